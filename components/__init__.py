@@ -1,0 +1,1 @@
+"""The page: Dash panels, figures and callbacks."""

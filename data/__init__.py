@@ -1,0 +1,1 @@
+"""Reading tables, the samples and the upload store."""

@@ -1,0 +1,1 @@
+"""The statistics. Nothing here knows of files, Dash or Plotly."""
