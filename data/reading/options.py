@@ -1,0 +1,123 @@
+"""What the user can settle about a file, and the question asked when the file cannot settle it."""
+
+import codecs
+import re
+from dataclasses import dataclass
+
+from knotlab.errors import KnotlabError
+
+TYPES = ("number", "text", "date")
+_RANGE = re.compile(r"\$?([A-Z]{0,3})\$?(\d{0,9}):\$?([A-Z]{0,3})\$?(\d{0,9})", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Area:
+    """A rectangle of cells. Rows and columns count from 1 and include both ends; None is open."""
+
+    top: int = 1
+    bottom: int | None = None
+    left: int = 1
+    right: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Area":
+        if match := _RANGE.fullmatch(text.replace(" ", "").upper()):
+            left, top, right, bottom = match.groups()
+            area = cls(
+                int(top or 1), int(bottom) if bottom else None, _index(left) or 1, _index(right) or None
+            )
+            ordered = area.top >= 1 and (area.bottom is None or area.bottom >= area.top)
+            if (left or top) and ordered and area.left <= (area.right or area.left):
+                return area
+        raise KnotlabError(f"{text!r} is not a range. Write cells as B3:F40, rows as 3:40 or columns as B:F.")
+
+
+def _index(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Whatever is None is worked out from the file."""
+
+    sheet: str | None = None
+    header: int | None = None  # the row of the file that holds the names, from 1; 0 for none
+    range: str | None = None  # "B3:F40", "3:40" or "B:F"
+    decimal: str | None = None  # "." or ","
+    dates: str | None = None  # "dmy" or "mdy"
+    encoding: str | None = None
+    separator: str | None = None  # one character, or "tab"; a space stands for any run of blanks
+    types: tuple[tuple[str, str], ...] = ()  # column name and one of TYPES
+
+    def __post_init__(self) -> None:
+        for option in ("sheet", "range", "decimal", "dates", "encoding", "separator"):
+            if not isinstance(value := getattr(self, option), str | None):
+                raise KnotlabError(f"The option {option} is {value!r}. Give it as text.")
+        if self.header is not None and (type(self.header) is not int or not 0 <= self.header < 10**9):
+            raise KnotlabError(f"The header row is {self.header!r}. Give its number, or 0 for no header.")
+        if self.decimal not in (None, ".", ","):
+            raise KnotlabError(f'The decimal mark is {self.decimal!r}. Choose "." or ",".')
+        if self.dates not in (None, "dmy", "mdy"):
+            raise KnotlabError(f'The date order is {self.dates!r}. Choose "dmy" or "mdy".')
+        if self.header and self.header > (self.area.bottom or self.header):
+            raise KnotlabError(f"The header row {self.header} is below the range {self.range}. Move either.")
+        _ = self.area
+        self._check_encoding()
+        self._settle_separator()
+        self._settle_types()
+
+    @property
+    def area(self) -> Area:
+        return Area.parse(self.range) if self.range else Area()
+
+    def _check_encoding(self) -> None:
+        try:
+            if self.encoding is not None:
+                codecs.lookup(self.encoding)
+                "a".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise KnotlabError(
+                f"{self.encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16."
+            ) from None
+
+    def _settle_separator(self) -> None:
+        if self.separator is None:
+            return
+        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.separator, self.separator)
+        if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+            raise KnotlabError(f'The separator is {separator!r}. Give one character, such as ";", or "tab".')
+        object.__setattr__(self, "separator", separator)
+
+    def _settle_types(self) -> None:
+        """Take a mapping, or JSON's lists, as pairs."""
+        try:
+            pairs = tuple(dict(self.types).items())
+        except (TypeError, ValueError):
+            raise KnotlabError("Give the types as pairs of a column name and a type.") from None
+        for column, kind in pairs:
+            if not isinstance(column, str) or kind not in TYPES:
+                raise KnotlabError(f"The type of {column!r} is {kind!r}. Choose number, text or date.")
+        object.__setattr__(self, "types", pairs)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One answer to an ambiguity: the option's value, and what a cell then means."""
+
+    value: str
+    label: str
+
+
+class AmbiguousError(KnotlabError):
+    """The file reads in two ways. Setting `option` to the value of one of `readings` settles it."""
+
+    def __init__(self, option: str, question: str, readings: tuple[Reading, ...]) -> None:
+        super().__init__(option, question, readings)
+        self.option, self.question, self.readings = option, question, readings
+
+    def __str__(self) -> str:
+        answers = (
+            f'{self.option}="{reading.value}" (--{self.option} {reading.value}) if {reading.label}'
+            for reading in self.readings
+        )
+        return f"{self.question} Pass {', or '.join(answers)}."
