@@ -39,4 +39,6 @@ def against(work: str, ours: float, name: str, theirs: float, times: float) -> R
     """Our time beside a peer's, with the target of being `times` as fast."""
     ratio = theirs / ours
     factor = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.2g}"
-    return Result(work, duration(ours), f"{name}: {duration(theirs)} ({factor}×)", f"{times:,g}×", ratio >= times)
+    return Result(
+        work, duration(ours), f"{name}: {duration(theirs)} ({factor}×)", f"{times:,g}×", ratio >= times
+    )

@@ -1,0 +1,97 @@
+"""From the arguments of a Python call or a command line to a checked spec and its rows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knotlab.errors import KnotlabError
+from knotlab.models.axis import Axis, is_dated, is_quantity
+from knotlab.models.fit import Fit
+from knotlab.models.fitting import fit_model
+from knotlab.models.observations import Observations
+from knotlab.models.parameters import Parameter
+from knotlab.models.rules import DEFAULTS, checked
+from knotlab.models.spec import Spec
+
+from .rows import Filter, Selection, axis_of, column_named, select
+
+HOLDOUT = Parameter("holdout", "Test rows", "number", 0, 0.9)
+SEED = Parameter("seed", "Seed", "whole", 0, 2**31)
+PREPARATION = ("where", "exclude", "holdout", "seed")
+
+
+@dataclass(frozen=True)
+class Request:
+    selection: Selection
+    x: str
+    y: str
+    spec: Spec
+
+    def fit(self) -> Fit:
+        return fit_model(Observations(self.selection.training, self.x, self.y, self.spec), self.spec)
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    try:
+        frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(dict(data))
+    except (TypeError, ValueError):
+        raise KnotlabError("Give the data as a DataFrame, or as a dict of equally long columns.") from None
+    return frame if all(isinstance(name, str) for name in frame.columns) else frame.rename(columns=str)
+
+
+def as_tuple(value: Any) -> tuple[Any, ...]:
+    """One value or several, as a tuple."""
+    if isinstance(value, np.ndarray):
+        return tuple(value.ravel())
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def requested(frame: pd.DataFrame, x: str, y: str, model: str, options: Mapping[str, Any]) -> Request:
+    x, y = column_named(frame, str(x)), column_named(frame, str(y))
+    spec = spec_of(frame, x, y, {"model": model, **options})
+    filters = [filter_of(frame, name, rule) for name, rule in dict(options.get("where") or {}).items()]
+    exclude = as_tuple(options.get("exclude", ()))
+    if absent := [label for label in exclude if label not in frame.index]:
+        raise KnotlabError(f"The table has no row {absent[0]} to exclude. Give labels from its index.")
+    excluded = np.flatnonzero(frame.index.isin(exclude)).tolist() if exclude else []
+    split = HOLDOUT.checked(options.get("holdout", 0)), SEED.checked(options.get("seed", 1))
+    return Request(select(frame, x, y, [spec], filters, excluded, *split), x, y, spec)
+
+
+def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> Spec:
+    settings = {name: value for name, value in options.items() if name not in PREPARATION}
+    if unknown := [name for name in settings if name not in DEFAULTS]:
+        close = get_close_matches(unknown[0], [*DEFAULTS, *PREPARATION], 1, 0)
+        raise KnotlabError(f"There is no option {unknown[0]}. Did you mean {close[0]}?")
+    settings = {name: value for name, value in settings.items() if value is not None}
+    for name, value in settings.items():
+        if name in ("covariates", "smooth"):
+            settings[name] = tuple(dict.fromkeys(column_named(frame, str(each)) for each in as_tuple(value)))
+        elif name in ("group", "offset", "weights"):
+            if isinstance(value, Iterable) and not isinstance(value, str):
+                raise KnotlabError(f"{name} takes the name of one column. Put the values in the table first.")
+            settings[name] = column_named(frame, str(value))
+        elif name in ("knots", "fixed"):
+            dated = is_dated(frame[x]) or pd.api.types.infer_dtype(frame[x]) in ("date", "datetime")
+            settings[name] = tuple(map(Axis(x, dated).position, as_tuple(value)))
+        elif isinstance(value, Iterable) and not isinstance(value, str):
+            settings[name] = as_tuple(value)
+    spec = checked(Spec(**settings))
+    if y in (*spec.covariates, *spec.smooth, spec.group):
+        raise KnotlabError(f"{y} cannot predict itself. Remove it from the other terms.")
+    return spec
+
+
+def filter_of(frame: pd.DataFrame, name: str, rule: Any) -> Filter:
+    """A value or a list of values to keep, or a `(low, high)` tuple in which `None` is no bound."""
+    column = frame[column_named(frame, name)]
+    if not isinstance(rule, tuple):
+        return Filter(str(column.name), tuple(map(str, as_tuple(rule))))
+    if len(rule) != 2 or not is_quantity(column):
+        raise KnotlabError(f"A range is (low, high) on a column of numbers or dates. Give a list for {name}.")
+    low, high = (None if end is None else axis_of(column).position(end) for end in rule)
+    return Filter(str(column.name), low=low, high=high)

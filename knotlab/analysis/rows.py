@@ -1,0 +1,152 @@
+"""Which rows of a table a set of models uses. Every model of a comparison uses the same ones."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from knotlab import formats
+from knotlab.errors import KnotlabError
+from knotlab.models.arrays import Array
+from knotlab.models.axis import Axis, as_numbers, is_dated, is_quantity
+from knotlab.models.series import lag_names, lagged
+from knotlab.models.spec import Spec
+from knotlab.models.terms import labels
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Keeps the rows whose `column` is one of `values`, or lies from `low` to `high`, both included."""
+
+    column: str
+    values: tuple[str, ...] = ()
+    low: float | None = None
+    high: float | None = None
+
+    def keeps(self, column: pd.Series) -> Array:
+        if not is_quantity(column) or column.dtype.kind == "b":
+            return labels(column).isin(self.values).to_numpy()
+        numbers = as_numbers(column)
+        if self.values:
+            return np.isin(numbers, [axis_of(column).position(value) for value in self.values])
+        low, high = -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
+        return (numbers >= low) & (numbers <= high)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Positions are those of the whole table."""
+
+    frame: pd.DataFrame  # every row, with only the columns in use
+    used: Array
+    held_out: Array
+    excluded: Array  # by hand, and usable otherwise
+    left_out: dict[str, int]  # how many rows, for each reason
+
+    @property
+    def training(self) -> pd.DataFrame:
+        return self.frame if len(self.used) == len(self.frame) else self.frame.iloc[self.used]
+
+
+def axis_of(column: pd.Series) -> Axis:
+    """The column as an axis, to read and show its values."""
+    numbers = as_numbers(column)
+    finite = numbers[np.isfinite(numbers)]
+    span = float(np.ptp(finite)) if len(finite) else 0.0
+    return Axis(str(column.name), is_dated(column), span=span or 1.0)
+
+
+def column_named(frame: pd.DataFrame, name: str) -> str:
+    """The table's spelling of `name`, which may differ in letter case alone."""
+    if name in frame.columns:
+        if not isinstance(frame.columns.get_loc(name), int):
+            raise KnotlabError(f"The table has several columns named {name}. Rename all but one.")
+        return name
+    names = [str(column) for column in frame.columns]
+    same = [column for column in names if column.casefold() == str(name).strip().casefold()]
+    if len(same) == 1:
+        return same[0]
+    close = get_close_matches(str(name), names, 1)
+    hint = f"Did you mean {close[0]}?" if close else f"Choose from {formats.listing(names, most=12)}."
+    raise KnotlabError(f"The table has no column named {name}. {hint}")
+
+
+def select(
+    table: pd.DataFrame,
+    x: str,
+    y: str,
+    specs: Sequence[Spec],
+    filters: Iterable[Filter] = (),
+    excluded: Sequence[int] = (),
+    holdout: float = 0.0,
+    seed: int = 1,
+) -> Selection:
+    """Apply filters, drop rows that any model cannot use, then exclusions, then the test split.
+
+    A series holds out its last rows; any other table a seeded random share.
+    """
+    if x == y:
+        raise KnotlabError(f"x and y are both {x}. Choose two different columns.")
+    names = dict.fromkeys([x, y, *(name for spec in specs for name in spec.columns)])
+    frame = pd.DataFrame({name: _typed(table[column_named(table, name)]) for name in names}, copy=False)
+    keep, left_out = np.ones(len(frame), dtype=bool), {}
+
+    def drop(rows: Array, reason: str) -> Array:
+        rows = rows & keep
+        if rows.any():
+            left_out[reason] = int(rows.sum())
+            keep[rows] = False
+        return rows
+
+    for rule in filters:
+        drop(~rule.keeps(table[column_named(table, rule.column)]), f"filtered out by {rule.column}")
+    series = keep.copy()
+    for name in names:
+        drop(frame[name].isna().to_numpy(), f"no value for {name}")
+        if frame[name].dtype.kind == "f":
+            drop(np.isinf(as_numbers(frame[name])), f"infinite {name}")
+    for name in {spec.weights: None for spec in specs if spec.weights and is_quantity(frame[spec.weights])}:
+        weights = as_numbers(frame[name])
+        if (negative := weights[keep & (weights < 0)]).size:
+            raise KnotlabError(
+                f"{name} has a negative weight, {formats.number(negative[0])}. Correct it, or filter it out."
+            )
+        drop(weights == 0, f"{name} is zero")
+    by_hand = np.zeros(len(frame), dtype=bool)
+    by_hand[[row for row in excluded if 0 <= row < len(frame)]] = True
+    lags = max((spec.lags for spec in specs), default=0)
+    if lags and is_quantity(frame[x]) and is_quantity(frame[y]):
+        earlier = np.full((len(frame), lags), np.nan)
+        earlier[series & ~by_hand] = lagged(frame[series & ~by_hand], x, y, lags)
+        frame[lag_names(y, lags)] = earlier
+        drop(~np.isfinite(earlier).all(axis=1) & ~by_hand, f"no earlier value of {y}")
+    by_hand = drop(by_hand, "excluded by hand")
+
+    usable = np.flatnonzero(keep)
+    if len(usable) < 2:
+        reasons = "; ".join(f"{rows:,} {reason}" for reason, rows in left_out.items())
+        raise KnotlabError(
+            f"{formats.count(len(usable), 'row')} can be used{f' ({reasons})' if reasons else ''}, "
+            "and a fit needs at least 2. Add rows, loosen the filter or choose other columns."
+        )
+    held = round(holdout * len(usable))
+    if held:
+        if any(spec.is_series for spec in specs) and is_quantity(frame[x]):
+            test = usable[np.argsort(as_numbers(frame[x])[usable], kind="stable")[-held:]]
+        else:
+            test = np.random.default_rng(seed).choice(usable, held, replace=False)
+        keep[test] = False
+    used = np.flatnonzero(keep)
+    return Selection(frame, used, usable[~keep[usable]], np.flatnonzero(by_hand), left_out)
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    """A column of Python objects as numbers or dates, where that is what they all are."""
+    if column.dtype != object:
+        return column
+    kind = pd.api.types.infer_dtype(column)
+    if kind in ("floating", "integer", "mixed-integer-float", "decimal", "boolean"):
+        return pd.to_numeric(column).astype(float)
+    return pd.to_datetime(column) if kind in ("date", "datetime") else column

@@ -1,0 +1,82 @@
+"""The one least-squares routine. Every fit reduces its rows to a triangle and solves that."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .arrays import Array
+
+# A column is aliased when less than this share of its length is its own, as in R's lm.
+ALIASED = 1e-7
+
+
+@dataclass(frozen=True)
+class Solution:
+    coef: Array
+    root: Array  # the covariance of coef is scale × root root'
+    rss: float
+    edf: float
+    aliased: tuple[int, ...] = ()
+    # What a penalised or Bayesian estimator adds:
+    settled: Mapping[str, Any] = field(default_factory=dict)  # spec fields that it chose from the data
+    scale: tuple[float, float] | None = None  # its own error variance and degrees of freedom
+    score: float | None = None  # −2 log marginal likelihood, up to a constant
+    detail: Any = None
+
+
+@cache
+def _upper(size: int) -> Array:
+    return np.triu(np.ones((size, size)))
+
+
+def triangle(rows: Array) -> Array:
+    """The square R of rows = QR, which stands for those rows in any least-squares problem."""
+    height, width = rows.shape
+    if height < width:
+        rows = np.vstack([rows, np.zeros((width - height, width))])
+    if height * width > 20_000:  # the recursive routine is faster on tall matrices
+        factored = lapack.dgeqrt(min(width, 32), rows)[0]
+    else:
+        factored = lapack.dgeqrf(rows)[0]
+    return factored[:width] * _upper(width)
+
+
+def triangle_of_blocks(blocks: Iterable[Array]) -> Array:
+    """The triangle of rows that arrive a block at a time."""
+    reduced = None
+    for block in blocks:
+        reduced = triangle(block if reduced is None else np.vstack([reduced, triangle(block)]))
+    assert reduced is not None
+    return reduced
+
+
+def solve(reduced: Array, penalty: Array | None = None) -> Solution:
+    """Minimise |y − Xb|² + |penalty b|², given the triangle of [X y].
+
+    Columns that earlier ones explain are dropped from left to right and get a coefficient of zero.
+    """
+    width = len(reduced) - 1
+    system = reduced
+    if penalty is not None:
+        system = triangle(np.vstack([np.column_stack([penalty, np.zeros(len(penalty))]), reduced]))
+    # Lengths leave out the penalty, or a heavy one would make its own null space look aliased.
+    floor = ALIASED * np.sqrt(np.einsum("ij,ij->j", reduced, reduced))
+    kept, aliased = list(range(width)), []
+    while (weak := np.abs(system.diagonal()[:-1]) <= floor[:-1]).any():
+        first = int(weak.argmax())
+        aliased.append(kept.pop(first))
+        system, floor = triangle(np.delete(system, first, axis=1)), np.delete(floor, first)
+    root = lapack.dtrtri(system[:-1, :-1])[0]
+    coef = lapack.dtrtrs(system[:-1, :-1], system[:-1, -1])[0]
+    if aliased:
+        spread = np.eye(width)[:, kept]
+        coef, root = spread @ coef, spread @ root
+    if penalty is None:
+        return Solution(coef, root, float(system[-1, -1] ** 2), len(kept), tuple(aliased))
+    residual = reduced[:, -1] - reduced[:, :-1] @ coef
+    edf = float(np.square(reduced[:, :-1] @ root).sum())
+    return Solution(coef, root, float(residual @ residual), edf, tuple(aliased))

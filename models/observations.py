@@ -1,0 +1,224 @@
+"""The rows of one regression as numbers, sorted by x. Models with the same variables share them."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from knotlab import formats
+from knotlab.errors import KnotlabError
+from knotlab.limits import LIMITS
+
+from .arrays import Array
+from .axis import Axis, as_numbers, is_dated, is_quantity
+from .compression import crossed
+from .families import FAMILIES
+from .series import lag_names
+from .shapes import SHAPES
+from .spec import Spec
+from .terms import Factor, Linear, Season, Term, covariate
+
+T = TypeVar("T")
+Rows = slice | Array
+BLOCK_CELLS = 150_000  # passes over every row go by blocks that stay in the processor's cache
+REMEMBERED = 12
+HARMONICS = 2
+
+
+@dataclass(frozen=True)
+class Points:
+    """Where a model is evaluated."""
+
+    t: Array
+    z: Array  # the other terms' columns, less their means in the data
+    by: Array | None = None  # a one and the group's contrasts, when each group has its own curve
+    offset: Array | float = 0.0
+
+
+class EarlierY(Linear):
+    """A lagged y, on the scale on which y is modelled."""
+
+    def __init__(self, values: pd.Series, log: bool) -> None:
+        super().__init__(values)
+        self.log = log
+        self.names = [f"log({self.column})" if log else self.column]
+
+    def __call__(self, values: pd.Series) -> Array:
+        earlier = super().__call__(values)
+        return np.log(np.where(earlier > 0, earlier, np.nan)) if self.log else earlier
+
+
+class Observations:
+    """`frame` has no missing value in the columns used. Row i here is row `order[i]` there."""
+
+    def __init__(self, frame: pd.DataFrame, x: str, y: str, spec: Spec) -> None:
+        self.frame, self.spec, self.y_name, self.n = frame, spec, y, len(frame)
+        self._memory: dict[Hashable, Any] = {}
+
+        values = _quantity(frame[x], "x")
+        self.order = np.argsort(values, kind="stable")
+        self.x = values[self.order]
+        if self.x[0] == self.x[-1]:
+            raise KnotlabError(
+                f"{x} is constant: it is {frame[x].iloc[0]} in every row used. Choose an x that varies."
+            )
+        if spec.log_x:
+            _require_positive(frame[x], self.x)
+        self.axis = Axis.of(x, float(self.x[0]), float(self.x[-1]), is_dated(frame[x]), spec.log_x)
+        self.t = self.axis.inward(self.x)
+        self.low, self.high = float(self.t[0]), float(self.t[-1])
+
+        weights = None if spec.weights is None else _quantity(frame[spec.weights], "weights")
+        self.w = None if weights is None else weights[self.order]
+        self.root_w = None if self.w is None else np.sqrt(self.w)
+        self.y = FAMILIES[spec.family].response(frame[y], weights)[self.order]
+        if spec.log_y:
+            _require_positive(frame[y], self.y)
+            self.y = np.log(self.y)
+        self.offset = None if spec.offset is None else _quantity(frame[spec.offset], "offset")[self.order]
+        self.target = self.y if self.offset is None else self.y - self.offset
+
+        self.group = None if spec.group is None else Factor(frame[spec.group])
+        self.groups = len(self.group.levels) if self.group and spec.separate else 1
+        self.by = self._by(frame.iloc[self.order]) if self.groups > 1 else None
+        self.terms = self._terms()
+        self.slices, width = [], 0
+        for term in self.terms:
+            self.slices.append(slice(width, width := width + len(term.names)))
+        self.check_width(width)
+        self.z = np.empty((self.n, width), order="F")
+        for term, columns in zip(self.terms, self.slices, strict=True):
+            self.z[:, columns] = term(frame[term.column].iloc[self.order])
+        self.centre = self.z.mean(axis=0)
+        self.z -= self.centre
+
+    def _terms(self) -> list[Term]:
+        frame, spec = self.frame, self.spec
+        terms = [covariate(frame[name]) for name in spec.covariates]
+        if self.group and not spec.separate:
+            terms.append(self.group)
+        if spec.season:
+            terms.append(Season(frame[self.axis.name], spec.season, spec.harmonics or HARMONICS))
+        terms += [EarlierY(frame[name], spec.log_y) for name in lag_names(self.y_name, spec.lags)]
+        if further := SHAPES[spec.model].smooth_term:
+            terms += [further(spec, frame[name]) for name in spec.smooth]
+        return terms
+
+    def _by(self, frame: pd.DataFrame) -> Array:
+        assert self.group
+        return np.column_stack([np.ones(len(frame)), self.group(frame[self.group.column])])
+
+    def check_width(self, width: int) -> None:
+        remedy = "Use fewer covariates, levels or knots."
+        LIMITS.check("terms", width, f"The model has {width:,} terms", remedy)
+        LIMITS.check("cells", width * self.n, f"The model's rows × terms come to {width * self.n:,}", remedy)
+
+    @property
+    def y_label(self) -> str:
+        return f"log({self.y_name})" if self.spec.log_y else self.y_name
+
+    @cached_property
+    def distinct(self) -> Array:
+        """The different values of t, in order."""
+        return self.t[np.append(True, self.t[1:] > self.t[:-1])]
+
+    @cached_property
+    def total_weight(self) -> float:
+        return self.n if self.w is None else float(self.w.sum())
+
+    @cached_property
+    def tss(self) -> float:
+        """The weighted sum of squares about the mean; exactly zero for a constant y."""
+        shifted = self.target - self.target[0]
+        squares = np.square(shifted - np.average(shifted, weights=self.w))
+        return float(np.average(squares, weights=self.w) * self.total_weight)
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, kept for other fits to these rows."""
+        value = self._memory.pop(key, None)
+        self._memory[key] = value = compute() if value is None else value
+        for old in list(self._memory)[:-REMEMBERED]:
+            self._memory.pop(old, None)
+        return value
+
+    def blocks(self, width: int) -> Iterator[slice]:
+        step = max(BLOCK_CELLS // width, 8 * width)
+        return (slice(start, start + step) for start in range(0, self.n, step))
+
+    def points(self, rows: Rows = slice(None)) -> Points:
+        by = None if self.by is None else self.by[rows]
+        return Points(self.t[rows], self.z[rows], by, 0.0 if self.offset is None else self.offset[rows])
+
+    def weighted_rows(self, curve: Array, rows: Rows) -> Array:
+        """√w [curve's columns, other terms, y − offset] for `rows`."""
+        curve = crossed(curve, None if self.by is None else self.by[rows])
+        block = np.concatenate([curve, self.z[rows], self.target[rows, None]], axis=1)
+        return block if self.root_w is None else block * self.root_w[rows, None]
+
+    def encode(self, frame: pd.DataFrame) -> Points:
+        """New rows as points. Without the offset's column, the offset is zero."""
+        group = self.group if self.groups > 1 else None
+        needed = [self.axis.name, *(term.column for term in [*self.terms, group] if term)]
+        if absent := [name for name in dict.fromkeys(needed) if name not in frame.columns]:
+            raise KnotlabError(f"The rows to predict need a column for {formats.listing(absent)}. Add it.")
+        z = [term(self._like(frame, term.column)) for term in self.terms]
+        offset = self.spec.offset
+        return Points(
+            self.axis.inward(as_numbers(self._like(frame, self.axis.name))),
+            np.hstack([np.empty((len(frame), 0)), *z]) - self.centre,
+            self._by(frame) if group else None,
+            as_numbers(self._like(frame, offset)) if offset is not None and offset in frame.columns else 0.0,
+        )
+
+    def _like(self, frame: pd.DataFrame, name: str) -> pd.Series:
+        """A new column in the type that it had in the data; what does not convert is missing."""
+        new, known = frame[name], self.frame[name]
+        if is_dated(known):
+            return new if is_dated(new) else pd.to_datetime(new, format="ISO8601", errors="coerce", utc=True)
+        if is_quantity(known) and name != self.spec.group:
+            return pd.to_numeric(new, errors="coerce").replace([np.inf, -np.inf], np.nan)
+        return new
+
+    def along(self, x: Array, level: int = 0) -> Points:
+        """Points along x for the group `level`, with every other term at its mean and no offset."""
+        z, by = np.zeros((len(x), len(self.centre))), None
+        if self.group:
+            contrasts = np.arange(1, len(self.group.levels)) == level
+            if self.groups > 1:
+                by = np.tile(np.append(1.0, contrasts), (len(x), 1))
+            elif not self.spec.separate:
+                columns = self.slices[self.terms.index(self.group)]
+                z[:, columns] = contrasts - self.centre[columns]
+        return Points(self.axis.inward(x), z, by)
+
+    def subset(self, rows: Array) -> "Observations":
+        """Some of these rows, with levels, centres and further smooths learnt from them alone."""
+        return Observations(
+            self.frame.iloc[np.sort(self.order[rows])], self.axis.name, self.y_name, self.spec
+        )
+
+    def in_frame_order(self, values: Array) -> Array:
+        restored = np.empty_like(values)
+        restored[self.order] = values
+        return restored
+
+
+def _quantity(column: pd.Series, role: str) -> Array:
+    if not is_quantity(column):
+        raise KnotlabError(
+            f"{column.name} holds text, such as “{column.iloc[0]}”. Choose a numeric column for {role}."
+        )
+    return as_numbers(column)
+
+
+def _require_positive(column: pd.Series, values: Array) -> None:
+    if is_dated(column):
+        raise KnotlabError(f"{column.name} holds dates, which have no logarithm. Turn the log off.")
+    if bad := int((values <= 0).sum()):
+        raise KnotlabError(
+            f"{column.name} is zero or negative in {formats.count(bad, 'row')}, and has no logarithm there. "
+            f"Filter to {column.name} above 0, or turn the log off."
+        )

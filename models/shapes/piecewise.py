@@ -1,0 +1,78 @@
+"""Straight lines joined at knots: 1, x and a hinge (x − k)₊ for each knot k."""
+
+import numpy as np
+
+from ..arrays import Array
+from ..axis import Axis
+from ..parameters import Parameter
+from .base import Basis, Shape
+
+
+class PiecewiseBasis(Basis):
+    """A flat first segment drops x. A flat last one stops x at the last knot, whose hinge then vanishes."""
+
+    degree = 1
+
+    def __init__(self, knots: Array, flat: str | None = None, jump: bool = False) -> None:
+        self.breaks, self.continuous = knots, not jump
+        self.capped = flat == "last" and len(knots) > 0
+        self.sloped = flat is None or self.capped
+        self.knot_terms = 2 if flat is None else 1
+        self.hinges = knots[:-1] if self.capped else knots
+        self.jumps = knots if jump else knots[:0]
+        self.size = 1 + self.sloped + len(self.hinges) + len(self.jumps)
+
+    def __call__(self, t: Array) -> Array:
+        run = np.minimum(t, self.breaks[-1]) if self.capped else t
+        first, last = 1 + self.sloped, self.size - len(self.jumps)
+        columns = np.empty((self.size, len(t)))
+        columns[0], columns[1:first] = 1, run
+        np.maximum(run - self.hinges[:, None], 0, out=columns[first:last])
+        columns[last:] = t > self.jumps[:, None]
+        return columns.T
+
+    def names(self, axis: Axis) -> list[str]:
+        run = f"min({axis.label}, {_knot(axis, self.breaks[-1])})" if self.capped else axis.label
+        hinges = [f"({_distance(run, axis, knot)})₊" for knot in self.hinges]
+        return [run] * self.sloped + hinges + [_past(axis, knot) for knot in self.jumps]
+
+    def reported(self, axis: Axis) -> Array:
+        matrix = np.eye(self.size)
+        matrix[0, 1 : 1 + self.sloped] = -axis.origin
+        return matrix
+
+    def ingredients(self, t: Array, axis: Axis) -> dict[str, Array]:
+        columns = {}
+        for knot in self.hinges:
+            columns[f"{_past(axis, knot)}?"] = (t > knot).astype(float)
+            columns[_distance(axis.label, axis, knot)] = t - knot
+        return columns
+
+
+def _knot(axis: Axis, knot: float) -> str:
+    shown = axis.show(float(axis.outward(knot)))
+    return f"log({shown})" if axis.log else shown
+
+
+def _distance(run: str, axis: Axis, knot: float) -> str:
+    shown = _knot(axis, knot)
+    return f"{run} + {shown[1:]}" if shown.startswith("−") else f"{run} − {shown}"
+
+
+def _past(axis: Axis, knot: float) -> str:
+    return f"{axis.name} > {axis.show(float(axis.outward(knot)))}"
+
+
+FLAT = {None: "None", "first": "First (threshold)", "last": "Last (plateau)"}
+
+PIECEWISE = Shape(
+    "Piecewise",
+    "Straight lines that meet at knots.",
+    lambda spec, rows, knots: PiecewiseBasis(knots, spec.flat, spec.jump),
+    (
+        Parameter("flat", "Flat segment", "choice", choices=FLAT, advanced=True),
+        Parameter("jump", "Allow a jump at each knot", "switch", advanced=True),
+    ),
+    default_knots=1,
+    df_without_knots=lambda spec: 1,
+)

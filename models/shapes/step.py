@@ -1,0 +1,35 @@
+"""A step function. Each step includes its right edge, as R's cut() does."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..arrays import Array
+from ..axis import Axis
+from .base import Basis, Shape
+
+
+class StepBasis(Basis):
+    degree = 0
+    continuous = False
+
+    def __init__(self, knots: Array) -> None:
+        self.breaks, self.size = knots, len(knots) + 1
+        self._rows = np.eye(self.size)
+        self._rows[:, 0] = 1
+
+    def __call__(self, t: Array) -> Array:
+        return self._rows[self.breaks.searchsorted(t)]
+
+    def names(self, axis: Axis) -> list[str]:
+        edges = [axis.show(knot) for knot in axis.outward(self.breaks)]
+        inner = [f"{low} < {axis.name} ≤ {high}" for low, high in pairwise(edges)]
+        return inner + [f"{axis.name} > {edge}" for edge in edges[-1:]]
+
+
+STEP = Shape(
+    "Step",
+    "A constant level between knots.",
+    lambda spec, rows, knots: StepBasis(knots),
+    default_knots=2,
+)
