@@ -1,25 +1,129 @@
 """A file's table, with the account of how it was read."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from knotlab.errors import KnotlabError
+from knotlab.limits import LIMITS, MB
+
+from .cells import TEXT, Cells, Grid
+from .columns import Body, read_columns
+from .delimited import count_rows, read_delimited
+from .encoding import as_utf8
+from .layout import find_body
 from .options import ReadOptions
+from .records import is_json, read_json
+from .sizes import check_extent, check_shape
+from .totals import find_totals
+from .typed import read_labelled, read_parquet
+from .wording import quoted
+from .workbook import read_workbook
+
+# A file is known by its first bytes: names are often wrong, and stored uploads have none.
+_WORKBOOK = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0")
+_PARQUET = re.compile(rb"PAR1[\x00-\x08\x0e-\x1f]")
+_LABELLED = {"Stata": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"), "SPSS": re.compile(rb"\$FL[23]")}
+_PACKED = re.compile(rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!")
+_DOCUMENT = re.compile(r"(?i)\s*(<(\?xml|!doctype|html|table)\b|%PDF|\{\\rtf)")
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     frame: pd.DataFrame
-    notes: list[str]
-    sheets: tuple[str, ...]
+    notes: list[str]  # everything skipped or reinterpreted
+    sheets: tuple[str, ...]  # empty unless the file is a workbook
     sheet: str | None
-    lines: np.ndarray
+    lines: np.ndarray  # the file's row number of each row of the frame
 
 
 def read_table(path: Path, options: ReadOptions = ReadOptions(), name: str | None = None) -> Table:  # noqa: B008
-    with open(path, "rb") as file:
-        separator = options.separator or ("\t" if b"\t" in file.readline() else ",")
-    frame = pd.read_csv(path, sep=separator, float_precision="round_trip").reset_index(drop=True)
-    return Table(frame, [], (), None, np.arange(len(frame)) + 2)
+    """Read the table in a file. Messages call the file `name`, which defaults to that of the path."""
+    path = Path(path)
+    name = name or path.name
+    try:
+        return _read(path, options, name)
+    except OSError as error:
+        raise KnotlabError(f"Cannot open {name}: {error.strerror}. Check the file and its name.") from None
+    except MemoryError:
+        raise KnotlabError(
+            f"{name} does not fit in this machine's memory. Keep only the rows and columns you need."
+        ) from None
+
+
+def _read(path: Path, options: ReadOptions, name: str) -> Table:
+    size = path.stat().st_size / MB
+    LIMITS.check("upload_mb", size, f"{name} is {size:,.1f} MB", "Keep only the rows and columns you need.")
+    if not path.is_file():
+        raise KnotlabError(f"{name} is not an ordinary file. Choose the file that holds the table.")
+    with path.open("rb") as file:
+        magic = file.read(16)
+    notes: list[str] = []
+    sheets: tuple[str, ...] = ()
+    sheet = None
+    source: Grid | Body
+    if _WORKBOOK.match(magic):
+        source, sheets, sheet = read_workbook(path, options.sheet, name, notes)
+        name = f"{name} (sheet {quoted(sheet)})" if len(sheets) > 1 else name
+    elif options.sheet is not None:
+        raise KnotlabError(f"{name} is not a workbook, so it has no sheet {quoted(options.sheet)}. Set none.")
+    elif _PARQUET.match(magic):
+        source = read_parquet(path, options, name, notes)
+    elif program := next((program for program, start in _LABELLED.items() if start.match(magic)), None):
+        source = read_labelled(path, program, options, name, notes)
+    elif _PACKED.match(magic):
+        raise KnotlabError(f"{name} is compressed. Unpack it first.")
+    else:
+        source = _read_text(path, options, name, notes)
+    laid_out = isinstance(source, Grid)
+    source = (
+        find_body(source, options, name, notes) if isinstance(source, Grid) else _crop(source, options, name)
+    )
+    check_shape(name, len(source.lines), len(source.columns))
+    columns, lines = read_columns(source, options, notes), source.lines
+    del source
+    if laid_out and len(totals := find_totals(columns, lines, options.area.bottom, notes)):
+        kept = np.delete(np.arange(len(lines)), totals)
+        columns, lines = {title: array.take(kept) for title, array in columns.items()}, lines[kept]
+    frame = pd.DataFrame({title: _series(columns.pop(title)) for title in list(columns)}, copy=False)
+    return Table(frame, notes, sheets, sheet, lines)
+
+
+def _read_text(path: Path, options: ReadOptions, name: str, notes: list[str]) -> Grid | Body:
+    with path.open("rb") as file:
+        start = file.read(4096).decode(errors="ignore").replace("\0", "").lstrip("\ufeff")
+    if _DOCUMENT.match(start):
+        raise KnotlabError(f"{name} is a document or a web page. Open it and save its table as CSV or xlsx.")
+    if is_json(start):
+        return read_json(as_utf8(path.read_bytes(), options.encoding, name, notes).decode(), name, notes)
+    lines = count_rows(path)
+    check_extent(name, lines, 1)
+    data = as_utf8(path.read_bytes(), options.encoding, name, notes)
+    if not re.search(rb"[^\0\s]", data):
+        raise KnotlabError(f"{name} is empty. Save it again.")
+    return read_delimited(data, lines, options, name, notes)
+
+
+def _crop(body: Body, options: ReadOptions, name: str) -> Body:
+    """The range of a file whose names are apart from its rows."""
+    if options.header is not None:
+        raise KnotlabError(f"{name} names its own columns, so it has no header row. Set none.")
+    area = options.area
+    rows = slice(area.top - 1, area.bottom)
+    columns = {
+        title: column.take(rows) if isinstance(column, Cells) else column[rows]
+        for title, column in list(body.columns.items())[area.left - 1 : area.right]
+    }
+    if not columns or not len(body.lines[rows]):
+        raise KnotlabError(f"{name} is empty in the range {options.range}. Choose another.")
+    return Body(columns, body.lines[rows])
+
+
+def _series(array: pa.Array) -> pd.Series:
+    if array.type == TEXT:
+        return pd.Series(array, dtype="str")
+    return pd.Series(array.to_numpy(zero_copy_only=False, writable=True), copy=False)

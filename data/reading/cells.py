@@ -1,0 +1,145 @@
+"""Columns of untyped cells, and the grid of them that a file or a sheet holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .options import Area
+
+TEXT = pa.large_string()
+EXACT = 2**53  # every whole number up to here is a float
+_BLANKS = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Cells grouped by shape: their text with each digit written as 9, bar a number's leading 0.
+
+    A million numbers or dates have a few dozen shapes, such as "$9,999.99". The grammar runs once on
+    each shape, and says which bytes to take from all the cells that have it.
+    """
+
+    distinct: list[str]
+    index: np.ndarray  # each cell's place in `distinct`; a blank cell has the shape ""
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    text: pa.Array  # trimmed, and null where blank
+    stored: np.ndarray | None = None  # where the file holds a true number, whose mark is not in doubt
+
+    @classmethod
+    def from_text(cls, text: pa.Array) -> "Cells":
+        cells = cls(text.cast(TEXT))
+        if cells.bytes.view(np.int8).min(initial=127) > ord(" ") and np.diff(cells.offsets).all():
+            return cells
+        trimmed = cls(pc.utf8_trim(cells.text, _BLANKS))
+        return trimmed.without(np.diff(trimmed.offsets) == 0)
+
+    @classmethod
+    def from_values(cls, values: Sequence[object]) -> "Cells":
+        """From a workbook's or JSON's own values. A float's shortest text reads back as the same float."""
+        text = [
+            None if v is None else str(int(v) if type(v) is float and v % 1 == 0 and abs(v) < EXACT else v)
+            for v in values
+        ]
+        stored = np.array([type(value) in (int, float) for value in values], bool)
+        return cls(cls.from_text(pa.array(text, TEXT)).text, stored)
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def __getitem__(self, row: int | np.integer) -> str:
+        return self.text[int(row)].as_py() or ""
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        return mask(self.text.is_valid()) if self.text.null_count else np.ones(len(self), bool)
+
+    @property
+    def _bounds(self) -> np.ndarray:
+        return np.frombuffer(self.text.buffers()[1], np.int64, len(self) + 1, 8 * self.text.offset)
+
+    @property
+    def offsets(self) -> np.ndarray:
+        """Where each cell starts in `bytes`, and where the last one ends."""
+        return self._bounds - self._bounds[0]
+
+    @property
+    def bytes(self) -> np.ndarray:
+        return np.frombuffer(self.text.buffers()[2] or b"", np.uint8)[self._bounds[0] : self._bounds[-1]]
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        data, offsets = self.bytes, self.offsets
+        digit = data - np.uint8(ord("0")) < 10
+        leading = np.ones(len(data) + 1, bool)
+        leading[1:] = ~(digit | (data == ord(".")) | (data == ord(",")))
+        leading[offsets] = True
+        digit &= ~(leading[:-1] & (data == ord("0")))
+        encoded = strings(offsets, data + digit * (np.uint8(ord("9")) - data)).dictionary_encode()
+        distinct, index = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        return Shapes(distinct, index)
+
+    @cached_property
+    def sample(self) -> "Cells":
+        """Filled cells from the whole length of the column."""
+        if len(self) <= _SAMPLE:
+            return self
+        if self.text.null_count:
+            rows = np.flatnonzero(self.filled)
+            return self.take(rows[:: len(rows) // _SAMPLE + 1])
+        return self.take(np.arange(0, len(self), len(self) // _SAMPLE + 1))
+
+    def take(self, rows: np.ndarray | slice) -> "Cells":
+        text = self.text[rows] if isinstance(rows, slice) else self.text.take(rows)
+        return Cells(text, None if self.stored is None else self.stored[rows])
+
+    def without(self, blanked: np.ndarray) -> "Cells":
+        if not (blanked := blanked & self.filled).any():
+            return self
+        return Cells(self.text.take(pa.array(np.arange(len(self)), mask=blanked)), self.stored)
+
+
+def strings(offsets: np.ndarray, data: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:
+    bitmap = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.Array.from_buffers(TEXT, len(offsets) - 1, [bitmap, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def mask(flags: pa.Array) -> np.ndarray:
+    return (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
+
+
+def selection(rows: np.ndarray) -> np.ndarray | slice:
+    """Ascending rows, as a slice if they have no gap: taking a slice copies nothing."""
+    return slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] == len(rows) - 1 else rows
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    columns: list[Cells]
+    top: int = 1  # the file's number of the first row
+    left: int = 1  # and of the first column
+    fields: np.ndarray | None = None  # how many fields each row of a text file has, if they differ
+    separator: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def row(self, index: int | np.integer) -> list[str]:
+        return [column[index] for column in self.columns]
+
+    def quote(self, index: int | np.integer) -> str:
+        return ", ".join(filter(None, self.row(index)))
+
+    def crop(self, area: Area) -> "Grid":
+        top, left = max(area.top, self.top), max(area.left, self.left)
+        rows = slice(top - self.top, area.bottom and max(area.bottom - self.top + 1, 0))
+        columns = self.columns[left - self.left : area.right and max(area.right - self.left + 1, 0)]
+        fields = None if self.fields is None else self.fields[rows]
+        return Grid([column.take(rows) for column in columns], top, left, fields, self.separator)

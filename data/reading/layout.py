@@ -1,0 +1,218 @@
+"""From a grid to a table's names and data rows, with a note for each row left out."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knotlab.errors import KnotlabError
+
+from .cells import Cells, Grid, mask, selection
+from .columns import Body
+from .header import Header, find_header, unique_names, with_groups
+from .kinds import Kind, row_kinds
+from .options import ReadOptions
+from .vocabulary import REMARK, SUMMARY
+from .wording import quoted, rows
+
+ROW_NAMES = "row name"
+_TAIL = 50  # rows searched for footnotes
+_RULE = re.compile(r"[-=_:+, ]*[-=_]{3}[-=_:+, ]*")
+
+
+def find_body(grid: Grid, options: ReadOptions, name: str, notes: list[str]) -> Body:
+    area = options.area
+    grid = grid.crop(replace(area, top=min(area.top, options.header or area.top)))
+    width = np.zeros(len(grid), np.int16)
+    for column in grid.columns:
+        width += column.filled
+    filled = np.flatnonzero(width)
+    if not len(filled):
+        where = f" in the range {options.range}. Choose another" if options.range else ". Save it again"
+        raise KnotlabError(f"{name} is empty{where}.")
+    given = options.header - grid.top if options.header else None
+    if given is not None and not (0 <= given < len(grid) and width[given]):
+        raise KnotlabError(f"Row {options.header} of {name} is empty. Choose another header row.")
+    header = find_header(grid, filled, -1 if options.header == 0 else given)
+    header = replace(header, start=max(header.start, area.top - grid.top))
+    layout = _Layout(grid, header, width, notes)
+    names = layout.names(filled, grouped=given is None)
+    layout.skip_asides(to_the_end=area.bottom is not None)
+    row_names = layout.has_row_names() and area.left == 1 and area.right is None
+    if row_names:
+        names = [ROW_NAMES, *names[:-1]]
+        notes.append(f"The header has no name for the first field, so that column is {quoted(ROW_NAMES)}.")
+    elif area.right is None:
+        layout.skip_misaligned(name)
+    kept = np.flatnonzero(layout.keep)
+    if not len(kept):
+        raise KnotlabError(
+            f"{name} has no data rows below its header, {quoted(grid.quote(header.row or 0))}. "
+            "Check that it was saved in full, or choose another header row."
+        )
+    chosen = selection(kept)
+    cells = {place: column.take(chosen) for place, column in enumerate(grid.columns)}
+    cells = {place: column for place, column in cells.items() if names[place] or column.filled.any()}
+    titles = unique_names({place + grid.left: names[place] for place in cells}, notes)
+    columns: dict[str, Cells | pa.Array] = dict(zip(titles, cells.values(), strict=True))
+    if row_names and titles[0] not in dict(options.types):
+        columns[titles[0]] = cells[0].text
+    return Body(columns, kept + grid.top, grid.separator)
+
+
+class _Layout:
+    def __init__(self, grid: Grid, header: Header, width: np.ndarray, notes: list[str]) -> None:
+        self.grid, self.header, self.width, self.notes = grid, header, width, notes
+        self.keep = width > 0
+        self.keep[: header.start] = False
+
+    def note(self, where: np.ndarray, why: str) -> None:
+        if len(where):
+            example = quoted(self.grid.quote(where[0])) + " and so on" * (len(where) > 1)
+            self.notes.append(f"Skipped {rows(where + self.grid.top)}, {why}: {example}.")
+
+    def skip(self, where: np.ndarray, why: str) -> None:
+        self.note(where[self.keep[where]], why)
+        self.keep[where] = False
+
+    def names(self, filled: np.ndarray, grouped: bool) -> list[str]:
+        grid, row = self.grid, self.header.row
+        above = filled[: np.searchsorted(filled, self.header.start if row is None else row)]
+        if row is None:
+            self.note(above, "above the table")
+            first = rows(self.header.start + grid.top)
+            self.notes.append(f"There is no header: {first} is data, and the columns are numbered.")
+            return [""] * len(grid.columns)
+        names = grid.row(row)
+        if self.width[row] > 1:
+            first = next(place for place, name in enumerate(names) if name)
+            names[first] = names[first].removeprefix("# ") if grid.separator and len(above) else names[first]
+        if grouped and row and self.width[row - 1] > 1:
+            joined = with_groups(names, grid.row(row - 1))
+            if joined != names:
+                self.notes.append(f"Joined {rows(np.array([row - 1, row]) + grid.top)} into the names.")
+                names, above = joined, above[:-1]
+        self.note(above, "above the header")
+        if grouped and (row_kinds(grid, np.array([row])) >= Kind.NUMBER).any():
+            self.notes.append(f"Took {rows(row + grid.top)} as the header, though it holds values.")
+        if self.header.units is not None and self.header.start == self.header.units + 1:
+            self.note(np.array([self.header.units]), "units")
+        return names
+
+    def skip_asides(self, to_the_end: bool) -> None:
+        """Leave out blank rows, and rows with words where the table has values."""
+        grid, measures = self.grid, self.header.measures
+        if measures.any() and len(odd := self._unusual_rows()):
+            kinds = row_kinds(grid, odd)
+            word = kinds == Kind.WORD
+            words = word[:, measures].sum(axis=1)
+            valueless = ~(kinds[:, measures] >= Kind.NUMBER).any(axis=1)
+            lead = (kinds != Kind.BLANK).argmax(axis=1)
+            worded = word[np.arange(len(odd)), lead]
+            misplaced = worded & measures[lead]  # the row opens with a word in a column of values
+            self._skip_repeats(odd[valueless & (words > 0)])
+            if not to_the_end:
+                self._skip_next_table(odd[valueless & (words > 0) & (self.width[odd] > 1)])
+            self.skip(self._summaries(odd, word), "a total or other summary")
+            lone = valueless & (self.width[odd] == 1) & worded & (self.width.max() > 1)
+            comments = mask(pc.match_substring_regex(grid.columns[0].text.take(odd), "^(# |//|```)"))
+            self.skip(odd[(lone & misplaced) | (comments & valueless)], "text with no values")
+            self.skip(np.array([r for r in odd[:2] if _RULE.fullmatch(grid.quote(r))], int), "a ruled line")
+            if not to_the_end:
+                self._skip_footnotes(odd, worded, valueless, misplaced)
+        last = len(self.keep) - int(self.keep[::-1].argmax())
+        blank = np.flatnonzero(self.width[self.header.start : last] == 0) + self.header.start
+        if len(blank) and self.keep.any():
+            self.notes.append(f"Skipped blank {rows(blank + grid.top)}.")
+
+    def _unusual_rows(self) -> np.ndarray:
+        """The rows worth a close look: the last ones, lone cells, and those whose first measure is no number."""
+        unusual = (self.width == 1) & (self.width.max() > 1)
+        probe = self.grid.columns[self.header.measures.argmax()]
+        if len(data := probe.bytes):
+            first = data.take(probe.offsets[:-1], mode="clip")
+            unusual |= (first > ord("9")) | (first == ord("#")) | ~probe.filled
+        unusual[self.header.start : self.header.start + 2] = True
+        last = len(self.keep) - int(self.keep[::-1].argmax())
+        unusual[max(last - _TAIL, 0) :] = True
+        return np.flatnonzero(unusual & self.keep)
+
+    def _skip_repeats(self, worded: np.ndarray) -> None:
+        for row in (self.header.row, self.header.units):
+            if row is not None and len(same := worded):
+                for column in self.grid.columns:
+                    same = same[mask(pc.equal(column.text.take(same).fill_null(""), column[row]))]
+                self.skip(same, "the header again")
+
+    def _skip_next_table(self, labels: np.ndarray) -> None:
+        """Another header, below a blank row and perhaps a title, ends the table."""
+        labels = labels[self.keep[labels] & (labels > self.header.start + 1)]
+        titled = (self.width[labels - 1] == 1) & (self.width[labels - 2] == 0)
+        names = set() if self.header.row is None else set(self.grid.row(self.header.row)) - {""}
+        for row in labels[(self.width[labels - 1] == 0) | titled][:_TAIL]:
+            cells = self.grid.row(row)
+            over = {cells[place] for place in np.flatnonzero(self.header.measures)} - {""}
+            if (len(over) > 1 or names & set(cells)) and self.keep[row + 1 :].any():
+                self.skip(np.arange(row - 1, len(self.keep)), "another table, which a range can select")
+                return
+
+    def _summaries(self, odd: np.ndarray, word: np.ndarray) -> np.ndarray:
+        """Rows with a label such as "Total" in the first column of values."""
+        place = self.header.measures.argmax()
+        worded = odd[word[:, place]]
+        return worded[mask(pc.match_substring_regex(self.grid.columns[place].text.take(worded), SUMMARY))]
+
+    def _skip_footnotes(
+        self, odd: np.ndarray, worded: np.ndarray, valueless: np.ndarray, misplaced: np.ndarray
+    ) -> None:
+        """The last rows, while they open with a word. Next to the data, they must also read as remarks."""
+        start = len(self.keep)
+        for index in range(len(odd) - 1, max(len(odd) - _TAIL, 0), -1):
+            row = odd[index]
+            if not self.keep[row]:
+                continue
+            first = next(filter(None, self.grid.row(row)))
+            narrow = 2 * self.width[row] <= self.width.max()
+            remark = bool(REMARK.match(first)) and (narrow or valueless[index] or misplaced[index])
+            if not worded[index] or not (remark or valueless[index] or misplaced[index]):
+                break
+            prose = valueless[index] and narrow and first.count(" ") >= 3
+            if remark or prose or not self.keep[row - 1]:
+                start = row
+        if self.keep[:start].any():
+            self.skip(np.arange(start, len(self.keep)), "below the table")
+
+    def has_row_names(self) -> bool:
+        """R's write.table gives each row one field more than the header, and the first is unique."""
+        fields, row = self.grid.fields, self.header.row
+        if fields is None or row is None or not self.keep.any() or fields[row] >= len(self.grid.columns):
+            return False
+        last = self.grid.columns[fields[row]]
+        if (fields[self.keep] != fields[row] + 1).any() or not last.filled[self.keep].any():
+            return False
+        labels = self.grid.columns[0].text.take(np.flatnonzero(self.keep)[:10_000])
+        return len(labels.unique()) == len(labels) and not labels.null_count
+
+    def skip_misaligned(self, name: str) -> None:
+        """A row with more fields than the header has its values under the wrong names."""
+        grid, fields = self.grid, self.grid.fields
+        if fields is None or not self.keep.any():
+            return
+        usual = np.bincount(fields[self.keep]).argmax()
+        expected = usual if self.header.row is None else fields[self.header.row]
+        spilt = fields > len(grid.columns)
+        for column in grid.columns[expected:]:
+            spilt |= column.filled
+        short = self.keep & (fields < min(expected, usual))
+        wrong = np.flatnonzero(self.keep & (spilt | (short & (grid.separator == " "))))
+        if len(wrong) > max(1, 0.01 * self.keep.sum()):
+            raise KnotlabError(
+                f"{name} has {expected} columns, but another number of fields in {rows(wrong + grid.top)}: "
+                f"{quoted(grid.quote(wrong[0]))}. Put quotes around cells that hold the separator, "
+                "or set the separator, the header row or the range."
+            )
+        self.skip(wrong, f"not {expected} fields")
+        if len(where := np.flatnonzero(self.keep & (fields < expected))):
+            self.notes.append(f"Read the absent last cells of {rows(where + grid.top)} as missing.")

@@ -1,0 +1,211 @@
+"""Numbers as people write them: either decimal mark, grouped digits, units and accountants' signs."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .cells import EXACT, TEXT, Cells, mask, strings
+from .vocabulary import CURRENCY, MISSING, UNIT
+
+_SPACE = " \xa0\u202f\u2009"
+_MINUS = "-−–‐‑"
+_NUMBER = re.compile(
+    rf"'?(?P<before>[{_MINUS}(+]?)[{_SPACE}]*(?P<prefix>{CURRENCY}|%)?[{_SPACE}]*(?P<inner>[{_MINUS}(+]?)"
+    rf"(?P<digits>[.,]?[09](?:[09.,'’{_SPACE}]*[09])?(?:\.(?![.,]))?)(?P<exponent>[eE][-+−]?[09]+)?"
+    rf"(?P<after>[{_MINUS})]?)(?P<gap>[{_SPACE}]*)(?P<suffix>{UNIT})?(?P<last>[{_MINUS})]?)"
+)
+_DIGITS = {
+    mark: re.compile(
+        rf"(?:[09]*|9[09]{{0,2}}([{group}'’{_SPACE}])(?:[09]{{3}}\1)*[09]{{3}}|{lakhs})(?:[{mark}][09]*)?"
+    )
+    for mark, group, lakhs in ((".", ",", "99?(?:,99)+,999"), (",", ".", ""))
+}
+_BOUND = re.compile(r"[<>≤≥]=?\s*(.*)")
+_WIDE = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
+_LONGEST = 400  # characters: a float written out in full
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a shape says about its numbers."""
+
+    marks: str  # the decimal marks under which it is a number
+    marked: bool  # whether it holds a point or a comma
+    negative: bool
+    unit: str
+    whole: bool
+    padded: bool  # as 007
+    plain: bool  # nothing but a sign, digits, a point and an exponent
+    start: int
+    digits: str
+    exponent: str
+
+    def template(self, shape: str, mark: str) -> bytes:
+        """For each byte of the shape: 0 to drop it, 1 to keep it, or the byte to write instead."""
+        mark = mark if mark in self.marks else self.marks
+        actions = {"0": "\1", "9": "\1", mark: "."}
+        parts = [actions.get(c) or "\0" * len(c.encode()) for c in self.digits]
+        parts += ["-\0\0" if c == "−" else "\1" for c in self.exponent]
+        lead = bytes(len(shape[: self.start].encode()))
+        return (lead + "".join(parts).encode()).ljust(len(shape.encode()), b"\0")
+
+
+def form(shape: str) -> Form | None:
+    return _form(shape) if len(shape) <= _LONGEST else None
+
+
+@lru_cache(maxsize=4096)
+def _form(shape: str) -> Form | None:
+    if not (match := _NUMBER.fullmatch(shape)):
+        return None
+    digits, exponent, suffix = match["digits"], match["exponent"] or "", match["suffix"] or ""
+    signs = "".join(match.group("before", "inner", "after", "last"))
+    marks = "".join(mark for mark, grammar in _DIGITS.items() if grammar.fullmatch(digits))
+    code = len(suffix) == 1 and suffix.isalpha() and not match["gap"] and suffix not in "gm"  # 4A, 1990s
+    if not marks or code or signs not in ("", "+", "()", *_MINUS):
+        return None
+    marked = "." in digits or "," in digits
+    if exponent and marked and len(marks) == 2:
+        marks = "." if "." in digits else ","
+    whole = not marked and not exponent
+    return Form(
+        marks=marks,
+        marked=marked,
+        negative=signs not in ("", "+"),
+        unit=(match["prefix"] or "") + suffix,
+        whole=whole,
+        padded=whole and digits.startswith("09"),
+        plain=shape.lstrip("+-") == digits + exponent and not digits.strip("09."),
+        start=match.start("digits"),
+        digits=digits,
+        exponent=exponent,
+    )
+
+
+def is_bound(shape: str) -> bool:
+    """Whether this is a value such as <0.5, known only to lie beyond a limit."""
+    return bool((match := _BOUND.fullmatch(shape)) and form(match[1]))
+
+
+def narrowed(cells: Cells) -> Cells:
+    """Full-width digits as ASCII. Unicode's own folding would also turn 10² into 102."""
+    if cells.bytes.max(initial=0) < 0xEF:
+        return cells
+    wide = pc.match_substring_regex(cells.text, "[０-９]").fill_null(False)
+    text = pa.array([cell.translate(_WIDE) for cell in cells.text.filter(wide).to_pylist()], TEXT)
+    return Cells(pc.replace_with_mask(cells.text, wide, text), cells.stored)
+
+
+def plain_numbers(cells: Cells) -> tuple[pa.Array, str] | None:
+    """A column that needs no interpretation, at the speed of one cast, and the decimal mark it proves."""
+    forms = [form(shape) for shape in cells.sample.shapes.distinct if shape]
+    if not all(found and found.plain and not found.padded for found in forms):
+        return None
+    try:
+        if any(found and found.marks == "." for found in forms):
+            values = cells.text.cast(pa.float64())
+            proof = "." if cells.stored is None else ""
+            return (values, proof) if pc.all(pc.is_finite(values)).as_py() else None
+        if cells.bytes.max(initial=0) > ord("9"):  # the cast would take hexadecimal
+            return None
+        values = cells.text.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return None
+    lengths = np.diff(offsets := cells.offsets)
+    padded = (cells.bytes.take(offsets[:-1][lengths > 1]) == ord("0")).any()
+    return None if padded or lengths.max(initial=0) > 15 else (values, "")
+
+
+class Numerals:
+    """A column's cells, sorted into numbers, missing values, bounds and other words."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells = narrowed(cells)
+        shapes, index = self.cells.shapes.distinct, self.cells.shapes.index
+        forms = [form(shape) for shape in shapes]
+        if cells.stored is not None:
+            index = index + len(shapes) * cells.stored
+            forms += [found and replace(found, marks=".", marked=False) for found in forms]
+            shapes = shapes * 2
+        self.shapes, self.index = shapes, index
+        self.counts = np.bincount(index, minlength=len(shapes))
+        self.forms = {place: found for place, found in enumerate(forms) if found and self.counts[place]}
+        others = {place: shape for place, shape in enumerate(shapes) if shape and not forms[place]}
+        self.missing = [place for place, shape in others.items() if MISSING.fullmatch(shape)]
+        self.bounds = [place for place, shape in others.items() if is_bound(shape)]
+        self.words = sorted(others.keys() - {*self.missing, *self.bounds})
+        self.unit, self.foreign = self._main_unit()
+        for place in self.foreign:
+            del self.forms[place]
+
+    def _main_unit(self) -> tuple[str, list[int]]:
+        """The commonest unit, and the shapes in another. A bare 0.3 among percentages is in another."""
+        units: Counter[str] = Counter()
+        for place, found in self.forms.items():
+            units[found.unit] += self.counts[place]
+        if "%" not in units:
+            del units[""]
+        unit = max(units, key=units.__getitem__, default="")
+        return unit, [
+            place
+            for place, found in self.forms.items()
+            if found.unit != unit and found.unit in units and self.shapes[place] != "0"
+        ]
+
+    def count(self, places: list[int]) -> int:
+        return int(self.counts[places].sum())
+
+    def rows(self, places: list[int]) -> np.ndarray:
+        if not self.count(places):
+            return np.empty(0, int)
+        chosen = np.zeros(len(self.shapes), bool)
+        chosen[places] = True
+        return np.flatnonzero(chosen.take(self.index))
+
+    def written_with(self, marks: str) -> list[int]:
+        """The shapes with a point or a comma that are numbers under just these decimal marks."""
+        return [place for place, found in self.forms.items() if found.marked and found.marks == marks]
+
+    @cached_property
+    def proven(self) -> set[str]:
+        return {mark for mark in ".," if self.written_with(mark)}
+
+    def digits(self, mark: str) -> pa.Array:
+        """Each number without its sign, in the notation of C."""
+        templates = [
+            self.forms[place].template(shape, mark) if place in self.forms else bytes(len(shape.encode()))
+            for place, shape in enumerate(self.shapes)
+        ]
+        lengths = np.array([len(template) - template.count(0) for template in templates]).take(self.index)
+        actions = Cells(pa.array(templates, pa.large_binary()).take(self.index)).bytes
+        data = actions + (actions == 1) * (self.cells.bytes - np.uint8(1))
+        return strings(np.append(0, np.cumsum(lengths)), data[actions > 0], lengths > 0)
+
+    def values(self, mark: str) -> pa.Array:
+        """The numbers, correctly rounded. A cell that only the other mark can read is read with that."""
+        digits = self.digits(mark)
+        values = digits.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+        values[self.rows([place for place, found in self.forms.items() if found.negative])] *= -1
+        numbers = pa.array(values, mask=~np.isfinite(values))
+        whole = all(
+            found.whole or (mark in found.marks and mark not in found.digits and not found.exponent)
+            for found in self.forms.values()
+        )
+        fits = whole and self.forms and not mask(pc.greater(pc.abs(numbers), float(EXACT))).any()
+        return numbers.cast(pa.int64()) if fits else numbers
+
+    def first_inexact(self) -> int | None:
+        """The first row of a column of whole numbers that a float cannot hold."""
+        if not all(found.whole for found in self.forms.values()):
+            return None
+        for row in self.rows([place for place, found in self.forms.items() if len(found.digits) > 15]):
+            found = self.forms[self.index[row]]
+            digits = re.sub(r"\D", "", self.cells[row][found.start :][: len(found.digits)])
+            if float(digits) != int(digits):
+                return int(row)
+        return None

@@ -1,0 +1,59 @@
+"""The words and signs that tables use for missing values, units, totals and months."""
+
+import re
+
+# Missing in any column.
+ABSENT = (
+    *("NA", "N/A", "n/a", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "\\N"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
+)
+# Missing among numbers or dates. Among text, "none" or "-" may be a level.
+MISSING = re.compile(
+    r"n[./]? ?[ad]\.?|nan|nat|<na>|null|\\n|none|nil|missing|unknown|no data|not available|k\. ?a\.|[-–—.?*:]+"
+    r"|[-+−]?(inf|infinity|∞)|#+|#[^\W\d][\w/¡¿]*[!?]|#(n/a|nv|n/b|n/d)|err:\d+",
+    re.IGNORECASE,
+)
+TRUE = ("TRUE", "True", "true")
+FALSE = ("FALSE", "False", "false")
+
+CURRENCY = (
+    r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥￥₹₩₽₺₪฿₫₴₦₱¢]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL"
+    r"|kr\.?|zł|Kč|Rs\.?|Fr\."
+)
+_MEASURE = (
+    r"(?:[kcmdnµμuMG]?(?:m|g|s|l|L|Hz|Pa|Wh|W|V|A|J|N|mol|M|B|bar|Ω|cal)|°[CF]?|º[CF]|[℃℉%‰Kht]|deg ?[CF]?"
+    r"|min|sec|hr|yr|ft|in|mi|lb|oz|ha|mph|kph|rpm|bpm|pp[mb]|psi|dB|mmHg|hPa|pcs|sq ?ft"
+    r"|(?:second|minute|hour|day|week|month|year|yr|hr|min|lb|unit|mile|gram|degree|met(?:er|re))s?)[\d²³]?"
+)
+UNIT = rf"(?:{CURRENCY}|{_MEASURE})(?:[/·](?:{_MEASURE}|d))*"
+# A cell of the row below the header.
+UNIT_LABEL = re.compile(
+    rf"(?:in )?(?:{UNIT})|1/\w+|[(\[<].*[)\]>]|[-–—#1CFd]|(?i:[dmy]+[-/.][dmy]+[-/.][dmy]+|hh:mm(:ss)?|units?"
+    r"|percent|count|dollars|euros|thousands|millions|celsius|inches|feet|int|integer|float|string|numeric)"
+)
+
+_TOTAL = (
+    r"(?:grand |sub[- ]?)?totals?|totale|totaal|sum|summe|zwischensumme|(?:ins)?gesamt|итого|合计|合計|总计"
+)
+TOTAL = rf"(?i)^(?:{_TOTAL}):?$"
+SUMMARY = (
+    rf"(?i)^(?:{_TOTAL}|mean|average|avg|mittelwert|moyenne|overall|all|median|min|max|count|sd|std|stdev)"
+    r"(?:[ :.(].*)?$| (?:sub)?total:?$"
+)
+REMARK = re.compile(r"[#*†©`]|//|(?i:sources?|notes?|exported|generated|created|author|title)\b|[^:]*:( |$)")
+
+_MONTHS = (
+    "january jan januar janvier janv enero ene",
+    "february feb februar février févr febrero",
+    "march mar märz mär mrz mars marzo",
+    "april apr avril avr abril abr",
+    "may mai mayo",
+    "june jun juni juin junio",
+    "july jul juli juillet juil julio",
+    "august aug août agosto ago",
+    "september sep sept septembre septiembre",
+    "october oct oktober okt octobre octubre",
+    "november nov novembre noviembre",
+    "december dec dezember dez décembre déc diciembre dic",
+)
+MONTHS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}

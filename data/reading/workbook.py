@@ -1,0 +1,101 @@
+"""Excel and OpenDocument workbooks, as a grid."""
+
+import json
+import pickle
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from knotlab.errors import KnotlabError
+from knotlab.limits import MB
+
+from .cells import Cells, Grid
+from .options import Area
+from .sizes import check_extent, check_unpacked
+from .wording import listed, quoted, rows
+
+# The reading process gets memory in proportion to the unpacked file.
+_BASE_MEMORY = 500 * MB
+_MEMORY_PER_BYTE = 40
+_PARTS = ("xl/workbook.xml", "xl/workbook.bin", "content.xml")
+
+
+def read_workbook(
+    path: Path, sheet: str | None, name: str, notes: list[str]
+) -> tuple[Grid, tuple[str, ...], str]:
+    """A sheet's cells, the names of all sheets, and the name of that one."""
+    memory = _BASE_MEMORY + _MEMORY_PER_BYTE * _unpacked_size(path, name)
+    request = json.dumps({"path": str(path), "sheet": sheet, "memory": memory})
+    command = [sys.executable, "-P", str(Path(__file__).with_name("sheet_process.py")), request]
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as process,
+    ):
+        assert process.stdout
+        try:
+            return _receive(partial(pickle.load, process.stdout), sheet, name, notes)
+        except (EOFError, pickle.UnpicklingError):
+            process.wait()
+            errors.seek(0)
+            raise _failure(errors.read(), name) from None
+        finally:
+            process.kill()
+
+
+def _unpacked_size(path: Path, name: str) -> int:
+    if not zipfile.is_zipfile(path):
+        return path.stat().st_size
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+        raise _failure(b"", name) from None
+    if not any(member.filename in _PARTS for member in members):
+        raise KnotlabError(
+            f"{name} is an archive, not a workbook. Unpack it, or save the table as CSV or xlsx."
+        )
+    check_unpacked(name, size := sum(member.file_size for member in members))
+    return size
+
+
+def _receive(
+    receive: Callable[[], Any], wanted: str | None, name: str, notes: list[str]
+) -> tuple[Grid, tuple[str, ...], str]:
+    sheets = tuple(receive())
+    if wanted is not None and sheets and wanted not in sheets:
+        raise KnotlabError(f"{name} has no sheet {quoted(wanted)}. Choose from {listed(sheets)}.")
+    sheet, (above, before), height, width = receive()
+    check_extent(name, height, width)
+    if wanted is None and len(sheets) > 1:
+        others = listed(other for other in sheets if other != sheet)
+        notes.append(f"Read the sheet {quoted(sheet)}. The workbook also has {others}.")
+    unsaved = [Area.parse(f"{cell}:{cell}") for cell in receive()]
+    lines, places = np.array([[area.top, area.left] for area in unsaved], int).reshape(-1, 2).T
+    if unsaved:
+        notes.append(
+            f"Formulas in {rows(np.unique(lines))} have no saved value and are missing. "
+            "Open the workbook in a spreadsheet and save it to calculate them."
+        )
+    columns = [
+        Cells.from_values(receive()).without(np.isin(np.arange(height) + above + 1, lines[places == place]))
+        for place in range(before + 1, before + width + 1)
+    ]
+    return Grid(columns, above + 1, before + 1), sheets, sheet
+
+
+def _failure(report: bytes, name: str) -> KnotlabError:
+    if b"PasswordError" in report:
+        return KnotlabError(f"{name} is protected by a password. Save a copy without one.")
+    if b"memory" in report.lower() or b"capacity overflow" in report:
+        return KnotlabError(
+            f"{name} takes too much memory to unpack. Delete any stray cells far from the table, "
+            "or save the sheet as CSV."
+        )
+    return KnotlabError(f"{name} is damaged, or is not a workbook. Save it again as xlsx or CSV.")
