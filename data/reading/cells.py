@@ -35,11 +35,18 @@ class Cells:
 
     @classmethod
     def from_text(cls, text: pa.Array) -> "Cells":
-        cells = cls(text.cast(TEXT))
-        if cells.bytes.view(np.int8).min(initial=127) > ord(" ") and np.diff(cells.offsets).all():
+        trimmed = cls(pc.utf8_trim(text.cast(TEXT), _BLANKS))
+        return trimmed.without(trimmed.lengths == 0)
+
+    @classmethod
+    def from_fields(cls, text: pa.Array) -> "Cells":
+        """From text whose empty cells are null already, and which seldom needs trimming."""
+        cells = cls(text)
+        signed = cells.bytes.view(np.int8)  # blanks, and all beyond ASCII, are then at or below a space
+        if signed.min(initial=127) > ord(" "):
             return cells
-        trimmed = cls(pc.utf8_trim(cells.text, _BLANKS))
-        return trimmed.without(np.diff(trimmed.offsets) == 0)
+        edges = (signed.take(at, mode="clip").min() for at in (cells.offsets[:-1], cells.offsets[1:] - 1))
+        return cells if min(edges) > ord(" ") else cls.from_text(text)
 
     @classmethod
     def from_values(cls, values: Sequence[object]) -> "Cells":
@@ -68,7 +75,16 @@ class Cells:
     @property
     def offsets(self) -> np.ndarray:
         """Where each cell starts in `bytes`, and where the last one ends."""
-        return self._bounds - self._bounds[0]
+        return self._bounds - self._bounds[0] if self._bounds[0] else self._bounds
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self._bounds)
+
+    @property
+    def initials(self) -> np.ndarray:
+        """Each filled cell's first byte."""
+        return np.frombuffer(self.text.buffers()[2] or b"\0", np.uint8).take(self._bounds[:-1], mode="clip")
 
     @property
     def bytes(self) -> np.ndarray:
@@ -88,10 +104,10 @@ class Cells:
 
     @cached_property
     def sample(self) -> "Cells":
-        """Filled cells from the whole length of the column."""
+        """Cells, mostly filled, from the whole length of the column."""
         if len(self) <= _SAMPLE:
             return self
-        if self.text.null_count:
+        if 2 * self.text.null_count > len(self):
             rows = np.flatnonzero(self.filled)
             return self.take(rows[:: len(rows) // _SAMPLE + 1])
         return self.take(np.arange(0, len(self), len(self) // _SAMPLE + 1))
@@ -112,7 +128,9 @@ def strings(offsets: np.ndarray, data: np.ndarray, valid: np.ndarray | None = No
 
 
 def mask(flags: pa.Array) -> np.ndarray:
-    return (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
+    flags = flags.fill_null(False) if flags.null_count else flags
+    bits = np.frombuffer(flags.buffers()[1] or b"", np.uint8)
+    return np.unpackbits(bits, count=flags.offset + len(flags), bitorder="little")[flags.offset :].view(bool)
 
 
 def selection(rows: np.ndarray) -> np.ndarray | slice:

@@ -20,6 +20,7 @@ from .dates import PIVOT, STAMP, Dates, from_numbers, iso_dates
 from .kinds import Kind, kinds
 from .numerals import Numerals, plain_numbers
 from .options import ReadOptions
+from .threads import each
 from .vocabulary import ABSENT, FALSE, TRUE
 from .wording import listed, quoted, rows
 
@@ -37,15 +38,18 @@ class Body:
 
 
 def read_columns(body: Body, options: ReadOptions, notes: list[str]) -> dict[str, pa.Array]:
+    """The typed columns. This uses the body's cells up."""
     types = dict(options.types)
     if unknown := [name for name in types if name not in body.columns]:
         raise KnotlabError(
             f"A type is set for {listed(unknown)}, but the columns are {listed(body.columns)}."
         )
     conventions = Conventions(options, body.separator)
-    columns = [_Column(name, types.get(name), body.lines, conventions, notes) for name in body.columns]
-    examined = [column.examine(body.columns[column.name]) for column in columns]
-    return {column.name: column.finish(found) for column, found in zip(columns, examined, strict=True)}
+    columns = [_Column(name, types.get(name), body.lines, conventions, []) for name in body.columns]
+    examined = each(lambda c: (c, c.examine(body.columns.pop(c.name))), columns, len(body.lines))
+    arrays = each(lambda pair: pair[0].finish(pair[1]), examined, len(body.lines))
+    notes += [note for column in columns for note in column.notes]
+    return {column.name: array for column, array in zip(columns, arrays, strict=True)}
 
 
 def _few(strays: int, values: int) -> bool:

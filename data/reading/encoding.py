@@ -1,23 +1,28 @@
 """A text file's bytes as UTF-8."""
 
+import mmap
 import re
 
+import numpy as np
+
 from knotlab.errors import KnotlabError
+
+Bytes = bytes | mmap.mmap
 
 # What spreadsheets save text as, commonest first: a few accents fit several of them equally well.
 _ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5"]
 _BINARY = re.compile(rb"[\x01-\x08\x0e-\x19]|\0[^\0]\0")
 
 
-def as_utf8(data: bytes, encoding: str | None, name: str, notes: list[str]) -> bytes:
+def as_utf8(data: Bytes, encoding: str | None, name: str, notes: list[str]) -> Bytes:
     """Valid UTF-8 is never put to the detector, which takes a short file's symbols for another script."""
     try:
-        if encoding or not data.isascii():
-            data = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
+        if encoding or np.frombuffer(data, np.uint8).max(initial=0) > 127:
+            data = str(data, encoding or "utf-8").removeprefix("\ufeff").encode()
     except UnicodeError:
         if encoding:
             raise KnotlabError(f"{name} is not {encoding} text. Set another encoding, or none.") from None
-        data = _detected(data, name, notes)
+        data = _detected(data[:], name, notes)
     if len(_BINARY.findall(data[:4096])) > 8:
         raise _not_text(name)
     return data

@@ -150,10 +150,14 @@ class _Head:
         return len(years) == self.values[index] >= 2 and ordered and 2 * len(next_years) < len(years)
 
 
+def _latest(group: str, cell: str) -> str:
+    return cell or group
+
+
 def with_groups(names: list[str], above: list[str]) -> list[str]:
     """Complete blank and repeated names from the row of group names above them."""
     counts = Counter(names)
-    groups = accumulate(above, lambda group, cell: cell or group)
+    groups = list(accumulate(above, _latest))
     return [
         f"{group} {name}".strip() if name and counts[name] > 1 else name or own
         for name, own, group in zip(names, above, groups, strict=True)

@@ -86,10 +86,10 @@ class _Layout:
             self.notes.append(f"There is no header: {first} is data, and the columns are numbered.")
             return [""] * len(grid.columns)
         names = grid.row(row)
-        if self.width[row] > 1:
-            first = next(place for place, name in enumerate(names) if name)
-            names[first] = names[first].removeprefix("# ") if grid.separator and len(above) else names[first]
-        if grouped and row and self.width[row - 1] > 1:
+        if grid.separator and re.match(r"# ?[^\W\d]" if grid.separator == " " else r"# (?!of )\w", names[0]):
+            names[0] = names[0][1:].strip()  # a header written as a comment
+        remark = row > 0 and (REMARK.match(grid.columns[0][row - 1]) or self._spills(row - 1, row))
+        if grouped and row and self.width[row - 1] > 1 and not remark:
             joined = with_groups(names, grid.row(row - 1))
             if joined != names:
                 self.notes.append(f"Joined {rows(np.array([row - 1, row]) + grid.top)} into the names.")
@@ -101,6 +101,9 @@ class _Layout:
             self.note(np.array([self.header.units]), "units")
         return names
 
+    def _spills(self, row: int, header: int) -> bool:
+        return self.grid.fields is not None and bool(self.grid.fields[row] > self.grid.fields[header])
+
     def skip_asides(self, to_the_end: bool) -> None:
         """Leave out blank rows, and rows with words where the table has values."""
         grid, measures = self.grid, self.header.measures
@@ -108,7 +111,7 @@ class _Layout:
             kinds = row_kinds(grid, odd)
             word = kinds == Kind.WORD
             words = word[:, measures].sum(axis=1)
-            valueless = ~(kinds[:, measures] >= Kind.NUMBER).any(axis=1)
+            valueless = (kinds[:, measures] >= Kind.NUMBER).sum(axis=1) == 0
             lead = (kinds != Kind.BLANK).argmax(axis=1)
             worded = word[np.arange(len(odd)), lead]
             misplaced = worded & measures[lead]  # the row opens with a word in a column of values
@@ -128,12 +131,10 @@ class _Layout:
             self.notes.append(f"Skipped blank {rows(blank + grid.top)}.")
 
     def _unusual_rows(self) -> np.ndarray:
-        """The rows worth a close look: the last ones, lone cells, and those whose first measure is no number."""
+        """The last rows, lone cells, and rows whose first measure does not start as a number."""
         unusual = (self.width == 1) & (self.width.max() > 1)
         probe = self.grid.columns[self.header.measures.argmax()]
-        if len(data := probe.bytes):
-            first = data.take(probe.offsets[:-1], mode="clip")
-            unusual |= (first > ord("9")) | (first == ord("#")) | ~probe.filled
+        unusual |= ((first := probe.initials) > ord("9")) | (first == ord("#")) | ~probe.filled
         unusual[self.header.start : self.header.start + 2] = True
         last = len(self.keep) - int(self.keep[::-1].argmax())
         unusual[max(last - _TAIL, 0) :] = True
@@ -175,7 +176,7 @@ class _Layout:
                 continue
             first = next(filter(None, self.grid.row(row)))
             narrow = 2 * self.width[row] <= self.width.max()
-            remark = bool(REMARK.match(first)) and (narrow or valueless[index] or misplaced[index])
+            remark = first.endswith(":") or bool(REMARK.match(first) and (narrow or valueless[index]))
             if not worded[index] or not (remark or valueless[index] or misplaced[index]):
                 break
             prose = valueless[index] and narrow and first.count(" ") >= 3

@@ -110,14 +110,14 @@ def plain_numbers(cells: Cells) -> tuple[pa.Array, str] | None:
         if any(found and found.marks == "." for found in forms):
             values = cells.text.cast(pa.float64())
             proof = "." if cells.stored is None else ""
-            return (values, proof) if pc.all(pc.is_finite(values)).as_py() else None
+            return (values, proof) if pc.all(pc.is_finite(values), min_count=0).as_py() else None
         if cells.bytes.max(initial=0) > ord("9"):  # the cast would take hexadecimal
             return None
         values = cells.text.cast(pa.int64())
     except pa.ArrowInvalid:
         return None
-    lengths = np.diff(offsets := cells.offsets)
-    padded = (cells.bytes.take(offsets[:-1][lengths > 1]) == ord("0")).any()
+    lengths = cells.lengths
+    padded = ((cells.initials == ord("0")) & (lengths > 1)).any()
     return None if padded or lengths.max(initial=0) > 15 else (values, "")
 
 

@@ -79,7 +79,7 @@ def _table(content: Any, name: str, notes: list[str]) -> Body | Grid:
         check_shape(name, len(inner), len(content))
         return _body({key: [cells.get(row) for row in inner] for key, cells in content.items()}, name, notes)
     if len(content) == 1:
-        return _table(*content.values(), name, notes)
+        return _table(next(iter(content.values())), name, notes)
     return _table([{"key": key, **record} for key, record in content.items()], name, notes)
 
 

@@ -1,5 +1,6 @@
 """A file's table, with the account of how it was read."""
 
+import mmap
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,14 +12,15 @@ import pyarrow as pa
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS, MB
 
-from .cells import TEXT, Cells, Grid
+from .cells import TEXT, Cells, Grid, selection
 from .columns import Body, read_columns
-from .delimited import count_rows, read_delimited
-from .encoding import as_utf8
+from .delimited import read_delimited
+from .encoding import Bytes, as_utf8
 from .layout import find_body
 from .options import ReadOptions
 from .records import is_json, read_json
-from .sizes import check_extent, check_shape
+from .sizes import check_shape
+from .threads import each
 from .totals import find_totals
 from .typed import read_labelled, read_parquet
 from .wording import quoted
@@ -86,26 +88,27 @@ def _read(path: Path, options: ReadOptions, name: str) -> Table:
     check_shape(name, len(source.lines), len(source.columns))
     columns, lines = read_columns(source, options, notes), source.lines
     del source
+    kept: np.ndarray | slice = slice(None)
     if laid_out and len(totals := find_totals(columns, lines, options.area.bottom, notes)):
-        kept = np.delete(np.arange(len(lines)), totals)
-        columns, lines = {title: array.take(kept) for title, array in columns.items()}, lines[kept]
-    frame = pd.DataFrame({title: _series(columns.pop(title)) for title in list(columns)}, copy=False)
+        kept = selection(np.delete(np.arange(len(lines)), totals))
+    titles = list(columns)
+    series = each(lambda title: _series(columns.pop(title), kept), titles, len(lines))
+    frame, lines = pd.DataFrame(dict(zip(titles, series, strict=True)), copy=False), lines[kept]
     return Table(frame, notes, sheets, sheet, lines)
 
 
 def _read_text(path: Path, options: ReadOptions, name: str, notes: list[str]) -> Grid | Body:
     with path.open("rb") as file:
-        start = file.read(4096).decode(errors="ignore").replace("\0", "").lstrip("\ufeff")
-    if _DOCUMENT.match(start):
+        large = path.stat().st_size > MB
+        data: Bytes = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
+    if _DOCUMENT.match(data[:100].decode(errors="ignore").lstrip("\ufeff")):
         raise KnotlabError(f"{name} is a document or a web page. Open it and save its table as CSV or xlsx.")
-    if is_json(start):
-        return read_json(as_utf8(path.read_bytes(), options.encoding, name, notes).decode(), name, notes)
-    lines = count_rows(path)
-    check_extent(name, lines, 1)
-    data = as_utf8(path.read_bytes(), options.encoding, name, notes)
+    data = as_utf8(data, options.encoding, name, notes)
     if not re.search(rb"[^\0\s]", data):
         raise KnotlabError(f"{name} is empty. Save it again.")
-    return read_delimited(data, lines, options, name, notes)
+    if is_json(data[:4096].decode(errors="ignore")):
+        return read_json(str(data, "utf-8"), name, notes)
+    return read_delimited(data, options, name, notes)
 
 
 def _crop(body: Body, options: ReadOptions, name: str) -> Body:
@@ -123,7 +126,8 @@ def _crop(body: Body, options: ReadOptions, name: str) -> Body:
     return Body(columns, body.lines[rows])
 
 
-def _series(array: pa.Array) -> pd.Series:
+def _series(array: pa.Array, rows: np.ndarray | slice) -> pd.Series:
+    array = array[rows] if isinstance(rows, slice) else array.take(rows)
     if array.type == TEXT:
         return pd.Series(array, dtype="str")
     return pd.Series(array.to_numpy(zero_copy_only=False, writable=True), copy=False)

@@ -1,5 +1,6 @@
 """Totals that only arithmetic tells from data: "Total" may be a company, and a total may have no label."""
 
+import math
 import re
 
 import numpy as np
@@ -7,11 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .cells import TEXT, Cells, mask
+from .threads import each
 from .vocabulary import SUMMARY, TOTAL
 from .wording import listed, rows
 
 _LABEL_COLUMNS = 3
 _ROUNDING = 2e-3  # relative: a printed total is the sum of unrounded parts
+_PART = 250_000  # rows searched by one thread
 _CHECKED = 20  # columns of numbers
 
 
@@ -50,8 +53,13 @@ def find_totals(
 
 def _labels(text: pa.Array) -> dict[int, str]:
     sample = Cells(text).sample.text
-    levels = text.unique() if 2 * len(sample.unique()) < len(sample) else text
-    matches = levels.filter(pc.match_substring_regex(levels, SUMMARY))
+    repeats = 2 * len(sample.unique()) < len(sample)
+
+    def matching(start: int) -> pa.Array:
+        levels = text[start : start + _PART].unique() if repeats else text[start : start + _PART]
+        return levels.filter(pc.match_substring_regex(levels, SUMMARY))
+
+    matches = pa.concat_arrays(each(matching, range(0, len(text), _PART), len(text)))
     if not len(matches):
         return {}
     where = np.flatnonzero(mask(pc.is_in(text, matches)))
@@ -63,9 +71,9 @@ def _floats(array: pa.Array) -> np.ndarray:
 
 
 def _ends_in_sum(array: pa.Array, subtotals: np.ndarray) -> bool:
-    values = _floats(array)
-    parts = (pc.sum(array[:-1]).as_py() or 0) - np.nansum(values[subtotals])
-    return bool(values[-1] != 0 and np.isclose(values[-1], parts, rtol=1e-6, atol=0))
+    above, subtotal = (pc.sum(part, min_count=0).as_py() for part in (array[:-1], array.take(subtotals)))
+    last = array[-1].as_py()
+    return bool(last) and math.isclose(last, above - subtotal, rel_tol=1e-6)
 
 
 def _labelled_totals(found: np.ndarray, labels: dict[int, str], numeric: list[pa.Array]) -> np.ndarray:
@@ -88,9 +96,9 @@ def _labelled_totals(found: np.ndarray, labels: dict[int, str], numeric: list[pa
         agree += match & (values[found] != 0)
     adds_up = (agree > 0) & (3 * agree >= present)
     named = np.array([bool(re.match(TOTAL, labels[row])) for row in found])
-    if 2 * adds_up.sum() >= len(found):
-        return found[adds_up | named | np.array(["total" in labels[row].lower() for row in found])]
     closing = found == size - np.arange(len(found), 0, -1)
     if closing.all() and len(found) < size / 2 and (adds_up | named).any():
         return found
+    if 2 * adds_up.sum() >= len(found):
+        return found[adds_up | named | np.array(["total" in labels[row].lower() for row in found])]
     return found[adds_up & closing] if len(found) > 10 else found[adds_up]

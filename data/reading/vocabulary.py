@@ -9,8 +9,8 @@ ABSENT = (
 )
 # Missing among numbers or dates. Among text, "none" or "-" may be a level.
 MISSING = re.compile(
-    r"n[./]? ?[ad]\.?|nan|nat|<na>|null|\\n|none|nil|missing|unknown|no data|not available|k\. ?a\.|[-–—.?*:]+"
-    r"|[-+−]?(inf|infinity|∞)|#+|#[^\W\d][\w/¡¿]*[!?]|#(n/a|nv|n/b|n/d)|err:\d+",
+    r"n[./]? ?[ad]\.?|nan|nat|<na>|null|\\n|none|nil|missing|unknown|no data|not available|k\. ?a\."
+    r"|[-–—.?*:]+|[-+−]?(inf|infinity|∞)|#+|#[^\W\d][\w/¡¿]*[!?]|#(n/a|nv|n/b|n/d)|err:\d+",
     re.IGNORECASE,
 )
 TRUE = ("TRUE", "True", "true")

@@ -93,7 +93,7 @@ def _receive(
 def _failure(report: bytes, name: str) -> KnotlabError:
     if b"PasswordError" in report:
         return KnotlabError(f"{name} is protected by a password. Save a copy without one.")
-    if b"memory" in report.lower() or b"capacity overflow" in report:
+    if b"memory" in report.lower() or b"limit exceeded" in report or b"capacity overflow" in report:
         return KnotlabError(
             f"{name} takes too much memory to unpack. Delete any stray cells far from the table, "
             "or save the sheet as CSV."

@@ -1,0 +1,103 @@
+"""Delimited text cut into fields. Arrow reads the rows of the usual width, and hands back the others."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from .cells import TEXT, Cells
+from .encoding import Bytes
+from .separators import split
+from .threads import each
+
+_BLOCK = 1 << 20  # bytes; also the longest row
+_EDGE = 1 << 15  # bytes at each end of a file, where titles and footnotes are
+_FEW = 100  # uneven rows that are quicker spliced in than sorted in
+
+
+@dataclass
+class Records:
+    separator: str
+    usual: int
+    quotes: bool
+    even: list[pa.Table] = field(default_factory=list)
+    uneven: dict[int, str] = field(default_factory=dict)  # by their place among all rows
+    open_quote: bool = False
+
+    def __len__(self) -> int:
+        return sum(map(len, self.even)) + len(self.uneven)
+
+    def add(self, data: bytes | memoryview, threads: bool = False) -> None:
+        """Read whole lines. Threads cannot number rows, so with them an uneven row is an error."""
+        before = len(self)
+
+        def set_aside(row: csv.InvalidRow) -> str:
+            self.uneven[before + row.number - 1] = row.text
+            return "skip"
+
+        names = [str(place) for place in range(self.usual)]
+        table = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(column_names=names, use_threads=threads, block_size=_BLOCK),
+            csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values=self.quotes,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if threads else set_aside,
+            ),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, TEXT),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+        self.even.append(table)
+        last = self.uneven.get(len(self) - 1) or table.column(self.usual - 1)[-1].as_py() or ""
+        self.open_quote |= "\n" in last
+
+    def columns(self, widest: int) -> tuple[list[Cells], np.ndarray | None]:
+        """The cells, and each row's number of fields if they differ. This uses the records up."""
+        size, places = len(self), list(self.uneven)
+        even = dict(enumerate(pa.concat_tables(self.even).columns))
+        self.even.clear()
+        rows = [next(split(text, self.separator), []) for text in self.uneven.values()]
+        many = len(places) > _FEW
+        order = (
+            np.argsort(np.append(np.delete(np.arange(size), places), places), kind="stable") if many else None
+        )
+        cuts = [] if many else [0, *(row - before for before, row in enumerate(places)), size]
+
+        def column(place: int) -> Cells:
+            main = (
+                even.pop(place) if place in even else pa.chunked_array([pa.nulls(size - len(places), TEXT)])
+            )
+            extra = pa.array([row[place] or None if place < len(row) else None for row in rows], TEXT)
+            if many:
+                return Cells.from_fields(pa.concat_arrays([*main.chunks, extra]).take(order))
+            runs = ([*main[cuts[i] : cuts[i + 1]].chunks, extra[i : i + 1]] for i in range(len(places) + 1))
+            return Cells.from_fields(pa.concat_arrays([piece for run in runs for piece in run]))
+
+        if not places:
+            return each(column, range(self.usual), size), None
+        fields = np.full(size, self.usual, np.int32)
+        fields[places] = [len(row) if any(row[widest:]) else min(len(row), widest) for row in rows]
+        return each(column, range(widest), size), fields
+
+
+def read_records(data: Bytes, separator: str, usual: int, quotes: bool) -> Records:
+    """A blank row is added at the end. It stays blank unless a quote is left open."""
+    start, end = data.find(b"\n", _EDGE) + 1, data.rfind(b"\n", 0, max(len(data) - _EDGE, 0)) + 1
+    if 0 < start < end - _BLOCK:
+        records = Records(separator, usual, quotes)
+        with suppress(pa.ArrowInvalid):
+            records.add(data[:start])
+            records.add(memoryview(data)[start:end], threads=True)
+            records.add(data[end:] + b"\n\n")
+            if not records.open_quote:  # else a cut fell inside a cell
+                return records
+    records = Records(separator, usual, quotes)
+    records.add(data[:] + b"\n\n")
+    return records
