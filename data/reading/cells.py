@@ -69,6 +69,10 @@ class Cells:
         return mask(self.text.is_valid()) if self.text.null_count else np.ones(len(self), bool)
 
     @property
+    def empty(self) -> bool:
+        return self.text.null_count == len(self)
+
+    @property
     def _bounds(self) -> np.ndarray:
         return np.frombuffer(self.text.buffers()[1], np.int64, len(self) + 1, 8 * self.text.offset)
 

@@ -80,7 +80,7 @@ class _Column:
             return cells
         if self.wanted == "text":
             return cells.text
-        if not cells.filled.any():
+        if cells.empty:
             self.note("has no values.")
             return pa.nulls(len(cells), STAMP if self.wanted == "date" else pa.float64())
         if plain := plain_numbers(cells):
@@ -153,7 +153,7 @@ class _Column:
         elif (strays or found.bounds) and not (numbers and _few(strays, numbers + found.count(found.bounds))):
             if numbers >= strays > 0:
                 example = self.cite(cells, found.rows(found.words + found.foreign)[0])
-                self.note(f"kept as text, as {strays:,} cells such as {example} do not fit its numbers.")
+                self.note(f"kept as text, as too many cells, such as {example}, do not fit its numbers.")
             return None
         elif len(padded):
             self.note(f"kept as text for its leading zeros, as in {self.cite(cells, padded[0])}.")
@@ -195,7 +195,7 @@ class _Column:
         if not self.wanted and not _few(len(strays), dates := int(found.valid.sum())):
             if dates >= len(strays) > 0:
                 example = self.cite(cells, strays[0])
-                self.note(f"kept as text, as {len(strays):,} cells such as {example} are not dates.")
+                self.note(f"kept as text, as too many cells, such as {example}, are not dates.")
             return None
         self.conventions.orders |= found.proven
         return found

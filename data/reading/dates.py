@@ -147,10 +147,9 @@ def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray | int) -> np.ndar
     months = (year - 1970) * 12 + month - 1
     earliest = months.min()
     firsts = np.arange(earliest, months.max() + 2).astype("M8[M]").astype("M8[D]").astype(np.int64)
-    days = firsts.take(months - earliest) + (day - 1)
-    valid = (
-        (year > 0) & (month >= 1) & (month <= 12) & (day >= 1) & (days < firsts.take(months - earliest + 1))
-    )
+    months -= earliest
+    days = firsts.take(months) + (day - 1)
+    valid = (year > 0) & (month >= 1) & (month <= 12) & (day >= 1) & (days < firsts[1:].take(months))
     return np.where(valid, days.view("M8[D]"), np.datetime64("NaT", "D"))
 
 

@@ -12,13 +12,14 @@ from knotlab.errors import KnotlabError
 
 from .cells import Cells, Grid, mask
 from .encoding import Bytes
-from .fields import read_records
+from .fields import pad_rows, read_records
 from .options import ReadOptions
 from .separators import find_separator, head_rows
 from .sizes import check_extent
 from .wording import rows
 
 _SAMPLE = 1 << 16  # bytes
+_UNEVEN = 20  # rows of the sample, beyond which it pays to even out all rows before parsing
 _SCAN = 1 << 18
 
 
@@ -65,6 +66,10 @@ def read_delimited(data: Bytes, options: ReadOptions, name: str, notes: list[str
     usual, widest = max(widths, key=lambda width: width * widths[width]), max(widths)
     _check_rows(data, widest, name)
     quotes = data.find(b'"') >= 0
+    unpadded = None
+    if not quotes and widths.total() - widths[usual] > _UNEVEN:
+        data, unpadded = pad_rows(data, separator, widest)
+        usual = widest
     try:
         records = read_records(data, separator, usual, quotes)
         if records.open_quote:
@@ -78,6 +83,8 @@ def read_delimited(data: Bytes, options: ReadOptions, name: str, notes: list[str
             f"{name} has a row too long to read, most likely from a quote that is never closed. "
             "Close or remove the quote."
         ) from None
+    if unpadded is not None:
+        fields = np.minimum(unpadded, widest if fields is None else fields)
     if f'{separator} "' in sample:
         cells = [Cells.from_text(pc.replace_substring_regex(c.text, '^"(.*)"$', r"\1")) for c in cells]
     if quotes:

@@ -58,6 +58,12 @@ class Records:
         last = self.uneven.get(len(self) - 1) or table.column(self.usual - 1)[-1].as_py() or ""
         self.open_quote |= "\n" in last
 
+    def finish(self, data: bytes) -> None:
+        """Read the last lines, and then a blank row, which stays blank unless a quote is left open."""
+        self.add(data + (b"\n" if data.endswith(b"\n") else b"\n\n"))
+        if not self.open_quote:
+            self.even[-1] = self.even[-1].slice(0, len(self.even[-1]) - 1)
+
     def columns(self, widest: int) -> tuple[list[Cells], np.ndarray | None]:
         """The cells, and each row's number of fields if they differ. This uses the records up."""
         size, places = len(self), list(self.uneven)
@@ -88,16 +94,26 @@ class Records:
 
 
 def read_records(data: Bytes, separator: str, usual: int, quotes: bool) -> Records:
-    """A blank row is added at the end. It stays blank unless a quote is left open."""
     start, end = data.find(b"\n", _EDGE) + 1, data.rfind(b"\n", 0, max(len(data) - _EDGE, 0)) + 1
     if 0 < start < end - _BLOCK:
         records = Records(separator, usual, quotes)
         with suppress(pa.ArrowInvalid):
             records.add(data[:start])
             records.add(memoryview(data)[start:end], threads=True)
-            records.add(data[end:] + b"\n\n")
-            if not records.open_quote:  # else a cut fell inside a cell
+            records.finish(data[end:])
+            if not records.open_quote:  # else a cut may have fallen inside a cell
                 return records
     records = Records(separator, usual, quotes)
-    records.add(data[:] + b"\n\n")
+    records.finish(data[:])
     return records
+
+
+def pad_rows(text: Bytes, separator: str, width: int) -> tuple[bytes, np.ndarray]:
+    """Text with no quotes, its short rows filled out, and each row's own number of fields."""
+    lines = text[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n").removesuffix(b"\n") + b"\n"
+    data = np.frombuffer(lines, np.uint8)
+    marks = np.flatnonzero((data == ord("\n")) | (data == ord(separator)))
+    ends = np.flatnonzero(data[marks] == ord("\n"))
+    fields = np.diff(ends, prepend=-1)
+    places = np.repeat(marks[ends], np.maximum(width - fields, 0))
+    return np.insert(data, places, ord(separator)).tobytes(), fields

@@ -40,7 +40,8 @@ def find_header(grid: Grid, filled: np.ndarray, given: int | None) -> Header:
     top, found = head.search() if given is None else (0, True)
     if not found:
         return Header(None, None, int(filled[top]), head.measures)
-    units = int(filled[top + 1]) if top + 1 < len(head.rows) and head.is_units(top + 1) else None
+    below = top + 1 < len(head.rows) and (head.is_units(top + 1) or head.describes(top + 1))
+    units = int(filled[top + 1]) if below else None
     return Header(int(filled[top]), units, (units or int(filled[top])) + 1, head.measures)
 
 
@@ -75,6 +76,10 @@ class _Head:
             return len(cells) > 1 and set(cells) == {"-"}
         named = any(unit not in "-–—1" for unit in units)
         return named and self.values[index] <= units.count("1") and 2 * len(units) >= len(cells)
+
+    def describes(self, index: int) -> bool:
+        """Different words over every measure."""
+        return self.words[index] == self.measures.sum() > 1 and len(set(self.cells(index))) > 1
 
     def after_gap(self, index: int) -> bool:
         return index > 0 and self.rows[index] - self.rows[index - 1] > 1
@@ -120,10 +125,12 @@ class _Head:
         return start
 
     def _merit(self, index: int) -> tuple[int, ...]:
-        """Of two equal rows the lower is the header, unless it may be data with one stray word."""
+        """Of two equal rows the lower is the header, unless it may be data or describe the upper."""
         cells = self.cells(index)
         comment = cells[0].startswith(("#", "//")) and self.width[index] != self.span
         lower = self.measures.sum() > 1 or self.after_gap(index)
+        joined = index + 1 < len(self.rows) and not self.after_gap(index + 1) and not self.values[index + 1]
+        names_over_details = joined and len(set(cells)) == len(cells) > 2
         return (
             not (comment or self.is_remark(index)),
             self.words[index] + self.values[index],
@@ -132,7 +139,8 @@ class _Head:
             len(set(cells)) > 1,
             not REMARK.match(cells[0]),
             sum(map(len, cells)) < 30 * len(cells),
-            index if lower else -index,
+            names_over_details,
+            index if lower and not names_over_details else -index,
         )
 
     def _is_header_of_values(self, index: int, titled: bool) -> bool:

@@ -19,7 +19,7 @@ from .wording import quoted, rows
 
 ROW_NAMES = "row name"
 _TAIL = 50  # rows searched for footnotes
-_RULE = re.compile(r"[-=_:+, ]*[-=_]{3}[-=_:+, ]*")
+_RULE = re.compile(r"(?=.*[-=_]{3})[-=_:+, ]*")
 
 
 def find_body(grid: Grid, options: ReadOptions, name: str, notes: list[str]) -> Body:
@@ -27,8 +27,8 @@ def find_body(grid: Grid, options: ReadOptions, name: str, notes: list[str]) -> 
     grid = grid.crop(replace(area, top=min(area.top, options.header or area.top)))
     width = np.zeros(len(grid), np.int16)
     for column in grid.columns:
-        width += column.filled
-    filled = np.flatnonzero(width)
+        width += column.filled if column.text.null_count else 1
+    filled = np.flatnonzero(width > 0)
     if not len(filled):
         where = f" in the range {options.range}. Choose another" if options.range else ". Save it again"
         raise KnotlabError(f"{name} is empty{where}.")
@@ -54,12 +54,13 @@ def find_body(grid: Grid, options: ReadOptions, name: str, notes: list[str]) -> 
         )
     chosen = selection(kept)
     cells = {place: column.take(chosen) for place, column in enumerate(grid.columns)}
-    cells = {place: column for place, column in cells.items() if names[place] or column.filled.any()}
+    cells = {place: column for place, column in cells.items() if names[place] or not column.empty}
     titles = unique_names({place + grid.left: names[place] for place in cells}, notes)
     columns: dict[str, Cells | pa.Array] = dict(zip(titles, cells.values(), strict=True))
     if row_names and titles[0] not in dict(options.types):
         columns[titles[0]] = cells[0].text
-    return Body(columns, kept + grid.top, grid.separator)
+    kept += grid.top
+    return Body(columns, kept, grid.separator)
 
 
 class _Layout:
@@ -98,7 +99,7 @@ class _Layout:
         if grouped and (row_kinds(grid, np.array([row])) >= Kind.NUMBER).any():
             self.notes.append(f"Took {rows(row + grid.top)} as the header, though it holds values.")
         if self.header.units is not None and self.header.start == self.header.units + 1:
-            self.note(np.array([self.header.units]), "units")
+            self.note(np.array([self.header.units]), "units or descriptions")
         return names
 
     def _spills(self, row: int, header: int) -> bool:
@@ -125,10 +126,12 @@ class _Layout:
             self.skip(np.array([r for r in odd[:2] if _RULE.fullmatch(grid.quote(r))], int), "a ruled line")
             if not to_the_end:
                 self._skip_footnotes(odd, worded, valueless, misplaced)
-        last = len(self.keep) - int(self.keep[::-1].argmax())
-        blank = np.flatnonzero(self.width[self.header.start : last] == 0) + self.header.start
+        blank = np.flatnonzero(self.width[self.header.start : self._end()] == 0) + self.header.start
         if len(blank) and self.keep.any():
             self.notes.append(f"Skipped blank {rows(blank + grid.top)}.")
+
+    def _end(self) -> int:
+        return len(self.keep) - (0 if self.keep[-1] else int(self.keep[::-1].argmax()))
 
     def _unusual_rows(self) -> np.ndarray:
         """The last rows, lone cells, and rows whose first measure does not start as a number."""
@@ -136,8 +139,7 @@ class _Layout:
         probe = self.grid.columns[self.header.measures.argmax()]
         unusual |= ((first := probe.initials) > ord("9")) | (first == ord("#")) | ~probe.filled
         unusual[self.header.start : self.header.start + 2] = True
-        last = len(self.keep) - int(self.keep[::-1].argmax())
-        unusual[max(last - _TAIL, 0) :] = True
+        unusual[max(self._end() - _TAIL, 0) :] = True
         return np.flatnonzero(unusual & self.keep)
 
     def _skip_repeats(self, worded: np.ndarray) -> None:

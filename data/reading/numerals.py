@@ -176,7 +176,10 @@ class Numerals:
         return {mark for mark in ".," if self.written_with(mark)}
 
     def digits(self, mark: str) -> pa.Array:
-        """Each number without its sign, in the notation of C."""
+        """Each number in the notation of C, perhaps without its sign."""
+        if all(found.plain and mark == "." and mark in found.marks for found in self.forms.values()):
+            numbers = np.isin(np.arange(len(self.shapes)), [*self.forms]).take(self.index)
+            return strings(self.cells.offsets, self.cells.bytes, numbers)
         templates = [
             self.forms[place].template(shape, mark) if place in self.forms else bytes(len(shape.encode()))
             for place, shape in enumerate(self.shapes)
@@ -190,7 +193,10 @@ class Numerals:
         """The numbers, correctly rounded. A cell that only the other mark can read is read with that."""
         digits = self.digits(mark)
         values = digits.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
-        values[self.rows([place for place, found in self.forms.items() if found.negative])] *= -1
+        if negative := [place for place, found in self.forms.items() if found.negative]:
+            signs = np.ones(len(self.shapes))
+            signs[negative] = -1
+            np.copysign(values, signs.take(self.index), out=values)
         numbers = pa.array(values, mask=~np.isfinite(values))
         whole = all(
             found.whole or (mark in found.marks and mark not in found.digits and not found.exponent)

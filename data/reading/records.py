@@ -16,7 +16,7 @@ from .sizes import check_extent, check_shape
 from .wording import quoted
 
 _PREAMBLE = r"(?:\s*+(?://|```)[^\r\n]*+)*+\s*+"  # comment lines, or the opening of a code fence
-_START = re.compile(_PREAMBLE + r'(?:\[\s*[\[{\]]|\{\s*["}])')
+_START = re.compile(_PREAMBLE + r'(?:\[\s*(?:[\[{\]]|[-\d.]+\s*,)|\{\s*["}])')
 _GAP = re.compile(_PREAMBLE)
 
 

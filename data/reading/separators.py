@@ -41,6 +41,8 @@ def find_separator(text: str) -> str:
     """The separator that gives rows of one width, with the most text in cells that read as values."""
     scores = {s: _score(head_rows(text, s)) - handicap for s, handicap in _HANDICAPS.items() if s in text}
     best = max(scores, key=scores.__getitem__, default=NONE)
+    if best == "\t" and "\t\t" in text and _is_lined_up(text):
+        return " "
     if scores.get(best, 0) <= 0.4 or (best in ", " and _is_one_column(text, best)):
         return NONE
     return best
@@ -57,6 +59,12 @@ def _score(rows: list[list[str]]) -> float:
     lengths = np.array([len(cell) for cell in cells])
     values = lengths[kinds(Cells(pa.array(cells, TEXT))) >= Kind.NUMBER].sum() / max(lengths.sum(), 1)
     return (count + widths.total()) / (2 * len(rows)) + values
+
+
+def _is_lined_up(text: str) -> bool:
+    """Tabs typed to line up columns: their number varies, but that of the filled fields does not."""
+    by_tabs, by_blanks = ({len(row) for row in head_rows(text, s)} for s in "\t ")
+    return len(by_blanks) == 1 and len(by_tabs) > 1 and min(by_tabs) >= min(by_blanks)
 
 
 def _is_one_column(text: str, separator: str) -> bool:

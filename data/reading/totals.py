@@ -1,7 +1,6 @@
 """Totals that only arithmetic tells from data: "Total" may be a company, and a total may have no label."""
 
 import math
-import re
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +8,12 @@ import pyarrow.compute as pc
 
 from .cells import TEXT, Cells, mask
 from .threads import each
-from .vocabulary import SUMMARY, TOTAL
+from .vocabulary import MEAN, SUMMARY, TOTAL
 from .wording import listed, rows
 
 _LABEL_COLUMNS = 3
 _ROUNDING = 2e-3  # relative: a printed total is the sum of unrounded parts
+_EXACTLY = 1e-6
 _PART = 250_000  # rows searched by one thread
 _CHECKED = 20  # columns of numbers
 
@@ -30,7 +30,7 @@ def find_totals(
     for text in [array for array in arrays if array.type == TEXT][:_LABEL_COLUMNS]:
         labels = _labels(text) | labels
     found = np.array(sorted(labels), int)
-    totals = _labelled_totals(found, labels, numeric) if labels else found
+    totals = _labelled_totals(found, [labels[row] for row in found], numeric) if labels else found
     totals = totals[lines[totals] != last_row]
     if len(totals):
         names = listed(labels[row] for row in totals)
@@ -38,6 +38,10 @@ def find_totals(
     if kept := [row for row in np.setdiff1d(found, totals) if "total" in labels[row].lower()]:
         names = listed(labels[row] for row in kept)
         notes.append(f"Kept {rows(lines[kept])} as data, though labelled {names}.")
+    if not len(totals) and len(blank := _unlabelled_subtotals(arrays[0], numeric)):
+        blank = blank[lines[blank] != last_row]
+        notes.append(f"Skipped {rows(lines[blank])}, which have no label and are sums of other rows.")
+        return blank
     last = len(lines) - 1
     if last not in labels and last >= 3 and lines[last] != last_row:
         sums = sum(_ends_in_sum(array, totals) for array in numeric)
@@ -73,11 +77,11 @@ def _floats(array: pa.Array) -> np.ndarray:
 def _ends_in_sum(array: pa.Array, subtotals: np.ndarray) -> bool:
     above, subtotal = (pc.sum(part, min_count=0).as_py() for part in (array[:-1], array.take(subtotals)))
     last = array[-1].as_py()
-    return bool(last) and math.isclose(last, above - subtotal, rel_tol=1e-6)
+    return bool(last) and math.isclose(last, above - subtotal, rel_tol=_EXACTLY)
 
 
-def _labelled_totals(found: np.ndarray, labels: dict[int, str], numeric: list[pa.Array]) -> np.ndarray:
-    """Rows that are the sum or mean of the rows above, of the rows below or of all, and a closing block."""
+def _adding_up(found: np.ndarray, means: np.ndarray, numeric: list[pa.Array], tolerance: float) -> np.ndarray:
+    """Which rows are the sum of the rows above, of those below or of all. `means` may be their mean."""
     agree, present = np.zeros(len(found), int), np.zeros(len(found), int)
     size = len(numeric[0])
     blocks = ((np.append(0, found[:-1]), found), (found, np.append(found[1:], size)), (0, size))
@@ -90,15 +94,31 @@ def _labelled_totals(found: np.ndarray, labels: dict[int, str], numeric: list[pa
         match = np.zeros(len(found), bool)
         for start, end in blocks:
             total, count = sums[end] - sums[start], counts[end] - counts[start]
-            match |= (count > 1) & np.isclose(values[found], total, rtol=_ROUNDING, atol=0)
-            mean = np.isclose(values[found], total / np.maximum(count, 1), rtol=_ROUNDING, atol=0)
-            match |= (count > 2) & mean & (len(found) < 0.2 * size)
+            match |= (count > 1) & np.isclose(values[found], total, rtol=tolerance, atol=0)
+            mean = np.isclose(values[found], total / np.maximum(count, 1), rtol=tolerance, atol=0)
+            match |= (count > 2) & mean & means
         agree += match & (values[found] != 0)
-    adds_up = (agree > 0) & (3 * agree >= present)
-    named = np.array([bool(re.match(TOTAL, labels[row])) for row in found])
+    return (agree > 0) & (3 * agree >= present)
+
+
+def _labelled_totals(found: np.ndarray, labels: list[str], numeric: list[pa.Array]) -> np.ndarray:
+    """Labelled rows that add up, and a closing block of summaries that holds a total."""
+    size = len(numeric[0])
+    means = np.array([bool(MEAN.match(label)) for label in labels])
+    totals = np.array(["total" in label.lower() or bool(TOTAL.match(label)) for label in labels])
+    adds_up = _adding_up(found, means & (len(found) < size / 4), numeric, _ROUNDING) & (means | totals)
     closing = found == size - np.arange(len(found), 0, -1)
-    if closing.all() and len(found) < size / 2 and (adds_up | named).any():
-        return found
-    if 2 * adds_up.sum() >= len(found):
-        return found[adds_up | named | np.array(["total" in labels[row].lower() for row in found])]
-    return found[adds_up & closing] if len(found) > 10 else found[adds_up]
+    named = np.array([bool(TOTAL.match(label)) for label in labels])
+    chosen = closing & ((adds_up | named)[closing].any() and closing.sum() < size / 2 and closing.all())
+    if 2 * adds_up.sum() >= (means | totals).sum():
+        return found[chosen | adds_up | totals | (closing & adds_up[closing].any())]
+    return found[chosen | (adds_up & (closing | (len(found) <= 10)))]
+
+
+def _unlabelled_subtotals(label: pa.Array, numeric: list[pa.Array]) -> np.ndarray:
+    """The rows blank in the first column, if there are several and each is a sum."""
+    if 2 <= label.null_count <= len(label) / 3:
+        found = np.flatnonzero(mask(label.is_null()))
+        if _adding_up(found, np.zeros(len(found), bool), numeric, _EXACTLY).all():
+            return found
+    return np.empty(0, int)

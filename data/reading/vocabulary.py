@@ -21,9 +21,9 @@ CURRENCY = (
     r"|kr\.?|zł|Kč|Rs\.?|Fr\."
 )
 _MEASURE = (
-    r"(?:[kcmdnµμuMG]?(?:m|g|s|l|L|Hz|Pa|Wh|W|V|A|J|N|mol|M|B|bar|Ω|cal)|°[CF]?|º[CF]|[℃℉%‰Kht]|deg ?[CF]?"
-    r"|min|sec|hr|yr|ft|in|mi|lb|oz|ha|mph|kph|rpm|bpm|pp[mb]|psi|dB|mmHg|hPa|pcs|sq ?ft"
-    r"|(?:second|minute|hour|day|week|month|year|yr|hr|min|lb|unit|mile|gram|degree|met(?:er|re))s?)[\d²³]?"
+    r"(?:[kcm]?m\d|(?<=/)s\d|[kcmdnµμuMG]?(?:m|g|s|l|L|Hz|Pa|Wh|W|V|A|J|N|mol|M|B|bar|Ω|cal)|°[CF]?|º[CF]"
+    r"|[℃℉%‰Kht]|deg ?[CF]?|min|sec|hr|yr|ft|in|mi|lb|oz|ha|mph|kph|rpm|bpm|pp[mb]|psi|dB|mmHg|hPa|pcs|sq ?ft"
+    r"|(?:second|minute|hour|day|week|month|year|yr|hr|min|lb|unit|mile|gram|degree|met(?:er|re))s?)[²³]?"
 )
 UNIT = rf"(?:{CURRENCY}|{_MEASURE})(?:[/·](?:{_MEASURE}|d))*"
 # A cell of the row below the header.
@@ -35,11 +35,11 @@ UNIT_LABEL = re.compile(
 _TOTAL = (
     r"(?:grand |sub[- ]?)?totals?|totale|totaal|sum|summe|zwischensumme|(?:ins)?gesamt|итого|合计|合計|总计"
 )
-TOTAL = rf"(?i)^(?:{_TOTAL}):?$"
-SUMMARY = (
-    rf"(?i)^(?:{_TOTAL}|mean|average|avg|mittelwert|moyenne|overall|all|median|min|max|count|sd|std|stdev)"
-    r"(?:[ :.(].*)?$| (?:sub)?total:?$"
-)
+_MEAN = "mean|average|avg|mittelwert|moyenne|overall|all"
+TOTAL = re.compile(rf"(?i)(?:{_TOTAL}):?$")
+MEAN = re.compile(rf"(?i)(?:{_MEAN}|{_TOTAL})\b")
+_OTHER = "median|min|max|count|sd|std|stdev"
+SUMMARY = rf"(?i)^(?:{_TOTAL}|{_MEAN}|{_OTHER})(?:[ :.(].*)?$| (?:sub)?total:?$"
 REMARK = re.compile(r"[#*†©`]|//|(?i:sources?|notes?|exported|generated|created|author|title)\b|[^:]*:( |$)")
 
 _MONTHS = (

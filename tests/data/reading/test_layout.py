@@ -178,3 +178,32 @@ def test_any_text_gives_a_sound_table_or_a_refusal(read, pieces, options):
     assert table.frame.columns.is_unique
     assert all(table.frame.columns)
     assert all(kind == "str" or kind.kind in "ifbM" for kind in table.frame.dtypes)
+
+
+def test_subtotals_with_no_label_are_skipped(read):
+    assert read("g,x,y\nA,1,2\nA,2,3\n,3,5\nB,3,4\nB,4,7\n,7,11\n").lines.tolist() == [2, 3, 5, 6]
+
+
+def test_a_max_of_average_age_is_data(read):
+    rows = "".join(f"p{i},{20 + i % 5 * 5}\n" for i in range(10))
+    assert len(read(f"name,age\n{rows}Max,30\n").frame) == 11
+
+
+def test_a_row_of_descriptions_is_not_the_header(read):
+    table = read("t,h,w\nelapsed time,above ground,wind speed\n1,2,3\n2,3,5\n")
+    assert (list(table.frame), table.lines.tolist()) == (["t", "h", "w"], [3, 4])
+
+
+def test_tabs_that_line_up_columns_are_not_empty_cells(read):
+    assert read("height\ty\n1\t\t2\n3\t\t4\n").frame.to_dict("list") == {"height": [1, 3], "y": [2, 4]}
+    assert read("x\ty\tz\n1\t\t2\n3\t\t4\n").frame["z"].tolist() == [2, 4]
+
+
+@pytest.mark.parametrize("text", ["a", '"a,b"', '"a\nb"'])
+@pytest.mark.parametrize("middle", ["", "a remark\n"])
+def test_a_long_file_keeps_its_rows_in_order(read, text, middle):
+    rows = [f"{i},{i}.5,{text}\n" for i in range(100_000)]
+    table = read("".join(["Title\n\nx,y,g\n", *rows[:50_000], middle, *rows[50_000:], "Total,1\n"]))
+    assert table.frame["x"].tolist() == list(range(100_000))
+    assert (table.frame["y"] == table.frame["x"] + 0.5).all()
+    assert table.lines[[0, -1]].tolist() == [4, 100_003 + bool(middle)]

@@ -66,6 +66,7 @@ def test_one_odd_cell_is_missing_and_its_row_is_cited(column, odd, size, step):
         ["1"] * 333 + ["123456789012345678901"] + ["2"] * 333,
         ["$1", "€2", "£3", "$4", "€5"],
         ["1A", "2A", "3A"],
+        ["3A4", "5B1"],
         ["1990s", "2000s"],
         ["none", "low", "-"],
         ["NA", "EU", "APAC"],
