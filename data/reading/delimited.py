@@ -20,6 +20,7 @@ from .wording import rows
 
 _SAMPLE = 1 << 16  # bytes
 _UNEVEN = 20  # rows of the sample, beyond which it pays to even out all rows before parsing
+_MEMORY_PER_BYTE = 4
 _SCAN = 1 << 18
 
 
@@ -65,6 +66,9 @@ def read_delimited(data: Bytes, options: ReadOptions, name: str, notes: list[str
     widths = Counter(map(len, head_rows(sample, separator))) or Counter([sample.count(separator) + 1])
     usual, widest = max(widths, key=lambda width: width * widths[width]), max(widths)
     _check_rows(data, widest, name)
+    np.empty(
+        _MEMORY_PER_BYTE * len(data), np.uint8
+    )  # fails cleanly under a memory cap, where Arrow may abort
     quotes = data.find(b'"') >= 0
     unpadded = None
     if not quotes and widths.total() - widths[usual] > _UNEVEN:

@@ -1,5 +1,6 @@
 """A file's table, with the account of how it was read."""
 
+import errno
 import mmap
 import re
 from dataclasses import dataclass
@@ -49,9 +50,11 @@ def read_table(path: Path, options: ReadOptions = ReadOptions(), name: str | Non
     name = name or path.name
     try:
         return _read(path, options, name)
-    except OSError as error:
-        raise KnotlabError(f"Cannot open {name}: {error.strerror}. Check the file and its name.") from None
-    except MemoryError:
+    except (OSError, MemoryError) as error:
+        if isinstance(error, OSError) and error.errno != errno.ENOMEM:
+            raise KnotlabError(
+                f"Cannot open {name}: {error.strerror}. Check the file and its name."
+            ) from None
         raise KnotlabError(
             f"{name} does not fit in this machine's memory. Keep only the rows and columns you need."
         ) from None

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -93,9 +94,12 @@ def _receive(
 def _failure(report: bytes, name: str) -> KnotlabError:
     if b"PasswordError" in report:
         return KnotlabError(f"{name} is protected by a password. Save a copy without one.")
-    if b"memory" in report.lower() or b"limit exceeded" in report or b"capacity overflow" in report:
+    if re.search(rb"(?i)memory|limit exceeded|capacity overflow", report):
         return KnotlabError(
             f"{name} takes too much memory to unpack. Delete any stray cells far from the table, "
             "or save the sheet as CSV."
         )
-    return KnotlabError(f"{name} is damaged, or is not a workbook. Save it again as xlsx or CSV.")
+    return KnotlabError(
+        f"{name} does not open as a workbook: it is damaged, has a password, or spans too many cells. "
+        "Save the table again as xlsx or CSV."
+    )
