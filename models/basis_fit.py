@@ -15,7 +15,7 @@ from .autoregression import Autoregression, autoregressive, log_information
 from .covariance import Covariance, default_lag
 from .design import Design
 from .estimators import estimator_of
-from .families import FAMILIES
+from .families import FAMILIES, overdispersed
 from .fit import Fit
 from .irls import SeparationError, irls
 from .least_squares import solve, triangle
@@ -24,7 +24,6 @@ from .progress import checkpoint
 from .spec import Spec
 
 MOST_REFITS = 3000  # leave-one-out is not defined where it would take more
-OVERDISPERSED = 0.01  # the p-value of Pearson's χ² below which the dispersion is estimated
 
 
 class BasisFit(Fit):
@@ -67,6 +66,8 @@ class BasisFit(Fit):
         notes = []
         if aliased := [self.design.names[j] for j in self.solution.aliased]:
             notes.append(f"Dropped, because other terms already say the same: {formats.listing(aliased)}.")
+        if self.spec.df and self.edf < self.spec.df * self.observations.groups - 0.05:
+            notes.append(f"{self.observations.axis.name} has too few values for {self.spec.df:.3g} df.")
         if self.overdispersed:
             notes.append(
                 f"{self.observations.y_name} varies {formats.number(self.dispersion, 2)} times as much as this "
@@ -92,6 +93,11 @@ class BasisFit(Fit):
             return np.square(self.autoregression.whiten(weighted[:, :-1]) @ self.solution.root).sum(axis=1)
         spreads = (matrix @ self.solution.root for _, matrix in self.design.blocks())
         return np.concatenate([np.einsum("ij,ij->i", s, s) for s in spreads]) * self.working_weights
+
+    @property
+    def innovations(self) -> Array:
+        pearson = super().innovations
+        return self.autoregression.whiten(pearson) if self.autoregression else pearson
 
     @property
     def rss(self) -> float:
@@ -130,12 +136,9 @@ class BasisFit(Fit):
     @cached_property
     def overdispersed(self) -> bool:
         """Single yes/no outcomes cannot be."""
-        from scipy.special import chdtrc
-
-        y = self.observations.y
-        if self.gaussian or (self.spec.family == "binomial" and ((y == 0) | (y == 1)).all()):
+        if self.gaussian or self.observations.binary:
             return False
-        return bool(chdtrc(self.df_residual, self.pearson_dispersion * self.df_residual) < OVERDISPERSED)
+        return overdispersed(self.pearson_dispersion * self.df_residual, self.df_residual)
 
     @property
     def dispersion(self) -> float:
@@ -209,15 +212,16 @@ class BasisFit(Fit):
         if len(first) > MOST_REFITS or len(first) * self.n > 2 * MOST_REFITS**2:
             return np.full(self.n, np.nan)
         matrix, errors = self.design.matrix(rows.points()), np.empty(len(first))
+        solver = self.solution.held or self.solver
         for done, row in enumerate(first):
             checkpoint(done / len(first))
             weights = np.where(np.arange(self.n) == row, 0, prior)
             if self.gaussian:
                 reduced = triangle(np.column_stack([matrix, rows.target]) * np.sqrt(weights)[:, None])
-                errors[done] = rows.target[row] - matrix[row] @ self.solver(reduced).coef
+                errors[done] = rows.target[row] - matrix[row] @ solver(reduced).coef
                 continue
             try:
-                eta = irls(self.design, self.solver, self.eta, weights)[1]
+                eta = irls(self.design, solver, self.eta, weights)[1]
             except SeparationError:
                 return np.full(self.n, np.nan)
             errors[done] = rows.y[row] - self.response(eta[row : row + 1])[0]

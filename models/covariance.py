@@ -87,7 +87,12 @@ class Covariance:
         """The covariance of the summed scores, in coordinates where the information is the identity."""
         rows = fit.observations
         scores = np.vstack([self._weighted(fit, block) @ bread for block in rows.blocks(len(bread))])
-        pearson = fit.working_residuals * np.sqrt(fit.working_weights)
+        # A smooth's band also allows for its bias, which is the prior's share of the information.
+        prior = np.eye(scores.shape[1]) - scores.T @ scores if fit.estimator.penalised else 0.0
+        return prior * np.nan_to_num(fit.dispersion) + self._of_scores(fit, scores)
+
+    def _of_scores(self, fit: "BasisFit", scores: Array) -> Array:
+        rows, pearson = fit.observations, fit.working_residuals * np.sqrt(fit.working_weights)
         if fit.spec.errors == "robust":  # HC3. A row that fits itself gets the usual variance.
             spare = 1 - np.einsum("ij,ij->i", scores, scores)
             usual = np.nan_to_num(np.sqrt(fit.dispersion))

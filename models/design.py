@@ -59,7 +59,9 @@ class Design:
     @cached_property
     def reduced(self) -> Array:
         """The triangle of the weighted [X, y − offset]."""
-        return self.reduce(self.basis)
+        if self.basis.key is None:
+            return self.reduce(self.basis)
+        return self.observations.remembered(("reduced", self.basis.key), lambda: self.reduce(self.basis))
 
     def reduce(self, functions: Callable[[Array], Array]) -> Array:
         """The same for any `functions` of t that have the basis's degree between its breaks."""
@@ -106,6 +108,9 @@ class Design:
         matrix = np.eye(self.width)
         matrix[:start, :start] = np.kron(np.eye(rows.groups), self.basis.reported(rows.axis))
         matrix[0, start:] = -rows.centre
+        for part in self.parts[1:]:
+            if part.penalty is not None:  # a smooth stays centred
+                matrix[0, part.columns] = 0
         return matrix
 
     def unfittable(self) -> KnotlabError:

@@ -15,6 +15,8 @@ from .arrays import Array
 from .axis import as_numbers, is_quantity
 from .terms import Factor
 
+OVERDISPERSED = 0.01  # the p-value of Pearson's χ² below which the dispersion is estimated
+
 
 @dataclass(frozen=True)
 class Family:
@@ -39,6 +41,13 @@ class Family:
             return float(w @ (xlogy(y, mu) - mu - gammaln(y + 1)))
         ways = gammaln(w + 1) - gammaln(w * y + 1) - gammaln(w * (1 - y) + 1)
         return float(ways.sum() + w @ (xlogy(y, mu) + xlog1py(1 - y, -mu)))
+
+
+def overdispersed(pearson: float, df: float) -> bool:
+    """Whether Pearson's χ² is larger than a binomial or Poisson outcome allows."""
+    from scipy.special import chdtrc
+
+    return bool(df > 1e-9 and chdtrc(df, pearson) < OVERDISPERSED)
 
 
 def _measurement(y: pd.Series, weights: Array | None) -> Array:

@@ -148,6 +148,11 @@ class Fit(ABC):
         return self.residuals / np.maximum(FAMILIES[self.spec.family].glm.variance(self.fitted), 1e-15)
 
     @property
+    def innovations(self) -> Array:
+        """Pearson residuals, less what the model's errors carry over from earlier rows."""
+        return self.working_residuals * np.sqrt(self.working_weights)
+
+    @property
     def rss(self) -> float:
         return self.mean_square(self.residuals) * self.observations.total_weight
 

@@ -29,6 +29,13 @@ def fit_model(observations: Observations, spec: Spec, near: Fit | None = None) -
     return BasisFit(observations, spec, near.eta if near and warm else None)
 
 
+def refit(observations: Observations, spec: Spec) -> Fit:
+    """A model of the same rows, whose variables may differ. Their columns must be in the rows' frame."""
+    if spec.variables != observations.spec.variables:
+        observations = Observations(observations.frame, observations.axis.name, observations.y_name, spec)
+    return fit_model(observations, spec)
+
+
 def with_knots(fit: Fit, knots: Iterable[Any]) -> Fit:
     """The same model on knots that are fixed in advance."""
     if not SHAPES[fit.spec.model].knotted:

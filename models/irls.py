@@ -13,6 +13,8 @@ from .progress import checkpoint
 
 MOST_ITERATIONS = 60
 SETTLED = 1e-7  # the last change in any row's linear predictor
+CHOSEN = 1e-5  # the change below which a penalty is no longer chosen afresh
+MOST_CHOICES = 25
 
 
 class SeparationError(KnotlabError):
@@ -48,6 +50,8 @@ def irls(
         step = np.abs(proposed - eta).max()
         if step < SETTLED:
             return solution, proposed
+        if solution.held and (step < CHOSEN or iteration >= MOST_CHOICES):
+            solver = solution.held
         if step < 0.1:
             eta = proposed
             continue
@@ -60,9 +64,6 @@ def irls(
         eta, deviance = proposed, reached
         if level == 3:
             break
-    else:
-        if step < 1e-3:  # a penalty chosen in each iteration can leave a last small wobble
-            return solution, proposed
     raise SeparationError(
         f"The predictors separate the values of {rows.y_name}: in part of the data every outcome is the same, "
         "so no finite estimate exists. Move or remove a knot, drop a term, or use the ridge estimator."

@@ -1,6 +1,6 @@
 """The one least-squares routine. Every fit reduces its rows to a triangle and solves that."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -26,6 +26,7 @@ class Solution:
     scale: tuple[float, float] | None = None  # its own error variance and degrees of freedom
     score: float | None = None  # −2 log marginal likelihood, up to a constant
     detail: Any = None
+    held: "Callable[[Array], Solution] | None" = None  # the same solver, with its choices held
 
 
 @cache

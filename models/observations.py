@@ -24,7 +24,7 @@ from .terms import Factor, Linear, Season, Term, covariate
 T = TypeVar("T")
 Rows = slice | Array
 BLOCK_CELLS = 150_000  # passes over every row go by blocks that stay in the processor's cache
-REMEMBERED = 12
+REMEMBERED = 32
 HARMONICS = 2
 
 
@@ -124,6 +124,11 @@ class Observations:
     def distinct(self) -> Array:
         """The different values of t, in order."""
         return self.t[np.append(True, self.t[1:] > self.t[:-1])]
+
+    @cached_property
+    def binary(self) -> bool:
+        """Whether each row is a single yes or no."""
+        return self.spec.family == "binomial" and bool(((self.y == 0) | (self.y == 1)).all())
 
     @cached_property
     def total_weight(self) -> float:

@@ -45,6 +45,7 @@ KNOTTED = (
     Parameter("knots_from", "Knots", "choice", choices=dict.fromkeys(["given", "dragged", "searched"], "")),
 )
 FIND_KNOTS = Parameter("find_knots", "Knots to find", "whole", 0, 20)
+PENALTY = Parameter("penalties", "Penalties", "number", 1e-300)
 SEASONAL = (Parameter("harmonics", "Harmonics", "whole", 1, 26, default=HARMONICS),)
 BY_ERRORS: dict[str | None, tuple[Parameter, ...]] = {
     "newey_west": (Parameter("lag", "Newey–West lag", "whole", 0, 1000),),
@@ -74,6 +75,8 @@ def stray_settings(spec: Spec) -> list[str]:
         known |= {"knots", "fixed", "find_knots", *(parameter.name for parameter in KNOTTED)}
     if shape.smooth_term:
         known.add("smooth")
+    if shape.estimator == "smoothing":
+        known.add("penalties")
     return [
         name for name, default in DEFAULTS.items() if name not in known and getattr(spec, name) != default
     ]
@@ -106,6 +109,18 @@ def refusal(spec: Spec) -> str | None:
             spec.errors == "ar1" and not gaussian,
             "AR(1) errors need a Gaussian outcome. Use Newey–West errors.",
         ),
+        (
+            spec.errors == "ar1" and spec.criterion == "gcv",
+            "GCV takes correlated errors for wiggles. Use REML with AR(1) errors.",
+        ),
+        (
+            isinstance(spec.k, tuple) and len(spec.k) not in (1, 1 + len(spec.smooth)),
+            f"Give one k for all smooths, or one for x and each further smooth: {1 + len(spec.smooth)} in all.",
+        ),
+        (
+            len(spec.penalties) not in (0, 1 + len(spec.smooth)),
+            f"Give a penalty for x and each further smooth, {1 + len(spec.smooth)} in all, or none.",
+        ),
         (spec.log_y and not gaussian, f"A {spec.family} outcome has its own link. Turn log y off."),
         (spec.separate and spec.group is None, "A curve for each group needs a group column. Choose one."),
         (spec.lags and not gaussian, "Lags of y need a Gaussian outcome. Set lags to 0."),
@@ -137,6 +152,8 @@ def checked(spec: Spec) -> Spec:
         raise KnotlabError(f"{stray[0]} does not apply to this {spec.model} model. Leave it out.")
     searched = [FIND_KNOTS] if spec.find_knots != "auto" else []
     spec = _with_checked(spec, [*own_parameters(spec), *(KNOTTED if shape.knotted else ()), *searched])
+    penalties = spec.penalties if isinstance(spec.penalties, tuple) else (spec.penalties,)
+    spec = replace(spec, penalties=tuple(map(PENALTY.checked, penalties)))
     if reason := refusal(spec):
         raise KnotlabError(reason)
     return spec

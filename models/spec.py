@@ -46,6 +46,7 @@ class Spec:
     # The estimator
     estimator: str | None = None
     criterion: str | None = None
+    penalties: tuple[float, ...] = ()  # the λ of each smooth, once it has been chosen
     alpha: float | None = None
     standardize: bool = True
     prior: float | None = None

@@ -1,6 +1,6 @@
 """The registry of shapes. A new shape is one file here and one line below."""
 
-from . import bspline, natural, piecewise, polynomial, step
+from . import bspline, loess, natural, piecewise, polynomial, smooth, step
 from .base import Shape
 
 SHAPES: dict[str, Shape] = {
@@ -11,4 +11,7 @@ SHAPES: dict[str, Shape] = {
     "piecewise": piecewise.PIECEWISE,
     "bspline": bspline.BSPLINE,
     "natural": natural.NATURAL,
+    "smoothing": smooth.SMOOTHING,
+    "gam": smooth.GAM,
+    "loess": loess.LOESS,
 }

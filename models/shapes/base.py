@@ -1,7 +1,7 @@
 """What a shape declares, and what its basis does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,7 @@ class Basis(ABC):
     continuous = True
     knot_terms = 1  # the first of the terms that exist because of the knots
     penalty: Array | None = None  # E, for a roughness penalty |E b|²
+    key: Hashable = None  # names a basis with no movable knot, whose triangle is then remembered
 
     @abstractmethod
     def __call__(self, t: Array) -> Array:

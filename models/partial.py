@@ -1,0 +1,120 @@
+"""One predictor at a time: partial residuals, the term's own curve, and y with the other terms held."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from .arrays import Array
+from .axis import as_numbers, is_dated
+from .basis_fit import BasisFit
+from .fit import Band, Fit
+from .local_regression import Sites, local_fits, reach
+from .terms import Factor, Season
+
+CURVE_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Partial:
+    """On the scale of the linear predictor, with the term centred on its mean over the rows, as in R."""
+
+    label: str
+    x: Array  # of each sorted row: its value (days since 1970 if `dated`), or its place among `levels`
+    residuals: Array
+    grid: Array
+    curves: list[Band]  # over `grid`; one for each group where each has its own curve in x
+    levels: tuple[str, ...] = ()
+    dated: bool = False
+
+
+def predictors(fit: Fit) -> list[str]:
+    """The labels of the terms that `partial_residuals` takes by index. x is the first."""
+    return (
+        [part.label for part in fit.design.parts]
+        if isinstance(fit, BasisFit)
+        else [fit.observations.axis.label]
+    )
+
+
+def partial_residuals(fit: Fit, index: int = 0) -> Partial:
+    """The working residuals plus the term `index`, with that term's curve and 95% band."""
+    if index == 0:
+        return _of_x(fit)
+    assert isinstance(fit, BasisFit)
+    rows, columns = fit.observations, fit.design.parts[index].columns
+    term, own = rows.terms[index - 1], rows.slices[index - 1]
+    values, levels = rows.frame[term.column], ()
+    if isinstance(term, Factor):
+        x, grid, levels = term.codes(values), np.arange(len(term.levels)), tuple(term.levels)
+    else:
+        x = as_numbers(values) % term.period if isinstance(term, Season) else as_numbers(values)
+        grid = np.linspace(x.min(), x.max(), CURVE_POINTS)
+    contrasts = np.zeros((len(grid), fit.design.width))
+    contrasts[:, columns] = term(pd.Series(levels or grid)) - rows.centre[own]
+    curve = _band(fit, contrasts @ fit.solution.coef, fit.covariance.se(contrasts))
+    residuals = fit.working_residuals + rows.z[:, own] @ fit.solution.coef[columns]
+    dated = is_dated(values) and not levels and not isinstance(term, Season)
+    return Partial(term.label, x[rows.order], residuals, grid, [curve], levels, dated)
+
+
+def _band(fit: Fit, estimate: Array, se: Array) -> Band:
+    return Band(estimate, se, estimate - fit.quantile() * se, estimate + fit.quantile() * se)
+
+
+def _of_x(fit: Fit) -> Partial:
+    rows = fit.observations
+    grid = rows.axis.outward(np.linspace(rows.low, rows.high, CURVE_POINTS))
+    grid = np.union1d(grid, [*fit.breaks, *np.nextafter(fit.breaks, np.inf)])
+    term = fit.eta - _other_terms(fit, with_group=True)
+    if isinstance(fit, BasisFit):
+        jacobian, design = fit.covariance.jacobian, fit.design
+        mean = sum(jacobian(rows.points(block)).sum(axis=0) for block in rows.blocks(design.width)) / rows.n
+        curves = []
+        for level in range(rows.groups):
+            contrasts = jacobian(rows.along(grid, level)) - mean
+            contrasts[:, design.curve_width : design.width] = 0
+            estimate = contrasts[:, : design.width] @ fit.solution.coef
+            curves.append(_band(fit, estimate, fit.covariance.se(contrasts)))
+    else:
+        estimate, se = fit.linear(rows.along(grid))
+        curves = [_band(fit, estimate - term.mean(), se)]
+    residuals = fit.working_residuals + term - term.mean()
+    return Partial(rows.axis.name, rows.x, residuals, grid, curves, dated=rows.axis.dated)
+
+
+def _other_terms(fit: Fit, with_group: bool, at: slice | Array = slice(None)) -> Array | float:
+    """What the offset and the terms beside x add to each row's linear predictor."""
+    rows = fit.observations
+    offset = 0.0 if rows.offset is None else rows.offset[at]
+    if not isinstance(fit, BasisFit) or not rows.terms:
+        return offset
+    coef = fit.solution.coef[fit.design.curve_width :].copy()
+    if not with_group and rows.group is not None and rows.group in rows.terms:
+        coef[rows.slices[rows.terms.index(rows.group)]] = 0
+    return rows.z[at] @ coef + offset
+
+
+def adjusted_y(fit: Fit, at: slice | Array = slice(None)) -> Array:
+    """y of the sorted rows `at`, with the other terms at their means, no offset and the group's effect kept.
+
+    A count is scaled by its rate ratio. A proportion keeps its residual, so it may leave 0 to 1.
+    """
+    rows, shift = fit.observations, _other_terms(fit, with_group=False, at=at)
+    if fit.gaussian:
+        return fit.response(rows.y[at] - shift)
+    if fit.spec.family == "poisson":
+        return rows.y[at] * np.exp(-shift)
+    return rows.y[at] + (fit.response(fit.eta[at] - shift) - fit.fitted[at])
+
+
+def smoothed(x: Array, y: Array, span: float = 0.5, points: int = 60) -> tuple[Array, Array]:
+    """A local line through any pairs, at `points` even steps of x. Pairs that are not finite are skipped."""
+    known = np.isfinite(x) & np.isfinite(y)
+    order = np.flatnonzero(known)[np.argsort(x[known])]
+    x, y = np.asarray(x[order], dtype=float), y[order]
+    if len(x) < 4 or x[0] == x[-1]:
+        return np.empty(0), np.empty(0)
+    grid = np.linspace(x[0], x[-1], points)
+    radius = reach(x, max(4, int(span * len(x))), grid)
+    return grid, local_fits(Sites.of(x, y, None), grid, radius, 1, spread=False)[0]
