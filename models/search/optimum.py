@@ -1,0 +1,158 @@
+"""The best places for a given number of knots."""
+
+import math
+
+import numpy as np
+
+from knotlab import formats
+from knotlab.errors import KnotlabError
+
+from ..arrays import Array
+from ..basis_fit import BasisFit
+from ..design import Design
+from ..knots import check_count
+from ..observations import Observations
+from ..spec import Spec
+from .grid import Grid
+from .partition import best_steps
+from .polish import ROUNDING, moved, polished
+from .scan import valleys, whole_scan
+from .segments import SegmentRule
+from .sums import Sums
+from .working import Working, error_of, fitted_or_none, is_plain, to_x, unpenalised
+
+STARTS = 12
+RIVALS = 4  # of a working problem's optima, which are then compared by their real error
+MOST_GAPS = 20_000  # in a last look at the whole range, for each of several knots
+MOST_ROUNDS = 25
+TIED = 1e-12  # of the error without the knots; the leftmost of tied answers is taken
+
+
+class Search:
+    """For `count` knots besides those of `held`, an unpenalised model."""
+
+    def __init__(self, held: Design, count: int, rule: SegmentRule) -> None:
+        self.held, self.count, self.rule, self.rows = held, count, rule, held.observations
+
+    def optima(self, working: Working, rivals: int) -> Array:
+        """Up to `rivals` local optima of one least-squares problem, best first, as rows of t."""
+        sums, rule = Sums(self.held, working), self.rule
+        if self.count == 1:
+            at, errors = whole_scan(sums)
+            errors[~rule.allows(at)] = np.inf
+            lowest = np.flatnonzero(valleys(errors))
+            lowest = lowest[np.argsort(errors[lowest], kind="stable")[:200]]
+            sets, errors = at[lowest, None], errors[lowest]
+            if sums.continuous and sums.width * sums.degree > 1 and len(sets):
+                sets, errors = polished(sums, rule, sets[:STARTS], rivals)
+        else:
+            sets, errors = self._several(sums, working, rivals)
+        tied = np.flatnonzero(errors <= errors[:1] + TIED * sums.rss)
+        sets[tied] = sets[tied[np.lexsort(sets[tied].T[::-1].round(12))]]
+        ranks, kept = rule.values.searchsorted(sets), list(range(len(sets)))[:1]
+        for j in range(1, len(sets) if rivals > 1 else 0):
+            if (np.abs(ranks[kept] - ranks[j]).max(axis=1) > len(rule.values) // 50).all():
+                kept.append(j)
+        return sets[kept[:rivals]]
+
+    def _several(self, sums: Sums, working: Working, rivals: int) -> tuple[Array, Array]:
+        rule, gaps = self.rule, len(sums.middles)
+        if self.held.width == 1 and sums.degree == 0 and not working.autoregression:
+            starts = best_steps(self.rows, working, rule, self.count)
+        else:
+            starts = Grid(sums, rule, self.count).starts(STARTS)
+        if not len(starts) and (packed := rule.packed(self.count)) is not None:
+            starts = packed[None]
+        sets, errors = polished(sums, rule, starts, rivals)
+        everywhere = np.arange(0, gaps, -(-gaps // MOST_GAPS))
+        for _ in range(MOST_ROUNDS if len(sets) else 0):
+            best, error = sets[:1], errors[:1]
+            for j in range(self.count):
+                near = sums.cells.searchsorted(best[0, j]) + np.arange(-MOST_GAPS // 8, MOST_GAPS // 8)
+                look = np.append(everywhere, near) if gaps > MOST_GAPS else everywhere
+                best, error = moved(sums, rule, best, error, j, look[None])
+            if error[0] >= errors[0] * (1 - 1e-10) - ROUNDING * sums.rss:
+                break
+            sets[:1], errors[:1] = polished(sums, rule, best)
+        return sets, errors
+
+    def spec_at(self, knots: Array) -> Spec:
+        return unpenalised(self.held.spec, [*(self.held.spec.knots or ()), *self._tidy(knots).tolist()])
+
+    def _tidy(self, knots: Array) -> Array:
+        """In the units of x, without the last digits, which depend on the order of tied rows."""
+        rows, x = self.rows, to_x(self.rows, knots)
+        index = rows.x.searchsorted(x).clip(1, rows.n - 1)
+        below, above = rows.x[index - 1], rows.x[index]
+        rounded = np.array(
+            [round(k, 8 - math.floor(math.log10(gap or 1))) for k, gap in zip(x.tolist(), above - below, strict=True)]
+        )
+        return np.where((below < rounded) & (rounded < above) & (x != above), rounded, x)
+
+    def settled(self, knots: Array, fit: BasisFit) -> BasisFit:
+        """Alternate between the knots and the working problem until the real error stops falling."""
+        for _ in range(MOST_ROUNDS):
+            found = polished(Sums(self.held, Working.at(fit)), self.rule, knots[None])[0]
+            if not len(found) or (found[0] == knots).all():
+                break
+            for share in (1, 0.5, 0.2) if self.rule.continuous else (1,):
+                trial = found[0] if share == 1 else knots + share * (found[0] - knots)
+                better = fitted_or_none(self.rows, self.spec_at(trial), fit) if self.rule.accepts(trial) else None
+                if better and error_of(better) < error_of(fit):
+                    break
+            else:
+                break
+            fall, knots, fit = 1 - error_of(better) / error_of(fit), trial, better
+            if fall < 1e-11:
+                break
+        return fit
+
+    def best(self) -> Spec | None:
+        if is_plain(self.held.spec):
+            found = self.optima(Working.plain(self.rows), 1)
+            return self.spec_at(found[0]) if len(found) else None
+        null = BasisFit(self.rows, self.held.spec)
+        # A missed break looks like autocorrelation, so AR(1) errors also start from none.
+        problems = [Working.at(null), *([Working.plain(self.rows)] if null.autoregression else [])]
+        best: BasisFit | None = None
+        seen: set[bytes] = set()
+        while problems:
+            leader, tried = best, []
+            for knots in np.vstack([self.optima(working, RIVALS) for working in problems]):
+                if self._cell(knots) not in seen:
+                    seen.add(self._cell(knots))
+                    if fit := fitted_or_none(self.rows, self.spec_at(knots), best or null):
+                        tried.append((knots, fit))
+            for knots, fit in sorted(tried, key=lambda pair: error_of(pair[1])):
+                if best is None or error_of(fit) < error_of(best) + 4 * np.nan_to_num(best.dispersion):
+                    fit = self.settled(knots, fit)
+                    seen.add(self._cell(np.setdiff1d(fit.design.knots, self.held.knots)))
+                    if best is None or error_of(fit) < error_of(best) * (1 - 1e-9):
+                        best = fit
+            problems = [Working.at(best)] if best and best is not leader else []
+        return best.spec if best else None
+
+    def _cell(self, knots: Array) -> bytes:
+        return self.rule.values.searchsorted(knots).tobytes()
+
+
+def best_knots(observations: Observations, spec: Spec, count: int) -> Spec:
+    """The unpenalised model with `count` knots added to those of `spec`, where they fit best."""
+    held = Design(observations, unpenalised(spec, spec.knots or ()))
+    if not count:
+        return held.spec
+    check_count(len(held.knots) + count)
+    rule, name = SegmentRule.of(held, count), observations.axis.name
+    if found := Search(held, count, rule).best():
+        return found
+    knots = formats.count(count, "knot")
+    if rule.packed(count) is None:
+        remedy = "Search for fewer knots" + (", or lower min_points." if spec.min_points else ".")
+        raise KnotlabError(
+            f"{name} has {len(rule.values):,} different values, too few to add {knots} with "
+            f"{rule.least:,} in each segment. {remedy}"
+        )
+    raise KnotlabError(
+        f"No places for {knots} were found at which the model can be fitted: some segment has too few values "
+        f"of {name}, or only one outcome. Search for fewer knots, or use a simpler model."
+    )

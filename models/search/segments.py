@@ -1,0 +1,115 @@
+"""The segment rule: each segment holds at least `min_points` different values of x."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..design import Design
+from ..observations import Observations
+from ..spec import Spec
+
+SHARE = 0.05
+FEWEST = 3
+
+
+def default_min_points(observations: Observations, count: int, continuous: bool = True) -> int:
+    """5% of the different x values and at least 3, or fewer where `count` knots would not fit."""
+    values = len(observations.distinct)
+    room = (values + count * continuous) // (count + 1)  # a value on a knot counts to both sides
+    return max(1, min(max(FEWEST, math.ceil(SHARE * values - 1e-9)), room))
+
+
+@dataclass(frozen=True)
+class SegmentRule:
+    """A segment includes both its ends or, where the curve jumps, only its right end. Positions are t."""
+
+    values: Array
+    least: int
+    continuous: bool
+    held: Array  # knots that stay, whether or not they obey the rule among themselves
+
+    @classmethod
+    def of(cls, held: Design, added: int) -> "SegmentRule":
+        """For `added` knots besides those of `held`."""
+        rows, continuous = held.observations, held.basis.continuous
+        least = held.spec.min_points
+        if least is not None:
+            return cls(rows.distinct, least, continuous, held.knots)
+        least = default_min_points(rows, len(held.knots) + added, continuous)
+        rule = cls(rows.distinct, least, continuous, held.knots)
+        while len(held.knots) and rule.least > 1 and rule.packed(added) is None:
+            rule = cls(rows.distinct, rule.least * 4 // 5, continuous, held.knots)
+        return rule
+
+    def after(self, knots: Array) -> Array:
+        """The first place for the next knot."""
+        index = self.values.searchsorted(knots, "left" if self.continuous else "right") + self.least - 1
+        place = np.where(index < len(self.values), self.values.take(index, mode="clip"), np.inf)
+        return np.maximum(place, np.nextafter(knots, np.inf))
+
+    def before(self, knots: Array) -> Array:
+        """The last place for the previous knot."""
+        index = self.values.searchsorted(knots, "right") - self.least
+        place = np.where(index >= 0, self.values.take(index, mode="clip"), -np.inf)
+        place = place if self.continuous else np.nextafter(place, -np.inf)
+        return np.minimum(place, np.nextafter(knots, -np.inf))
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The first and last place for any knot."""
+        values, least = self.values, self.least
+        if least > len(values):
+            return math.inf, -math.inf
+        last = values[-least] if self.continuous and least > 1 else math.nextafter(values[-least], -math.inf)
+        return max(values[least - 1], math.nextafter(values[0], math.inf)), last
+
+    def apart(self, knots: Array, at: Array) -> Array:
+        """Whether each of `at` (…, c) is far enough from all of `knots` (…, k)."""
+        at = at[..., None, :]
+        return ((at >= self.after(knots)[..., None]) | (at <= self.before(knots)[..., None])).all(axis=-2)
+
+    def allows(self, at: Array) -> Array:
+        """Whether a single knot may lie at each of `at`."""
+        first, last = self.span
+        inside = (at >= first) & (at <= last)
+        return inside & self.apart(self.held, at) if len(self.held) else inside
+
+    def accepts(self, sets: Array) -> Array:
+        """Whether each row of sorted knots obeys the rule."""
+        return self.allows(sets).all(axis=-1) & (sets[..., 1:] >= self.after(sets[..., :-1])).all(axis=-1)
+
+    def spread(self, sets: Array) -> Array:
+        """Rows of knots, pushed inside the span and away from each other."""
+        first, last = self.span
+        sets = np.sort(np.clip(sets, first, last), axis=-1)
+        for j in range(1, sets.shape[-1]):
+            sets[..., j] = np.clip(self.after(sets[..., j - 1]), sets[..., j], last)
+        return sets
+
+    def packed(self, count: int) -> Array | None:
+        """`count` knots as far left as the rule allows, or None if they do not fit."""
+        middles = (self.values[:-1] + self.values[1:]) / 2
+        places = np.sort(np.append(self.values, middles)) if self.continuous else middles
+        places, knots = places[self.allows(places)], []
+        for _ in range(count):
+            if not len(places):
+                return None
+            knots.append(places[0])
+            places = places[places.searchsorted(self.after(places[0])) :]
+        return np.array(knots)
+
+    def room(self, knot: float) -> tuple[float, float]:
+        """The first and last place for a knot that stays between the same two held knots as `knot`."""
+        first, last = self.span
+        left, right = self.held[self.held < knot], self.held[self.held > knot]
+        return float(self.after(left).max(initial=first)), float(self.before(right).min(initial=last))
+
+
+def rule_around(observations: Observations, spec: Spec, index: int) -> SegmentRule:
+    """The rule for knot `index` of a fitted spec, with the others held."""
+    design = Design(observations, spec)
+    continuous, count = design.basis.continuous, len(design.knots)
+    least = spec.min_points or default_min_points(observations, count, continuous)
+    return SegmentRule(observations.distinct, least, continuous, np.delete(design.knots, index))

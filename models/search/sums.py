@@ -1,0 +1,219 @@
+"""Running sums that give the cross-products of a knot's columns, wherever it lies, without reading the rows.
+
+A knot at k adds the truncated power (t − k)₊^d to a curve of degree d, once for each group, and the lower
+powers too where the curve may jump. Since polynomials are in the model already, (k − t)₊^d adds the same, so
+each column faces the nearer end. That keeps it short, and its sums are of positive terms.
+"""
+
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+
+from ..arrays import Array
+from ..compression import crossed
+from ..design import Design
+from ..least_squares import solve, triangle_of_blocks
+from ..progress import checkpoint
+from .working import Working
+
+MOST_SUMS = 30_000_000  # beyond this, neighbouring values of x share a cell
+SINGULAR = 1e-12  # a column with less than this share of its squared length as its own adds nothing
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of knots `at` (sets, knots), less their fit on the model. Arrays end in those two axes."""
+
+    at: Array
+    side: Array  # 1 for a column that faces right, −1 for left
+    powers: tuple[int, ...]
+    tails: Array  # [s, power, group, group]: Σ column × Ω |t − at|^s
+    explained: Array  # [column, direction]: coordinates in the model's orthonormal directions
+    signs: Array  # of each direction in a cross-product
+    score: Array  # [column]: the product with the residuals
+    rim: tuple[Array, Array] | None  # under AR(1): Ω × column at the row just outside it, and that row's t
+
+    def _raw(self) -> Array:
+        own = np.moveaxis(self.tails[list(self.powers)], 0, 2)
+        return own.reshape(len(self.score), *self.score.shape)
+
+    @property
+    def floor(self) -> Array:
+        raw = np.einsum("ii...->i...", self._raw())
+        return SINGULAR * (raw + np.square(self.explained[:, self.signs > 0]).sum(axis=1))
+
+    @property
+    def own(self) -> Array:
+        """[column, column]: each knot's cross-products with itself."""
+        signed = self.explained * self.signs[:, None, None]
+        return self._raw() + np.einsum("ip...,jp...->ij...", signed, self.explained)
+
+    def gram(self, other: "Columns") -> Array:
+        """(sets, columns × knots, other's columns × other's knots)."""
+        beyond = (self.at[:, :, None] - other.at[:, None, :]) * self.side[:, :, None]
+        mine = self._against(other)
+        theirs = (mine if other is self else other._against(self)).transpose(2, 3, 0, 1, 4, 6, 5)
+        raw = np.where(beyond >= 0, mine, theirs) * (self.side[:, :, None] == other.side[:, None, :])
+        left, right = (
+            each.explained.transpose(2, 0, 3, 1).reshape(len(each.at), -1, len(self.signs))
+            for each in (self, other)
+        )
+        gram = (left * self.signs) @ right.transpose(0, 2, 1)
+        gram += raw.transpose(4, 0, 1, 5, 2, 3, 6).reshape(gram.shape)
+        return gram
+
+    def _against(self, inner: "Columns") -> Array:
+        """Cross-products with columns that start further from the end, by the binomial theorem."""
+        distance = np.abs(self.at[:, :, None] - inner.at[:, None, :])
+        products = []
+        for power in inner.powers:
+            product = _shifted(self.tails[..., None], distance, power)
+            if self.rim:
+                reach = (self.rim[1][:, :, None] - inner.at[:, None, :]) * self.side[:, :, None]
+                covered = (reach > 0) | ((reach == 0) & (self.side[:, :, None] < 0))
+                product = product + self.rim[0][..., None] * (covered * reach**power)
+            products.append(np.broadcast_to(product, (*product.shape[:3], *distance.shape)))
+        return np.stack(products, axis=2)
+
+
+def _shifted(moments: Array, distance: Array, power: int) -> Array:
+    """Σ (u + distance)^power from the sums of u^0 … u^power."""
+    total = moments[0]
+    for r in range(1, power + 1):
+        total = total * distance + (moments[r] if r == power else comb(power, r) * moments[r])
+    return total
+
+
+class Sums:
+    """For knots added to the model `design`, which may be widened by `nuisance` columns."""
+
+    def __init__(self, design: Design, working: Working, nuisance: Array | None = None) -> None:
+        rows, basis = design.observations, design.basis
+        assert basis.degree is not None
+        self.degree, self.continuous, self.groups = basis.degree, basis.continuous, rows.groups
+        self.powers = (self.degree,) if self.continuous else tuple(range(self.degree, -1, -1))
+        self.width = len(self.powers) * self.groups
+        self.low, self.high = rows.low, rows.high
+        # A basis that lacks some polynomials has a flat end, or else runs straight at both.
+        flat = design.spec.flat
+        self.natural = not flat and design.basis_at(np.empty(0)).size <= self.degree
+
+        diagonal, beside = working.precision()
+        loads = self._directions(design, working, nuisance)
+        weighted = loads if working.weights is None else loads * diagonal
+        if beside is not None:
+            weighted[:, 1:] += loads[:, :-1] * beside
+            weighted[:, :-1] += loads[:, 1:] * beside
+        checkpoint(0.5)
+
+        order, groups = self.degree + 1, self.groups
+        stride = -(-len(rows.distinct) * order * groups * (len(loads) + order * groups) // MOST_SUMS)
+        values, firsts = rows.distinct, np.arange(0, len(rows.distinct), stride)
+        self.cells = values if stride == 1 else np.add.reduceat(values, firsts) / np.diff([*firsts, len(values)])
+        self.middles = (values[stride - 1 : -1 : stride] + values[stride::stride]) / 2
+        middle = int(self.cells.searchsorted((self.low + self.high) / 2).clip(max=len(self.cells) - 1))
+        self.pivot = {"first": 0, "last": len(self.cells) - 1, None: middle}[flat]
+
+        size = len(self.cells)
+        cell = np.append(0, np.cumsum(rows.t[1:] > rows.t[:-1])) // stride
+        group = np.zeros(rows.n, int) if rows.by is None else (rows.by[:, 1:] @ np.arange(1, groups)).astype(int)
+
+        def summed(index: Array, terms: Array, *shape: int) -> Array:
+            return np.bincount(index, terms, int(np.prod(shape)) * size).reshape(*shape, size)
+
+        if size == rows.n and groups == 1:
+            totals, within = weighted[None], diagonal[None, None]
+        else:
+            totals = np.stack([summed(group * size + cell, load, groups) for load in weighted], axis=1)
+            within = summed(group * (groups + 1) * size + cell, diagonal, groups, groups)
+        self.links = None  # [group, group, cell]: Ω between a cell and the next
+        if beside is not None:
+            pair, same = (group[:-1] * groups + group[1:]) * size + cell[:-1], cell[1:] == cell[:-1]
+            inner = summed(pair, beside * same, groups, groups)
+            within = within + inner + inner.swapaxes(0, 1)
+            self.links = summed(pair, beside * ~same, groups, groups)
+        self._accumulate(totals, within)
+
+    def _directions(self, design: Design, working: Working, nuisance: Array | None) -> Array:
+        """The model's orthonormal directions and then the residuals, one to a row."""
+        rows = design.observations
+        parts = [design.matrix(rows.points()), *([] if nuisance is None else [nuisance])]
+        model = sum(part.shape[1] for part in parts)
+        if self.natural:  # a natural spline's knot brings a share of one of these cubics with it
+            levels = None if rows.by is None else np.column_stack([1 - rows.by[:, 1:].sum(1), rows.by[:, 1:]])
+            parts += [crossed(end[:, None] ** 3, levels) for end in (self.high - rows.t, rows.t - self.low)]
+        level = working.response[0]  # taken out so that a large mean costs no digits
+        matrix = np.vstack([*(part.T for part in parts), working.response - level])
+        white = working.whiten(matrix.T)
+        reduced = triangle_of_blocks(white[block] for block in rows.blocks(len(matrix)))
+        solution = solve(reduced)
+        kept = np.delete(np.arange(len(matrix) - 1), solution.aliased)
+        self.signs = -np.ones(len(kept))
+        self.added = int((kept >= model).sum())
+        self.rss = solution.rss
+        if self.natural:
+            coordinates = (reduced[:, :-1] @ solution.root[:, len(kept) - self.added :]).T @ reduced
+            self.cubics = coordinates[:, model:-1].T.reshape(2, self.groups, self.added)
+            self.cubic_score = coordinates[:, -1]
+            self.rss += float(self.cubic_score @ self.cubic_score)
+            self.signs = np.append(self.signs, np.ones(self.added))
+        self.df = rows.n - len(kept) + self.added
+        mixing = np.block([[solution.root, -solution.coef[:, None]], [np.zeros(len(kept)), 1]])
+        return mixing.T @ matrix
+
+    def _accumulate(self, totals: Array, within: Array) -> None:
+        """For each cell, sums over it and the cells between it and its end, in powers of the distance."""
+        order = self.degree + 1
+        self.loads = np.zeros((order, *totals.shape))
+        self.moments = np.zeros((order, order, *within.shape))
+        for half, inward in ((slice(self.pivot), 1), (slice(self.pivot + 1, None), -1)):
+            loads, moments = self.loads[..., half][..., ::inward], self.moments[..., half][..., ::inward]
+            step = np.abs(np.diff(self.cells[half][::inward]))
+            links = None
+            if self.links is not None:  # from each cell to the one before it in this order
+                links = self.links[..., half][..., :-1][..., ::inward]
+                links = links.swapaxes(0, 1) if inward == 1 else links
+            loads[0], moments[0, 0] = totals[..., half][..., ::inward], within[..., half][..., ::inward]
+            for r in range(order):
+                for a in range(r):
+                    loads[r, ..., 1:] += comb(r, a) * step ** (r - a) * loads[a, ..., :-1]
+                np.cumsum(loads[r], axis=-1, out=loads[r])
+                for s in range(r + 1):
+                    change = moments[r, s, ..., 1:]
+                    for a, b in list(np.ndindex(r + 1, s + 1))[:-1]:
+                        change += comb(r, a) * comb(s, b) * step ** (r + s - a - b) * moments[a, b, ..., :-1]
+                    if links is not None and s == 0:
+                        change += (links.swapaxes(0, 1) + (r == 0) * links) * step**r
+                    np.cumsum(moments[r, s], axis=-1, out=moments[r, s])
+                    moments[s, r] = moments[r, s].swapaxes(0, 1)
+                checkpoint((r + 1) / order)
+
+    def columns(self, at: Array, derivative: bool = False) -> Columns:
+        """With `derivative`, each column is followed by its derivative in the knot, over −side × degree."""
+        powers = (self.degree, self.degree - 1) if derivative else self.powers
+        right = at >= self.cells[self.pivot]
+        side = 2 * right - 1
+        cell = (self.cells.searchsorted(at, "right") - ~right).clip(0, len(self.cells) - 1)
+        distance = np.abs(self.cells[cell] - at)
+        loads, moments = self.loads.take(cell, axis=-1), self.moments.take(cell, axis=-1)
+        halves = np.stack([_shifted(moments, distance, power) for power in powers], axis=1)
+        tails = np.stack([_shifted(halves, distance, s) for s in range(self.degree + 1)])
+        products = np.stack([_shifted(loads, distance, power) for power in powers])
+        explained, score = products[:, :, :-1], products[:, :, -1]
+        if self.natural:
+            reach = np.where(right, self.high - at, at - self.low)
+            shares = np.stack([reach, np.full(at.shape, 1 / 3)][: len(powers)]) / (self.high - self.low)
+            cubics = np.moveaxis(self.cubics[right.astype(int)], (2, 3), (0, 1))
+            rest = explained[:, :, explained.shape[2] - self.added :] - shares[:, None, None] * cubics
+            explained = np.concatenate([explained, rest], axis=2)
+            score = score + np.einsum("agp...,p->ag...", rest, self.cubic_score)
+        rim = None
+        if self.links is not None:
+            links = self.links.take(cell - right, axis=-1)
+            links = np.where(right, links.swapaxes(0, 1), links)
+            outside = self.cells.take(cell - side, mode="clip")
+            rim = np.stack([links * distance**power for power in powers]), outside
+        width = len(powers) * self.groups
+        explained, score = explained.reshape(width, -1, *at.shape), score.reshape(width, *at.shape)
+        return Columns(at, side, powers, tails, explained, self.signs, score, rim)
