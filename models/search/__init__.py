@@ -5,16 +5,31 @@ from dataclasses import replace
 from ..knots import checked_knots
 from ..observations import Observations
 from ..spec import Spec
+from .counts import KnotCount, KnotCounts, knot_counts
 from .optimum import best_knots
 from .profile import Landscape, landscape, nearest_optimum, on_limit
 from .segments import default_min_points
 
-__all__ = ["Landscape", "default_min_points", "landscape", "nearest_optimum", "on_limit", "with_found_knots"]
+__all__ = [
+    "KnotCount",
+    "KnotCounts",
+    "Landscape",
+    "default_min_points",
+    "knot_counts",
+    "landscape",
+    "nearest_optimum",
+    "on_limit",
+    "with_found_knots",
+]
 
 
 def with_found_knots(observations: Observations, spec: Spec) -> Spec:
     """`spec` with `find_knots` more knots than it holds."""
     held = checked_knots(observations, spec.knots or ())
-    knots = best_knots(observations, replace(spec, knots=held), int(spec.find_knots or 0)).knots
+    if spec.find_knots == "auto":
+        tried = knot_counts(observations, spec)
+        knots = tried.counts[tried.chosen].knots
+    else:
+        knots = best_knots(observations, replace(spec, knots=held), int(spec.find_knots or 0)).knots or ()
     fixed = held if spec.knots_from == "given" else spec.fixed
     return replace(spec, knots=knots, find_knots=None, knots_from="searched", fixed=fixed)

@@ -94,7 +94,9 @@ class Grid:
         kicked = random.permuted(sets[np.arange(KICKS) % min(len(sets), 5)], axis=1)
         first, second = random.integers(self.size, size=(2, KICKS))
         kicked[:, -2] = first
-        kicked[:, -1] = np.where((np.arange(KICKS) % 2 == 0) & (self.next[first] < self.size), self.next[first], second)
+        kicked[:, -1] = np.where(
+            (np.arange(KICKS) % 2 == 0) & (self.next[first] < self.size), self.next[first], second
+        )
         return kicked
 
     def starts(self, most: int) -> Array:

@@ -85,7 +85,10 @@ class Search:
         index = rows.x.searchsorted(x).clip(1, rows.n - 1)
         below, above = rows.x[index - 1], rows.x[index]
         rounded = np.array(
-            [round(k, 8 - math.floor(math.log10(gap or 1))) for k, gap in zip(x.tolist(), above - below, strict=True)]
+            [
+                round(k, 8 - math.floor(math.log10(gap or 1)))
+                for k, gap in zip(x.tolist(), above - below, strict=True)
+            ]
         )
         return np.where((below < rounded) & (rounded < above) & (x != above), rounded, x)
 
@@ -97,7 +100,9 @@ class Search:
                 break
             for share in (1, 0.5, 0.2) if self.rule.continuous else (1,):
                 trial = found[0] if share == 1 else knots + share * (found[0] - knots)
-                better = fitted_or_none(self.rows, self.spec_at(trial), fit) if self.rule.accepts(trial) else None
+                better = (
+                    fitted_or_none(self.rows, self.spec_at(trial), fit) if self.rule.accepts(trial) else None
+                )
                 if better and error_of(better) < error_of(fit):
                     break
             else:

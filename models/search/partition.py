@@ -51,4 +51,6 @@ def _cuts(mass: Array, total: Array) -> Array:
     blocks = np.minimum(np.arange(0, len(mass) - 1, length)[:, None] + np.arange(length + 1), len(mass) - 1)
     run, rise = (each[blocks] - each[blocks[:, :1]] for each in (mass, total))
     height, rows = rise * run[:, -1:] - run * rise[:, -1:], np.arange(len(blocks))
-    return np.unique([blocks[:, 0], blocks[:, -1], blocks[rows, height.argmax(1)], blocks[rows, height.argmin(1)]])
+    return np.unique(
+        [blocks[:, 0], blocks[:, -1], blocks[rows, height.argmax(1)], blocks[rows, height.argmin(1)]]
+    )

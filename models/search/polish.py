@@ -20,7 +20,9 @@ def _offsets(reach: int, dense: int) -> Array:
     return np.concatenate([-steps[::-1], [0], steps])
 
 
-def moved(sums: Sums, rule: SegmentRule, sets: Array, errors: Array, j: int, gaps: Array) -> tuple[Array, Array]:
+def moved(
+    sums: Sums, rule: SegmentRule, sets: Array, errors: Array, j: int, gaps: Array
+) -> tuple[Array, Array]:
     """Each set with knot `j` at its best place in `gaps`, where that is better."""
     held = np.delete(sets, j, axis=1)
     at, options = scan(sums, held, gaps.clip(0, len(sums.middles) - 1))
@@ -40,7 +42,9 @@ def _gauss_newton(sums: Sums, rule: SegmentRule, sets: Array) -> Array:
     shared, fitted = roots @ gram[:, :size, size:], roots @ score[:, :size, None]
     coef = np.nan_to_num(roots.transpose(0, 2, 1) @ fitted)
     slopes = coef * np.tile(np.eye(count), (sums.groups, 1)) * (-sums.degree * columns.side)[:, None, :]
-    information = slopes.transpose(0, 2, 1) @ (gram[:, size:, size:] - shared.transpose(0, 2, 1) @ shared) @ slopes
+    information = (
+        slopes.transpose(0, 2, 1) @ (gram[:, size:, size:] - shared.transpose(0, 2, 1) @ shared) @ slopes
+    )
     gradient = slopes.transpose(0, 2, 1) @ (score[:, size:, None] - shared.transpose(0, 2, 1) @ fitted)
     diagonal = np.einsum("bii->bi", information)
     loose = rule.values.take(rule.values.searchsorted(sets), mode="clip") != sets
@@ -68,7 +72,9 @@ def _slides(sums: Sums, rule: SegmentRule, sets: Array, reach: int) -> Array:
     return np.sort(np.where(moving, places, sets[:, None, None, :]).reshape(len(sets), -1, count), axis=-1)
 
 
-def _jointly(sums: Sums, rule: SegmentRule, sets: Array, errors: Array, proposed: Array) -> tuple[Array, Array]:
+def _jointly(
+    sums: Sums, rule: SegmentRule, sets: Array, errors: Array, proposed: Array
+) -> tuple[Array, Array]:
     options, accepted = np.full(proposed.shape[:2], np.inf), rule.accepts(proposed)
     if not accepted.any():
         return sets, errors

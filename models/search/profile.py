@@ -53,7 +53,9 @@ class Profile:
             spread = np.quantile(rows.distinct, np.linspace(0.02, 0.98, count)) if count > 2 else []
             refits = [(self.knot, self.fit), *((t, self._refit(t)) for t in spread if t != self.knot)]
             anchors = [self._anchor(t, refit, nuisance) for t, refit in refits if refit]
-            self.anchors = sorted((a for a in anchors if np.isfinite(a[2])), key=lambda a: a[0]) or self.anchors
+            self.anchors = (
+                sorted((a for a in anchors if np.isfinite(a[2])), key=lambda a: a[0]) or self.anchors
+            )
 
     def _refit(self, t: float) -> BasisFit | None:
         if t in self.held.knots or not self.rows.low < t < self.rows.high:

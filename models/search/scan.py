@@ -44,7 +44,9 @@ def gain(gram: Array, floor: Array, score: Array) -> Array:
     return np.square(decorrelated(gram, floor, score[:, None])[:, 0]).sum(axis=0)
 
 
-def partialled(roots: Array, held: Array, cross: Array, own: Array, score: Array) -> tuple[Array, Array, Array]:
+def partialled(
+    roots: Array, held: Array, cross: Array, own: Array, score: Array
+) -> tuple[Array, Array, Array]:
     """Take out held columns, with scores `held`: their gain, and the candidates' `own` and `score` after."""
     fitted = (roots @ held[:, :, None])[:, :, 0]
     shared = (roots @ cross).reshape(*held.shape, len(score), -1)
@@ -105,7 +107,9 @@ def _scan(sums: Sums, others: Columns | None, roots: Array, gaps: Array) -> tupl
     with np.errstate(divide="ignore", invalid="ignore"):
         shift = (score[1] * own[0, 0] - score[0] * own[0, 1]) / (score[0] * own[1, 1] - score[1] * own[0, 1])
     shift = np.where(np.abs(shift) < (middles - left) * (1 - 1e-9), shift, 0)
-    return _interleaved(left, middles - side * shift), _interleaved(error(side * (middles - left)), error(shift))
+    return _interleaved(left, middles - side * shift), _interleaved(
+        error(side * (middles - left)), error(shift)
+    )
 
 
 def _interleaved(first: Array, second: Array) -> Array:

@@ -110,14 +110,18 @@ class Sums:
         order, groups = self.degree + 1, self.groups
         stride = -(-len(rows.distinct) * order * groups * (len(loads) + order * groups) // MOST_SUMS)
         values, firsts = rows.distinct, np.arange(0, len(rows.distinct), stride)
-        self.cells = values if stride == 1 else np.add.reduceat(values, firsts) / np.diff([*firsts, len(values)])
+        self.cells = (
+            values if stride == 1 else np.add.reduceat(values, firsts) / np.diff([*firsts, len(values)])
+        )
         self.middles = (values[stride - 1 : -1 : stride] + values[stride::stride]) / 2
         middle = int(self.cells.searchsorted((self.low + self.high) / 2).clip(max=len(self.cells) - 1))
         self.pivot = {"first": 0, "last": len(self.cells) - 1, None: middle}[flat]
 
         size = len(self.cells)
         cell = np.append(0, np.cumsum(rows.t[1:] > rows.t[:-1])) // stride
-        group = np.zeros(rows.n, int) if rows.by is None else (rows.by[:, 1:] @ np.arange(1, groups)).astype(int)
+        group = (
+            np.zeros(rows.n, int) if rows.by is None else (rows.by[:, 1:] @ np.arange(1, groups)).astype(int)
+        )
 
         def summed(index: Array, terms: Array, *shape: int) -> Array:
             return np.bincount(index, terms, int(np.prod(shape)) * size).reshape(*shape, size)

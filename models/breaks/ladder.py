@@ -1,0 +1,54 @@
+"""The best fit with each number of added knots, and the evidence for each step up."""
+
+from dataclasses import replace
+
+from knotlab.errors import KnotlabError
+
+from ..basis_fit import BasisFit
+from ..observations import Observations
+from ..search.optimum import best_knots
+from ..search.segments import SegmentRule
+from ..search.working import unpenalised
+from ..spec import Spec
+from .bootstrap import Evidence, one_more
+
+
+class Ladder:
+    """The knots of `spec` stay on every rung. Rungs are computed when first asked for."""
+
+    def __init__(self, observations: Observations, spec: Spec) -> None:
+        self.rows, self.spec = observations, spec
+        self._specs: dict[int, Spec] = {}
+        self._evidence: dict[int, Evidence] = {}
+
+    @classmethod
+    def of(cls, observations: Observations, spec: Spec) -> "Ladder":
+        spec = unpenalised(spec, spec.knots or ())
+        return observations.remembered(("ladder", spec), lambda: cls(observations, spec))
+
+    @classmethod
+    def under(cls, fit: BasisFit) -> "Ladder":
+        """From the knots of `fit` that were fixed in advance."""
+        given = [knot for j, knot in enumerate(fit.spec.knots or ()) if j not in fit.spec.estimated]
+        return cls.of(fit.observations, replace(fit.spec, knots=tuple(given)))
+
+    def fit(self, count: int) -> BasisFit:
+        if count not in self._specs:
+            found = best_knots(self.rows, self.spec, count)
+            self._specs[count] = replace(found, knots_from="searched", fixed=self.spec.knots or ())
+        return BasisFit(self.rows, self._specs[count])
+
+    def fit_or_none(self, count: int) -> BasisFit | None:
+        """None where the rows cannot carry so many knots."""
+        try:
+            return self.fit(count)
+        except KnotlabError:
+            return None
+
+    def evidence(self, count: int) -> Evidence:
+        """For `count` knots against the best `count` − 1."""
+        if count not in self._evidence:
+            null = self.fit_or_none(count - 1)
+            found = one_more(null, SegmentRule.of(null.design, 1)) if null else Evidence(float("nan"), 1.0)
+            self._evidence[count] = found
+        return self._evidence[count]

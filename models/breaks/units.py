@@ -1,0 +1,107 @@
+"""The rows as a short series, whatever their number and order, on which a test can be simulated."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..autoregression import Autoregression
+from ..basis_fit import BasisFit
+from ..compression import crossed
+from ..series import gaps
+
+MOST_UNITS = 200
+FEWEST_TIMES = 30  # with fewer different x, tied rows stay apart
+CORRELATIONS = np.array([0, 0.15, 0.3, 0.45, 0.58, 0.7, 0.8, 0.88, 0.94, 0.98])
+
+
+class Units:
+    """A unit is a row, or the weighted mean of neighbouring rows. Each separate group is a series of its own."""
+
+    def __init__(self, fit: BasisFit) -> None:
+        rows = self.rows = fit.observations
+        self.weights, self.errors = fit.working_weights, fit.spec.errors
+        self.index = np.empty(rows.n, int)
+        level = np.zeros(rows.n) if rows.by is None else rows.by[:, 1:] @ np.arange(1, rows.groups)
+        most = max(MOST_UNITS // rows.groups, 4 * fit.design.basis.size + 8)
+        self.size, self.serial, firsts = 0, self.errors != "robust", []
+        for group in range(rows.groups):
+            members = np.flatnonzero(level == group)
+            t = rows.t[members]
+            rank = np.append(0, np.cumsum(t[1:] > t[:-1]))
+            if rank[-1] + 1 < min(len(t), FEWEST_TIMES):
+                self.serial &= rank[-1] + 1 >= 0.9 * len(t)
+                members, rank = self._shuffled(members), np.arange(len(t))
+            self.index[members] = self.size + rank * min(most, rank[-1] + 1) // (rank[-1] + 1)
+            firsts.append(self.size)
+            self.size += min(most, int(rank[-1]) + 1)
+        self.mass = np.bincount(self.index, self.weights)
+        self.root = np.sqrt(self.mass)
+        self.t = self.mean(rows.t) if self.size < rows.n else rows.t[np.argsort(self.index)]
+        self.by = None if rows.by is None else np.column_stack([self.mean(column) for column in rows.by.T])
+        timed = self.errors == "ar1" and self.size == rows.n and rows.groups == 1
+        self.gaps = gaps(rows.x) if timed else np.ones(self.size - 1)
+        self.gaps[np.array(firsts[1:], int) - 1] = np.inf
+        self.correlations = CORRELATIONS if self.serial and self.size <= 5 * MOST_UNITS else CORRELATIONS[:1]
+
+    def _shuffled(self, members: Array) -> Array:
+        """By t, with tied rows in a random order that does not depend on the table's."""
+        rows = self.rows
+        keys = [*rows.z[members, :8].T, rows.target[members], rows.y[members], rows.t[members]]
+        members = members[np.lexsort(keys if rows.w is None else [rows.w[members], *keys])]
+        members = members[np.random.default_rng(0).permutation(len(members))]
+        return members[np.argsort(rows.t[members], kind="stable")]
+
+    def mean(self, values: Array) -> Array:
+        return np.bincount(self.index, self.weights * values) / self.mass
+
+    def series(self, values: Array) -> Array:
+        """Row values as a series of equal variance."""
+        return self.mean(values) * self.root
+
+    def curve(self, basis: Array) -> Array:
+        """Functions of the units' t as weighted columns, once for each separate group."""
+        return crossed(basis, self.by) * self.root[:, None]
+
+    @cached_property
+    def covariates(self) -> Array:
+        """The other terms that vary mostly between units. The rest are adjusted for in the rows alone."""
+        z = self.rows.z
+        columns = np.array([self.series(column) for column in z.T]).reshape(-1, self.size).T
+        if self.size == self.rows.n:
+            return columns
+        share = np.square(columns).sum(axis=0) / np.maximum(
+            np.einsum("i,ij,ij->j", self.weights, z, z), 1e-300
+        )
+        return columns[:, np.argsort(-share, kind="stable")[: min((share > 0.5).sum(), self.size // 2)]]
+
+    def model(self, fit: BasisFit) -> Array:
+        """The columns of `fit`, and the derivative of its curve in each estimated knot."""
+        basis = fit.design.basis(self.t)
+        columns = [self.curve(basis), self.covariates]
+        if fit.design.basis.continuous:
+            coef, knots = fit.solution.coef[: fit.design.curve_width], fit.design.knots
+            room = np.diff([self.rows.low, *knots, self.rows.high])
+            for j in fit.spec.estimated:
+                back = knots - 1e-5 * min(room[j], room[j + 1]) * (np.arange(len(knots)) == j)
+                columns.append(self.curve(basis - fit.design.basis_at(back)(self.t)) @ coef)
+        return orthonormal(np.column_stack(columns))
+
+    def whiten(self, columns: Array, phi: float) -> Array:
+        return Autoregression(phi, self.gaps).whiten(columns)
+
+    def excess_correlation(self, residuals: Array, parameters: float) -> float:
+        """The residuals' lag-one correlation less its bias, or 0 where chance would explain it."""
+        if not self.serial or not residuals.any():
+            return 0.0
+        seen = (residuals[1:] * residuals[:-1]) @ np.isfinite(self.gaps) / (residuals @ residuals)
+        phi = seen + (parameters * (1 + seen) + 2 * seen) / self.size
+        chance = 0 if self.errors else 1.645 / np.sqrt(self.size)
+        return float(min(phi, CORRELATIONS[-1])) if phi > chance else 0.0
+
+
+def orthonormal(columns: Array) -> Array:
+    """An orthonormal basis of the space that `columns` span."""
+    lengths = np.linalg.norm(columns, axis=0)
+    vectors, values, _ = np.linalg.svd(columns[:, lengths > 0] / lengths[lengths > 0], full_matrices=False)
+    return vectors[:, values > 1e-9]

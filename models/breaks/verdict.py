@@ -1,0 +1,134 @@
+"""Is there a break? The test, and its verdict in words."""
+
+from dataclasses import dataclass, replace
+
+from knotlab import formats
+from knotlab.errors import KnotlabError
+
+from ..basis_fit import BasisFit
+from ..fit import Fit
+from ..search.profile import maximum_likelihood
+from ..shapes import SHAPES
+from .bootstrap import DRAWS, Evidence, at_knots
+from .ladder import Ladder
+from .sharpness import Rival, smooth_rival
+
+LEVEL = 0.05
+DECISIVE = 2.0  # in AIC, between the breaks and a smooth curve
+FEWEST_SPARE = 10  # independent residuals, below which a quiet test says little
+
+
+@dataclass(frozen=True)
+class BreakTest:
+    statistic: float
+    p_value: float
+    method: str
+    verdict: str  # "line", "bend", "break" or "unclear"
+    explanation: str
+
+
+def knotted(fit: Fit) -> BasisFit:
+    if not (isinstance(fit, BasisFit) and SHAPES[fit.spec.model].knotted):
+        raise KnotlabError(f"A {fit.spec.model} model has no knots. Fit a piecewise, step or spline model.")
+    return fit
+
+
+def knots_supported(fit: Fit) -> bool:
+    """Whether the best fit with this many estimated knots beats the best with one fewer."""
+    count = len(fit.spec.estimated)
+    return not count or Ladder.under(knotted(fit)).evidence(count).p_value <= LEVEL
+
+
+def break_test(fit: Fit, more: bool = False) -> BreakTest:
+    """The estimated knots against none or, with `more`, one more against those that the fit has.
+
+    Where every knot was fixed in advance, the test is of those knots at those places.
+    """
+    fit = knotted(fit)
+    count, ladder = len(fit.spec.estimated), Ladder.under(fit)
+    statistic = "Largest likelihood ratio over the knot's places"
+    if more or not fit.spec.knots:
+        evidence = ladder.evidence(count + 1)
+        null = ladder.fit(count)
+        broken = ladder.fit_or_none(count + 1) if evidence.p_value <= LEVEL else None
+    elif count:
+        evidence, null, broken = _any_of(ladder, count), ladder.fit(0), ladder.fit_or_none(count)
+    else:
+        null = Ladder.of(fit.observations, replace(fit.spec, knots=())).fit(0)
+        evidence, broken = at_knots(null, fit.design.knots), maximum_likelihood(fit)
+        statistic = "Likelihood ratio at the given knots"
+    allowed = "unequal variance" + " and autocorrelation" * evidence.serial
+    verdict, explanation = _judged(evidence, null, broken)
+    method = f"{statistic}, by a wild bootstrap that allows for {allowed}"
+    return BreakTest(evidence.statistic, evidence.p_value, method, verdict, explanation)
+
+
+def _any_of(ladder: Ladder, count: int) -> Evidence:
+    """Bonferroni over the steps up to `count`, since breaks that are still missing can hide the first."""
+    steps = []
+    for step in range(1, count + 1):
+        steps.append(ladder.evidence(step))
+        if steps[-1].p_value <= 1 / (DRAWS + 1):
+            break
+    best = min(steps, key=lambda evidence: evidence.p_value)
+    return replace(best, p_value=min(1.0, count * best.p_value))
+
+
+def _judged(evidence: Evidence, null: BasisFit, broken: BasisFit | None) -> tuple[str, str]:
+    rows, basis = null.observations, null.design.basis
+    x, y, held = rows.axis.label, rows.y_label, len(null.design.knots)
+    smooth = basis.continuous and (basis.degree or 0) > 1
+    plain = {1: "a constant level", 2: "a straight line"}.get(basis.size, "one polynomial")
+    plain = f"the curve with {formats.count(held, 'knot')}" if held else plain
+    p = f"p = {formats.p_value(evidence.p_value)}"
+    if evidence.p_value > LEVEL or broken is None:
+        if not null.exact and evidence.spare < FEWEST_SPARE or evidence.statistic != evidence.statistic:
+            cause = "neighbouring rows are too alike" if evidence.phi > 0.5 else "there are too few rows"
+            return (
+                "unclear",
+                f"Too little data to tell. The test finds no break in {y} ({p}), but {cause} to rule one out.",
+            )
+        quiet = f"{'Another' if held else 'A'} knot in {x} improves the fit of {y} no more than chance would ({p})."
+        if smooth and not held and basis.size > 2 and _curved(null):
+            return "bend", f"A smooth bend: {y} is not straight in {x}, but {plain} is enough. {quiet}"
+        return (
+            "line",
+            f"{(plain if held or not smooth else 'a straight line').capitalize()} is enough. {quiet}",
+        )
+    found = f"{plain[0].upper()}{plain[1:]} does not describe {y} against {x} ({p})."
+    if smooth:
+        return (
+            "bend",
+            f"A smooth bend. {found} A spline cannot show a sharp break; a piecewise model tests for one.",
+        )
+    return _sharp_or_smooth(smooth_rival(null, broken), found, null, broken)
+
+
+def _curved(null: BasisFit) -> bool:
+    """Whether one hinge improves on a straight line."""
+    spec = replace(null.spec, model="piecewise", degree=None)
+    return Ladder.of(null.observations, spec).evidence(1).p_value <= LEVEL
+
+
+def _sharp_or_smooth(rival: Rival, found: str, null: BasisFit, broken: BasisFit) -> tuple[str, str]:
+    axis, knots = null.observations.axis, broken.spec.knots or ()
+    places = f"{axis.name} = {formats.listing(map(axis.show, knots))}"
+    breaks = f"a break at {places}" if len(knots) == 1 else f"breaks at {places}"
+    names = {1: "a sloping line", 2: "a parabola", 3: "a cubic"}
+    curve = names.get(rival.degree, f"a polynomial of degree {rival.degree}")
+    curve = f"adding {curve}" if null.spec.knots else curve
+    by = f"by {formats.number(min(abs(rival.margin), 1e6), 2)}{' or more' * (abs(rival.margin) > 1e6)} in AIC"
+    if rival.margin > DECISIVE:
+        return (
+            "break",
+            f"A sharp break. {found} The model with {breaks} beats the best smooth rival, {curve}, {by}.",
+        )
+    beaten = f"{curve.capitalize()} beats {breaks} {by}"
+    if rival.degree == 1 and rival.margin < 0 and not null.spec.knots:
+        return "line", f"A straight line is enough. {found} {beaten}."
+    if rival.margin < -DECISIVE:
+        return "bend", f"A smooth bend. {found} {beaten}."
+    return "unclear", (
+        f"Too little data to tell a sharp break from a smooth bend. {found} "
+        f"The model with {breaks} fits about as well as {curve}."
+    )
