@@ -15,15 +15,29 @@ from .autoregression import Autoregression, autoregressive, log_information
 from .covariance import Covariance, default_lag
 from .design import Design
 from .estimators import estimator_of
+from .estimators.base import Solver
+from .estimators.shrinkage import Shrinkage
 from .families import FAMILIES, overdispersed
 from .fit import Fit
-from .irls import SeparationError, irls
-from .least_squares import solve, triangle
+from .irls import SeparationError, intercept_only, irls
+from .least_squares import Solution, triangle
 from .observations import Observations, Points
 from .progress import checkpoint
 from .spec import Spec
 
 MOST_REFITS = 3000  # leave-one-out is not defined where it would take more
+
+
+def solved(
+    design: Design, solver: Solver, start: Array | None = None
+) -> tuple[Solution, Array | None, Autoregression | None]:
+    """The solution under the design's outcome and errors, with a GLM's linear predictor or the AR(1)."""
+    if design.spec.family != "gaussian":
+        return *irls(design, solver, start), None
+    if design.spec.errors == "ar1":
+        solution, autoregression = autoregressive(design, solver)
+        return solution, None, autoregression
+    return solver(design.reduced), None, None
 
 
 class BasisFit(Fit):
@@ -32,8 +46,6 @@ class BasisFit(Fit):
         self.observations, self.spec = observations, spec
         self.design = design = Design(observations, spec)
         self.estimator = estimator_of(spec)
-        self.autoregression: Autoregression | None = None
-        self._eta: Array | None = None
         if observations.n < design.width and not self.estimator.penalised:
             if observations.n < design.basis.size:
                 raise design.unfittable()
@@ -42,13 +54,9 @@ class BasisFit(Fit):
                 "Use fewer terms, or the ridge estimator."
             )
         self.solver = self.estimator.prepare(design)
-        if not self.gaussian:
-            self.solution, self._eta = irls(design, self.solver, start)
-        elif spec.errors == "ar1":
-            self.solution, self.autoregression = autoregressive(design, self.solver)
+        self.solution, self._eta, self.autoregression = solved(design, self.solver, start)
+        if self.autoregression:
             self.phi = self.autoregression.phi
-        else:
-            self.solution = self.solver(design.reduced)
         if self.solution.aliased and self.solution.aliased[0] < design.curve_width:
             raise design.unfittable()
         self.alpha = self.solution.settled.get("alpha", math.nan if spec.alpha is None else spec.alpha)
@@ -68,10 +76,10 @@ class BasisFit(Fit):
             notes.append(f"Dropped, because other terms already say the same: {formats.listing(aliased)}.")
         if self.spec.df and self.edf < self.spec.df * self.observations.groups - 0.05:
             notes.append(f"{self.observations.axis.name} has too few values for {self.spec.df:.3g} df.")
-        if self.overdispersed:
+        if self.overdispersed and self.estimator.intervals:
             notes.append(
-                f"{self.observations.y_name} varies {formats.number(self.dispersion, 2)} times as much as this "
-                "outcome allows, so errors and bands are widened to match (quasi-likelihood)."
+                f"{self.observations.y_name} varies {formats.number(self.dispersion, 2)} times as much as "
+                "this outcome allows, so errors and bands are widened to match (quasi-likelihood)."
             )
         return notes
 
@@ -117,15 +125,9 @@ class BasisFit(Fit):
         rows = self.observations
         if self.gaussian:
             return rows.tss
-        return rows.remembered("null deviance", self._null_deviance)
-
-    def _null_deviance(self) -> float:
-        rows = self.observations
-        if rows.offset is None:
-            return self._deviance(np.full(self.n, np.average(rows.y, weights=rows.w)))
-        alone = np.isin(np.arange(self.design.width + 1), [0, self.design.width])  # the intercept, and y
-        eta = irls(self.design, lambda reduced: solve(reduced * alone))[1]
-        return self._deviance(FAMILIES[self.spec.family].glm.link.inverse(eta))
+        return rows.remembered(
+            "null deviance", lambda: self._deviance(self.response(intercept_only(self.design)))
+        )
 
     @cached_property
     def pearson_dispersion(self) -> float:
@@ -212,10 +214,12 @@ class BasisFit(Fit):
         if len(first) > MOST_REFITS or len(first) * self.n > 2 * MOST_REFITS**2:
             return np.full(self.n, np.nan)
         matrix, errors = self.design.matrix(rows.points()), np.empty(len(first))
-        solver = self.solution.held or self.solver
+        solver, detail = self.solution.held or self.solver, self.solution.detail
         for done, row in enumerate(first):
             checkpoint(done / len(first))
             weights = np.where(np.arange(self.n) == row, 0, prior)
+            if isinstance(detail, Shrinkage):
+                solver = detail.without(prior[row])
             if self.gaussian:
                 reduced = triangle(np.column_stack([matrix, rows.target]) * np.sqrt(weights)[:, None])
                 errors[done] = rows.target[row] - matrix[row] @ solver(reduced).coef
@@ -237,6 +241,9 @@ class BasisFit(Fit):
             jacobian
         )
 
+    def linear_mean(self, points: Points) -> Array:
+        return self.design.matrix(points) @ self.solution.coef + points.offset
+
     def contrasts(self, matrix: Array) -> pd.DataFrame:
         """Estimates, tests and 95% intervals for combinations of the solved coefficients."""
         from scipy.special import stdtr
@@ -251,9 +258,10 @@ class BasisFit(Fit):
         return pd.DataFrame(columns | {"lower": estimate - reach, "upper": estimate + reach})
 
     def terms(self) -> pd.DataFrame:
-        """Aliased terms are NaN. A penalised smooth's own coefficients mean nothing singly and are left out."""
+        """Aliased terms are NaN. A smooth's own coefficients mean nothing singly and are left out."""
         design = self.design
         table = self.contrasts(design.reported)
+        table.iloc[list(self.solution.zeroed), 0] = 0.0
         table.iloc[list(self.solution.aliased)] = np.nan
         if self.spec.estimated:  # whether the curve changes at a chosen knot is the break test's to say
             curve = np.arange(design.curve_width)

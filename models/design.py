@@ -1,6 +1,6 @@
 """The design matrix of one model: the curve's basis, once for each group, and then the other terms."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -12,7 +12,7 @@ from knotlab.errors import KnotlabError
 
 from .arrays import Array
 from .compression import Tree, crossed, leaf_size
-from .least_squares import triangle, triangle_of_blocks
+from .least_squares import triangle_of_blocks
 from .observations import Observations, Points
 from .shapes import SHAPES
 from .shapes.base import Basis
@@ -33,10 +33,11 @@ class Part:
 
 
 class Design:
-    def __init__(self, observations: Observations, spec: Spec) -> None:
+    def __init__(self, observations: Observations, spec: Spec, basis: Basis | None = None) -> None:
+        """`basis` is one that was learnt from other rows."""
         self.observations, self.spec = observations, spec
         self.knots = observations.axis.inward(spec.knots or ())
-        self.basis = self.basis_at(self.knots)
+        self.basis = basis or self.basis_at(self.knots)
         self.curve_width = self.basis.size * observations.groups
         self.width = self.curve_width + observations.z.shape[1]
         if observations.groups > 1:
@@ -63,17 +64,23 @@ class Design:
             return self.reduce(self.basis)
         return self.observations.remembered(("reduced", self.basis.key), lambda: self.reduce(self.basis))
 
-    def reduce(self, functions: Callable[[Array], Array]) -> Array:
-        """The same for any `functions` of t that have the basis's degree between its breaks."""
-        rows, degree = self.observations, self.basis.degree
-        if degree is not None:
-            degree = max(degree, 3)  # one tree serves every common shape
+    def reduce(self, functions: Callable[[Array], Array], sets: Sequence[Observations] = ()) -> Array:
+        """The same for any `functions` of t that have the basis's degree between its breaks.
+
+        `sets` of rows, if given, take the place of the design's own.
+        """
+        return triangle_of_blocks(
+            block for rows in sets or [self.observations] for block in self._stand_ins(rows, functions)
+        )
+
+    def _stand_ins(self, rows: Observations, functions: Callable[[Array], Array]) -> Iterable[Array]:
+        if self.basis.degree is not None:
+            degree = max(self.basis.degree, 3)  # one tree serves every common shape
             leaf = leaf_size((degree + 1) * rows.groups + rows.z.shape[1] + 1)
             if rows.n >= leaf * max(FEWEST_LEAVES, 2 * len(self.basis.breaks)):
                 tree = rows.remembered(("tree", degree), lambda: Tree(rows, degree))
-                return triangle(tree.rows(rows, functions, self.basis.breaks))
-        blocks = rows.blocks(self.width)
-        return triangle_of_blocks(rows.weighted_rows(functions(rows.t[block]), block) for block in blocks)
+                return [tree.rows(rows, functions, self.basis.breaks)]
+        return (rows.weighted_rows(functions(rows.t[block]), block) for block in rows.blocks(self.width))
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -103,7 +110,7 @@ class Design:
 
     @cached_property
     def reported(self) -> Array:
-        """The upper-triangular matrix that turns solved coefficients into those of `names`, in the user's units."""
+        """The upper-triangular matrix from solved coefficients to those of `names`, in the user's units."""
         rows, start = self.observations, self.curve_width
         matrix = np.eye(self.width)
         matrix[:start, :start] = np.kron(np.eye(rows.groups), self.basis.reported(rows.axis))
@@ -126,8 +133,8 @@ class Design:
             )
         if rows.group and rows.groups > 1:
             return KnotlabError(
-                f"A group of {rows.group.column} has too few values of {axis.name} in some segment for a curve "
-                "of its own. Move a knot, use fewer, or draw parallel curves."
+                f"A group of {rows.group.column} has too few values of {axis.name} in some segment for "
+                "a curve of its own. Move a knot, use fewer, or draw parallel curves."
             )
         if not len(self.knots):
             return KnotlabError(

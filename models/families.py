@@ -50,6 +50,16 @@ def overdispersed(pearson: float, df: float) -> bool:
     return bool(df > 1e-9 and chdtrc(df, pearson) < OVERDISPERSED)
 
 
+def count_interval(mean: Array, variance: Array, level: float) -> Array:
+    """The ends of the central interval of a negative binomial count with these moments."""
+    from scipy.stats import nbinom
+
+    share = np.minimum(mean / variance, 1 - 1e-6)
+    ends = np.array([[1 - level], [1 + level]]) / 2
+    usable = (mean < 1e12) & (share > 1e-9)
+    return nbinom.ppf(ends, np.where(usable, mean * share / (1 - share), np.nan), share)
+
+
 def _measurement(y: pd.Series, weights: Array | None) -> Array:
     if not is_quantity(y):
         raise KnotlabError(

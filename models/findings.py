@@ -47,7 +47,7 @@ def _first_sound(fit: Fit, *remedies: Remedy) -> Remedy | None:
 
 
 def _variance(fit: Fit) -> Iterator[Finding]:
-    """Koenker's (1981) test of the squared residuals on a parabola in the ranks of the fitted values or of x."""
+    """Koenker's (1981) test, on a parabola in the ranks of x or of the fitted values."""
     from scipy.special import chdtrc
 
     rows = fit.observations
@@ -63,7 +63,7 @@ def _variance(fit: Fit) -> Iterator[Finding]:
         if chdtrc(2, statistic) < SIGNIFICANT and max(spreads) > UNEVEN_SPREAD * min(spreads) > 0:
             text = (
                 f"The spread of {rows.y_label} changes with {name}, by a factor of about "
-                f"{formats.number(max(spreads) / min(spreads), 2)}. Bands and p-values assume that it is constant."
+                f"{formats.number(max(spreads) / min(spreads), 2)}. Bands and tests assume it does not."
             )
             errors = "newey_west" if fit.spec.is_series else "robust"
             remedies = [Remedy("Use robust errors", {"errors": errors, **_without_ar1(fit)})]
@@ -84,8 +84,8 @@ def _influence(fit: Fit) -> Iterator[Finding]:
     if distances[worst] > INFLUENTIAL:
         y = formats.number(math.exp(rows.y[worst]) if fit.spec.log_y else rows.y[worst])
         text = (
-            f"The row with {rows.axis.name} {rows.axis.show(rows.x[worst])} and {rows.y_name} {y} moves the fit "
-            f"a lot by itself (Cook's distance {formats.number(distances[worst], 2)}). Check that it is right."
+            f"The row with {rows.axis.name} {rows.axis.show(rows.x[worst])} and {rows.y_name} {y} moves "
+            f"the fit a lot (Cook's distance {formats.number(distances[worst], 2)}). Check that it is right."
         )
         yield Finding("influence", text, Remedy("Exclude this row", exclude=(int(rows.order[worst]),)))
 
@@ -114,7 +114,7 @@ def _serial(fit: Fit) -> Iterator[Finding]:
 def _basis(fit: Fit) -> Iterator[Finding]:
     for index, smooth in enumerate(smooths(fit).to_dict("records")):
         if smooth["too_small"]:
-            text = f"{smooth['term']} is held back by its basis of {smooth['k']}: a larger one fits clearly better."
+            text = f"{smooth['term']} is held back by its basis of {smooth['k']}: a larger one fits better."
             changes = {"k": with_larger_basis(fit.spec, index).k, "penalties": ()}
             yield Finding("basis", text, Remedy("Double the basis", changes))
 
@@ -144,8 +144,8 @@ def _thin_segment(fit: Fit) -> Iterator[Finding]:
     thinnest = int(counts.argmin())
     if held[thinnest] < THIN and counts[thinnest] < 2 * THIN:
         text = (
-            f"The segment from {rows.axis.show(edges[thinnest])} to {rows.axis.show(edges[thinnest + 1])} rests "
-            f"on {formats.count(int(counts[thinnest]), 'row')}, so the curve there is uncertain."
+            f"The segment from {rows.axis.show(edges[thinnest])} to {rows.axis.show(edges[thinnest + 1])} "
+            f"rests on {formats.count(int(counts[thinnest]), 'row')}, so the curve there is uncertain."
         )
         knot = knots[min(thinnest, len(knots) - 1)]
         changes = {

@@ -14,7 +14,7 @@ from knotlab.errors import KnotlabError
 
 from .arrays import Array
 from .axis import as_numbers
-from .families import FAMILIES
+from .families import FAMILIES, count_interval
 from .observations import Observations, Points
 from .spec import Spec
 
@@ -87,6 +87,10 @@ class Fit(ABC):
     @abstractmethod
     def linear(self, points: Points) -> tuple[Array, Array]:
         """The linear predictor at `points`, and its standard error."""
+
+    def linear_mean(self, points: Points) -> Array:
+        """The linear predictor alone."""
+        return self.linear(points)[0]
 
     def terms(self) -> pd.DataFrame:
         return pd.DataFrame(columns=TERM_COLUMNS)
@@ -286,6 +290,8 @@ class Fit(ABC):
         """
         eta, se = self.linear(points)
         fit, reach = self.response(eta), self.quantile(level) * se
+        if prediction and self.spec.family == "poisson":
+            return Band(fit, se * fit, *count_interval(fit, self.dispersion * fit + (se * fit) ** 2, level))
         if prediction and self.gaussian:
             weights = self.observations.total_weight / self.n if weights is None else weights
             reach = self.quantile(level) * np.sqrt(se**2 + self.sigma**2 / weights)

@@ -8,7 +8,7 @@ from .arrays import Array
 from .design import Design
 from .estimators.base import Solver
 from .families import FAMILIES
-from .least_squares import Solution, triangle_of_blocks
+from .least_squares import Solution, solve, triangle_of_blocks
 from .progress import checkpoint
 
 MOST_ITERATIONS = 60
@@ -21,9 +21,27 @@ class SeparationError(KnotlabError):
     """The likelihood has no maximum."""
 
 
+def working_triangle(
+    design: Design, eta: Array, weights: Array | None = None, blocks: list[tuple[slice, Array]] | None = None
+) -> Array:
+    """The triangle of the least-squares problem at `eta`. `blocks` are the design's, if already at hand."""
+    rows, family = design.observations, FAMILIES[design.spec.family].glm
+    weights, mu = rows.w if weights is None else weights, family.link.inverse(eta)
+    variance = np.maximum(family.variance(mu), 1e-15)  # also dμ/dη, since each link is canonical
+    response = eta + (rows.y - mu) / variance
+    root = np.sqrt(variance if weights is None else weights * variance)
+    if rows.offset is not None:
+        response -= rows.offset
+    return triangle_of_blocks(_weighted(x, response[at], root[at]) for at, x in blocks or design.blocks())
+
+
 @np.errstate(over="ignore", divide="ignore", invalid="ignore")
 def irls(
-    design: Design, solver: Solver, start: Array | None = None, weights: Array | None = None
+    design: Design,
+    solver: Solver,
+    start: Array | None = None,
+    weights: Array | None = None,
+    settled: float = SETTLED,
 ) -> tuple[Solution, Array]:
     """The solution and its linear predictor, from the linear predictor `start`.
 
@@ -42,13 +60,10 @@ def irls(
     deviance, level = np.inf, 0
     for iteration in range(MOST_ITERATIONS):
         checkpoint(iteration / MOST_ITERATIONS)
-        mu = family.link.inverse(eta)
-        variance = np.maximum(family.variance(mu), 1e-15)  # also dμ/dη, since each link is canonical
-        root, working = np.sqrt(prior * variance), eta - offset + (rows.y - mu) / variance
-        solution = solver(triangle_of_blocks(_weighted(x, working[at], root[at]) for at, x in blocks))
+        solution = solver(working_triangle(design, eta, weights, blocks))
         proposed = np.concatenate([x @ solution.coef for _, x in blocks]) + offset
         step = np.abs(proposed - eta).max()
-        if step < SETTLED:
+        if step < settled:
             return solution, proposed
         if solution.held and (step < CHOSEN or iteration >= MOST_CHOICES):
             solver = solution.held
@@ -65,9 +80,18 @@ def irls(
         if level == 3:
             break
     raise SeparationError(
-        f"The predictors separate the values of {rows.y_name}: in part of the data every outcome is the same, "
-        "so no finite estimate exists. Move or remove a knot, drop a term, or use the ridge estimator."
+        f"The predictors separate the values of {rows.y_name}: in part of the data every outcome is the "
+        "same, so no finite estimate exists. Move or remove a knot, drop a term, or use the ridge estimator."
     )
+
+
+def intercept_only(design: Design) -> Array:
+    """The linear predictor of the null model."""
+    rows = design.observations
+    if rows.offset is None:
+        return np.full(rows.n, FAMILIES[design.spec.family].glm.link(np.average(rows.y, weights=rows.w)))
+    alone = np.isin(np.arange(design.width + 1), [0, design.width])  # the intercept, and y
+    return irls(design, lambda reduced: solve(reduced * alone))[1]
 
 
 def _weighted(matrix: Array, working: Array, root: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
 
+from .arrays import Array
 from .observations import Observations
 from .shapes import SHAPES
 from .spec import Spec
@@ -16,6 +17,13 @@ from .spec import Spec
 
 def check_count(count: int) -> None:
     LIMITS.check("knots", count, f"The model has {count:,} knots", "Use fewer.")
+
+
+def _quantiles(ordered: Array, shares: Array) -> Array:
+    """R's default quantiles, of values that are already sorted."""
+    beyond, below = np.modf(shares * (len(ordered) - 1))
+    low = ordered[below.astype(int)]
+    return low + beyond * (ordered[below.astype(int) + 1] - low)
 
 
 def placed(observations: Observations, count: int, placement: str | None = None) -> tuple[float, ...]:
@@ -29,9 +37,9 @@ def placed(observations: Observations, count: int, placement: str | None = None)
     if placement == "even":
         low, high = observations.low, observations.high
         return tuple(observations.axis.outward(low + shares * (high - low)).tolist())
-    knots = np.quantile(x, shares)
+    knots = _quantiles(x, shares)
     if count and (knots[0] <= x[0] or not np.diff([*x.searchsorted(knots, "right"), len(x)]).all()):
-        knots = np.quantile(np.unique(x), shares)
+        knots = _quantiles(np.unique(x), shares)
     return tuple(knots.tolist())
 
 
@@ -44,8 +52,8 @@ def checked_knots(observations: Observations, knots: Iterable[Any]) -> tuple[flo
         if not low < knot < high:
             where = "on the edge of" if knot in (low, high) else "outside"
             raise KnotlabError(
-                f"Knot {axis.show(knot)} is {where} {axis.name}'s range, {axis.show(low)} to {axis.show(high)}. "
-                "Move it inside."
+                f"Knot {axis.show(knot)} is {where} {axis.name}'s range, "
+                f"{axis.show(low)} to {axis.show(high)}. Move it inside."
             )
     for left, right in pairwise(positions):
         if left == right:

@@ -25,6 +25,7 @@ class Solution:
     settled: Mapping[str, Any] = field(default_factory=dict)  # spec fields that it chose from the data
     scale: tuple[float, float] | None = None  # its own error variance and degrees of freedom
     score: float | None = None  # −2 log marginal likelihood, up to a constant
+    zeroed: tuple[int, ...] = ()  # reported terms that it set to exactly zero
     detail: Any = None
     held: "Callable[[Array], Solution] | None" = None  # the same solver, with its choices held
 
@@ -39,10 +40,8 @@ def triangle(rows: Array) -> Array:
     height, width = rows.shape
     if height < width:
         rows = np.vstack([rows, np.zeros((width - height, width))])
-    if height * width > 20_000:  # the recursive routine is faster on tall matrices
-        factored = lapack.dgeqrt(min(width, 32), rows)[0]
-    else:
-        factored = lapack.dgeqrf(rows)[0]
+    tall = height * width > 20_000  # where the recursive routine is faster
+    factored = lapack.dgeqrt(min(width, 32), rows)[0] if tall else lapack.dgeqrf(rows)[0]
     return factored[:width] * _upper(width)
 
 
@@ -68,9 +67,9 @@ def solve(reduced: Array, penalty: Array | None = None) -> Solution:
     floor = ALIASED * np.sqrt(np.einsum("ij,ij->j", reduced, reduced))
     kept, aliased = list(range(width)), []
     while (weak := np.abs(system.diagonal()[:-1]) <= floor[:-1]).any():
-        first = int(weak.argmax())
-        aliased.append(kept.pop(first))
-        system, floor = triangle(np.delete(system, first, axis=1)), np.delete(floor, first)
+        gone = sorted({int(weak.argmax()), *np.flatnonzero(~system[:, :-1].any(axis=0)).tolist()})
+        aliased = sorted(aliased + [kept.pop(column) for column in reversed(gone)])
+        system, floor = triangle(np.delete(system, gone, axis=1)), np.delete(floor, gone)
     root = lapack.dtrtri(system[:-1, :-1])[0]
     coef = lapack.dtrtrs(system[:-1, :-1], system[:-1, -1])[0]
     if aliased:

@@ -26,8 +26,8 @@ class LoessFit(Fit):
         self.spec, self.degree, self.neighbours = spec, degree, int(span * rows.n + 1e-7)
         if self.neighbours < degree + 2:
             raise KnotlabError(
-                f"A span of {span:g} holds {formats.count(self.neighbours, 'row')}, and degree {degree} needs "
-                f"{degree + 2}. Use a larger span or a lower degree, or add rows."
+                f"A span of {span:g} holds {formats.count(self.neighbours, 'row')}, and degree {degree} "
+                f"needs {degree + 2}. Use a larger span or a lower degree, or add rows."
             )
         self.interpolated = span * len(rows.distinct) ** 2 > EXACT_CELLS
         self.vertices = self._vertices() if self.interpolated else rows.distinct

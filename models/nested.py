@@ -57,7 +57,7 @@ def _obstacle(a: Fit, b: Fit) -> str | None:
         if fit.spec.estimated:
             return "The F test is not valid for knots chosen by looking at the data. Use the break test."
         if fit.spec.errors:
-            return f"The test assumes independent errors of equal variance, not {ERRORS[fit.spec.errors]} errors."
+            return f"The test needs independent errors of equal variance, not {ERRORS[fit.spec.errors]}."
     return None
 
 

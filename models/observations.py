@@ -169,16 +169,16 @@ class Observations:
         needed = [self.axis.name, *(term.column for term in [*self.terms, group] if term)]
         if absent := [name for name in dict.fromkeys(needed) if name not in frame.columns]:
             raise KnotlabError(f"The rows to predict need a column for {formats.listing(absent)}. Add it.")
-        z = [term(self._like(frame, term.column)) for term in self.terms]
+        z = [term(self.like(frame, term.column)) for term in self.terms]
         offset = self.spec.offset
         return Points(
-            self.axis.inward(as_numbers(self._like(frame, self.axis.name))),
+            self.axis.inward(as_numbers(self.like(frame, self.axis.name))),
             np.hstack([np.empty((len(frame), 0)), *z]) - self.centre,
             self._by(frame) if group else None,
-            as_numbers(self._like(frame, offset)) if offset is not None and offset in frame.columns else 0.0,
+            as_numbers(self.like(frame, offset)) if offset is not None and offset in frame.columns else 0.0,
         )
 
-    def _like(self, frame: pd.DataFrame, name: str) -> pd.Series:
+    def like(self, frame: pd.DataFrame, name: str) -> pd.Series:
         """A new column in the type that it had in the data; what does not convert is missing."""
         new, known = frame[name], self.frame[name]
         if is_dated(known):
@@ -205,10 +205,33 @@ class Observations:
             self.frame.iloc[np.sort(self.order[rows])], self.axis.name, self.y_name, self.spec
         )
 
+    def view(self, rows: Array) -> "Observations":
+        """Some of these sorted rows, in the coding of all of them. Nothing is copied until it is read."""
+        return _View(self, rows)
+
     def in_frame_order(self, values: Array) -> Array:
         restored = np.empty_like(values)
         restored[self.order] = values
         return restored
+
+
+class _View(Observations):
+    SLICED = ("x", "t", "y", "w", "root_w", "offset", "target", "by", "z")
+
+    def __init__(self, whole: Observations, rows: Array) -> None:
+        self._whole, self._rows, self._memory, self.n = whole, rows, {}, len(rows)
+        self.low, self.high = float(whole.t[rows[0]]), float(whole.t[rows[-1]])
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._whole, name)
+        if name == "order":  # of these rows among themselves
+            value = np.argsort(np.argsort(value[self._rows]))
+        elif name == "frame":
+            value = value.iloc[np.sort(self._whole.order[self._rows])]
+        elif name in self.SLICED and value is not None:
+            value = value[self._rows]
+        setattr(self, name, value)
+        return value
 
 
 def _quantity(column: pd.Series, role: str) -> Array:

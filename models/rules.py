@@ -115,11 +115,15 @@ def refusal(spec: Spec) -> str | None:
         ),
         (
             isinstance(spec.k, tuple) and len(spec.k) not in (1, 1 + len(spec.smooth)),
-            f"Give one k for all smooths, or one for x and each further smooth: {1 + len(spec.smooth)} in all.",
+            f"Give one k, or one for x and each further smooth: {1 + len(spec.smooth)} in all.",
         ),
         (
             len(spec.penalties) not in (0, 1 + len(spec.smooth)),
             f"Give a penalty for x and each further smooth, {1 + len(spec.smooth)} in all, or none.",
+        ),
+        (
+            spec.estimator == "pcr" and not spec.covariates,
+            "Principal components are taken from the covariates. Add some.",
         ),
         (spec.log_y and not gaussian, f"A {spec.family} outcome has its own link. Turn log y off."),
         (spec.separate and spec.group is None, "A curve for each group needs a group column. Choose one."),
@@ -131,7 +135,7 @@ def refusal(spec: Spec) -> str | None:
         ),
         (
             spec.find_knots is not None and estimator.penalised,
-            "Knots are searched for without a penalty. Find them by least squares, then change the estimator.",
+            "Knots are searched for without a penalty. Find them by least squares, then switch estimator.",
         ),
     )
     return next((reason for broken, reason in rules if broken), None)

@@ -1,4 +1,4 @@
-"""The terms beside the curve in x: numbers, factors and seasons. Each is learnt once and applied to any rows."""
+"""The terms beside the curve in x: numbers, factors and seasons. Each is learnt once, for any rows."""
 
 from abc import ABC, abstractmethod
 from typing import Any

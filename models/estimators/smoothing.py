@@ -1,4 +1,4 @@
-"""The estimator of penalised splines. A GLM chooses its penalties on each working model, as mgcv's bam does."""
+"""The estimator of penalised splines. A GLM chooses its penalties on each working model, as bam does."""
 
 from dataclasses import dataclass, replace
 from functools import partial

@@ -45,8 +45,9 @@ class PolynomialBasis(Basis):
         if self.orthogonal:
             # R's poly(): columns of unit length, orthogonal over the rows, with a positive leading term.
             rows = self.observations
-            factor = triangle_of_blocks(self(rows.t[block]) for block in rows.blocks(self.size))
-            factor *= np.sign(factor.diagonal())[:, None]
+            blocks = (self(rows.t[block]) for block in rows.blocks(self.size))
+            factor = rows.remembered(("orthogonal", self.degree), lambda: triangle_of_blocks(blocks))
+            factor = factor * np.sign(factor.diagonal())[:, None]
             factor[0] /= factor[0, 0]
             return factor
         domain = [self.low + axis.origin, self.high + axis.origin]

@@ -7,7 +7,7 @@ import knotlab
 
 
 def table(n=200, seed=0):
-    """A wave in x, with a covariate z, a curved one v, noise columns and groups, as three kinds of outcome."""
+    """A wave in x, with a straight z, a curved v, noise columns and groups, as three kinds of outcome."""
     rng = np.random.default_rng(seed)
     x, z, v = rng.uniform(0, 10, n), rng.normal(size=n), rng.uniform(-2, 2, n)
     g = rng.choice(["a", "b", "c"], n)

@@ -1,0 +1,57 @@
+"""Principal-component regression. The leading components of the covariates stand in for them; x stays."""
+
+from functools import cached_property
+
+import numpy as np
+
+from knotlab.limits import LIMITS
+
+from ..arrays import Array
+from ..least_squares import Solution, solve, triangle
+from ..parameters import Parameter
+from .base import Estimator
+from .shrinkage import PATH_POINTS, STANDARDIZE, Shrinkage, singular
+
+
+class Components(Shrinkage):
+    setting = "components"
+
+    @cached_property
+    def _directions(self) -> tuple[Array, Array]:
+        """In γ: the terms that always stay, and the covariates' components."""
+        terms, parts = self.centred(self.rows)[0], self.design.parts
+        columns = np.arange(parts[1].columns.start, parts[len(self.design.spec.covariates)].columns.stop) - 1
+        every = np.eye(terms.shape[1])
+        return np.delete(every, columns, axis=1), every[:, columns] @ singular(terms[:, columns])[2]
+
+    def grid(self) -> Array:
+        count = self._directions[1].shape[1]
+        if count < PATH_POINTS:
+            return np.arange(count + 1)
+        return np.unique(np.geomspace(1, count + 1, PATH_POINTS).round().astype(int)) - 1
+
+    def _solved(self, terms: Array, y: Array, count: int) -> tuple[Array, Solution]:
+        staying, components = self._directions
+        directions = np.hstack([staying, components[:, :count]])
+        # A column of its own keeps the problem from being empty, and takes no part in the rest.
+        padded = np.pad(np.column_stack([terms @ directions, y]), [(1, 0), (1, 0)])
+        padded[0, 0] = 1
+        return np.pad(directions, [(0, 0), (1, 0)]), solve(triangle(padded))
+
+    def path(self, terms: Array, y: Array, values: Array) -> Array:
+        solved = (self._solved(terms, y, count) for count in values)
+        return np.column_stack([directions @ solution.coef for directions, solution in solved])
+
+    def root(self, terms: Array, value: int, gamma: Array) -> Array:
+        directions, solution = self._solved(terms, np.zeros(len(terms)), value)
+        return directions @ solution.root
+
+
+PCR = Estimator(
+    "Principal components",
+    Components.prepare,
+    (Parameter("components", "Components", "whole", 0, LIMITS.terms), STANDARDIZE),
+    penalised=True,
+    tests=False,
+    intervals=False,
+)

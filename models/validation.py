@@ -1,0 +1,129 @@
+"""Cross-validation that repeats, in each fold, every choice that was made from the data.
+
+Errors are on the scale of y itself, whatever the model's link or logarithm, and carry the rows' weights.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from knotlab.errors import KnotlabError
+
+from .arrays import Array
+from .design import Design
+from .estimators import estimator_of
+from .fit import Fit
+from .fitting import fit_model
+from .folds import Folds
+from .knots import knots_of
+from .observations import Observations, Points
+from .progress import checkpoint, portion
+from .shapes import SHAPES
+from .spec import Spec
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """The figures are NaN, and `reason` says why, if some fold cannot be fitted."""
+
+    error: float  # the mean squared error of the held-out rows
+    se: float
+    fold_errors: Array
+    residuals: Array  # of each sorted row when held out; NaN in rows that only train
+    reason: str | None = None
+
+
+def observed(rows: Observations) -> Array:
+    return np.exp(rows.y) if rows.spec.log_y else rows.y
+
+
+def scored(rows: Observations, folds: Folds, residuals: Array, reason: str | None = None) -> CrossValidation:
+    weights = np.ones(rows.n) if rows.w is None else rows.w
+    totals = np.bincount(folds.block + 1, weights)[1:]
+    errors = np.bincount(folds.block + 1, weights * residuals**2)[1:] / totals
+    error = float(np.average(errors, weights=totals))
+    variance = np.average((errors - error) ** 2, weights=totals)
+    se = math.sqrt(variance / (folds.count - 1)) if folds.count > 1 else math.nan
+    return CrossValidation(error, se, errors, residuals, reason)
+
+
+def fold_spec(training: Observations, spec: Spec) -> Spec:
+    """The spec for one fold. Estimated knots are searched for again; those beyond its rows are dropped."""
+    if spec.knots is None:
+        return spec
+    held = [knot for j, knot in enumerate(spec.knots) if j not in spec.estimated]
+    inside = tuple(knot for knot in held if training.x[0] < knot < training.x[-1])
+    count = spec.find_knots
+    if spec.estimated and count != "auto":
+        count = len(spec.estimated) + int(count or 0)
+    return replace(spec, knots=inside, find_knots=count, knots_from="given", fixed=())
+
+
+def fold_fit(training: Observations, spec: Spec) -> Fit:
+    spec = fold_spec(training, spec)
+    if spec.find_knots is not None and estimator_of(spec).penalised:
+        plain = replace(spec, estimator=None, alpha=None, standardize=True, prior=None, components=None)
+        spec = replace(spec, knots=fit_model(training, plain).spec.knots, find_knots=None)
+    return fit_model(training, spec)
+
+
+def held_out_points(training: Observations, rows: Observations, test: Array) -> Points:
+    """The sorted rows `test` in the coding of `training`. A level new to it counts as its baseline."""
+    points = training.encode(rows.frame.iloc[rows.order[test]])
+    by = None if points.by is None else np.nan_to_num(points.by)
+    return replace(points, z=np.where(np.isnan(points.z), -training.centre, points.z), by=by)
+
+
+def cross_validate(
+    observations: Observations, spec: Spec, folds: int = 10, seed: int = 1, forward: bool | None = None
+) -> CrossValidation:
+    """`spec` is the one asked for: a fit's own no longer says that its knots were placed by count.
+
+    `forward` tests only on later rows than it trains on. By default a time series model does so.
+    """
+    rows = observations
+    split = Folds.of(rows, folds, seed, spec.is_series if forward is None else forward)
+    from_triangles = (
+        SHAPES[spec.model].estimator == "least_squares"
+        and SHAPES[spec.model].basis
+        and spec.family == "gaussian"
+        and spec.errors != "ar1"
+        and spec.find_knots is None
+        and not spec.estimated
+    )
+    blocks = [rows.view(block) for block in split.blocks]
+    residuals, y = np.full(rows.n, np.nan), observed(rows)
+    for fold, test in enumerate(split.blocks[: split.count]):
+        checkpoint(fold / split.count)
+        try:
+            with portion(fold, split.count):
+                if from_triangles:
+                    predicted = _from_triangles(rows, spec, split, fold, blocks)
+                else:
+                    fit = fold_fit(rows.subset(split.training(fold)), spec)
+                    predicted = fit.response(fit.linear_mean(held_out_points(fit.observations, rows, test)))
+        except KnotlabError as error:
+            return scored(rows, split, residuals, f"With a fold held out: {error}")
+        residuals[test] = y[test] - predicted
+    return scored(rows, split, residuals)
+
+
+def _from_triangles(
+    rows: Observations, spec: Spec, split: Folds, fold: int, blocks: list[Observations]
+) -> Array:
+    """A fold's predictions from its blocks' stand-in rows, which serve any knots without another pass."""
+    training = rows.view(split.training(fold))
+    if training.low == training.high:
+        raise KnotlabError(f"{rows.axis.name} is constant. Add rows at other values.")
+    spec = fold_spec(training, spec)
+    if SHAPES[spec.model].knotted:
+        spec = replace(spec, knots=knots_of(training, spec))
+    design = Design(training, spec)
+    design.reduced = design.reduce(design.basis, [blocks[k] for k in split.training_blocks(fold)])
+    solution = estimator_of(spec).prepare(design)(design.reduced)
+    if solution.aliased and solution.aliased[0] < design.curve_width and not spec.knots:
+        raise design.unfittable()
+    points = blocks[fold].points()
+    eta = design.matrix(points) @ solution.coef + points.offset
+    return np.exp(eta) if spec.log_y else eta
