@@ -19,6 +19,8 @@ class Limits:
     models: int = 12
     levels: int = 500
     terms: int = 1000
+    filters: int = 20
+    exclusions: int = 20_000
     store_mb: int = 20_000
     browser_mb: int = 5000  # one browser's share of the store
     store_days: int = 30

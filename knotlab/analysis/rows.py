@@ -25,8 +25,14 @@ class Filter:
     low: float | None = None
     high: float | None = None
 
+    @staticmethod
+    def by_label(column: pd.Series) -> bool:
+        return not is_quantity(column) or column.dtype.kind == "b"
+
     def keeps(self, column: pd.Series) -> Array:
-        if not is_quantity(column) or column.dtype.kind == "b":
+        if not self.values and self.low is None and self.high is None:
+            return np.ones(len(column), dtype=bool)
+        if self.by_label(column):
             return labels(column).isin(self.values).to_numpy()
         numbers = as_numbers(column)
         if self.values:
@@ -44,6 +50,10 @@ class Selection:
     held_out: Array
     excluded: Array  # by hand, and usable otherwise
     left_out: dict[str, int]  # how many rows, for each reason
+
+    @property
+    def test(self) -> pd.DataFrame:
+        return self.frame.iloc[self.held_out]
 
     @property
     def training(self) -> pd.DataFrame:

@@ -1,0 +1,74 @@
+/* A gesture: a stream of frames from one analysis, and a single edit when it ends.
+   A few frames may be in flight. The newest position wins, and stale replies are dropped. */
+(function (lab) {
+  const MOST_IN_FLIGHT = 6, TIMEOUT = 8000, FRAME = 14;
+  let gesture = null;
+
+  /* Extra requests only help while the delay is the network's, so they are spaced by the server's own time. */
+  function pump(g) {
+    if (g !== gesture || !g.ready || !g.waiting || g.flying >= MOST_IN_FLIGHT) return;
+    const due = g.flying ? g.sent + g.spacing - performance.now() : 0;
+    clearTimeout(g.timer);
+    if (due > 0) return void (g.timer = setTimeout(pump, due, g));
+    const event = g.waiting, number = ++g.count, sent = (g.sent = performance.now());
+    g.waiting = null;
+    g.flying++;
+    lab.post("frame", { token: lab.token(), event, screen: lab.screen }, TIMEOUT).then(
+      (reply) => {
+        g.spacing = Math.max(FRAME, 1.2 * (reply.ms ?? 0), (performance.now() - sent) / 4);
+        if (g === gesture && number > g.shown) (g.shown = number), show(g, reply, event);
+      },
+      () => (g.waiting ??= event, (g.spacing = 500), new Promise((done) => setTimeout(done, g.spacing))),
+    ).finally(() => (g.flying--, pump(g)));
+  }
+
+  function show(g, reply, event) {
+    if (reply.error || g.explained) lab.say(reply.error);
+    g.explained = Boolean(reply.error);
+    if (reply.error) return;
+    g.good = event;
+    lab.overlay.frame(reply.card, reply.drawing);
+    lab.live.set("comparison-panel", reply.live);
+    dispatchEvent(new CustomEvent("knotlab:frame", { detail: event }));
+  }
+
+  lab.gesture = {
+    active: () => gesture !== null,
+    event: () => gesture?.last,
+
+    move(event) {
+      if (!gesture) {
+        const g = (gesture = { flying: 0, count: 0, shown: 0, spacing: 200 });
+        lab.settled().then(() => {
+          g.ready = true;
+          pump(g);
+          if (event.action === "move_knot") (lab.screen.hand = [event.card, event.index]), lab.ask("strip");
+        });
+        lab.reflect();
+      }
+      if (gesture.last?.value === event.value) return;
+      gesture.last = gesture.waiting = event;
+      if (event.action === "move_knot") {
+        lab.overlay.hold(event);
+        const key = `knot-${event.card}-${event.index}`;
+        lab.live.set("cards", { [key]: lab.overlay.label(event.value), [`${key}-x`]: event.value });
+      }
+      pump(gesture);
+    },
+
+    /* The released position is always fitted. If it cannot be, the last good one stays, with the reason. */
+    async end() {
+      if (!gesture) return null;
+      const { last, good } = gesture;
+      gesture = null;
+      const reply = await lab.send(last);
+      if (reply.error && good) await lab.send(good), lab.say(reply.error);
+      return reply;
+    },
+
+    cancel() {
+      gesture = null;
+      lab.ask();
+    },
+  };
+})(window.knotlab);

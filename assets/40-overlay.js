@@ -1,0 +1,181 @@
+/* Draws components/scene.py above the Plotly scatter, and the strip under it, so that a drag never redraws points. */
+(function (lab) {
+  const SVG = "http://www.w3.org/2000/svg", DAY = 864e5, FAR = 1e5;
+  const byId = (id) => document.getElementById(id);
+  let scene = { models: {} }, live = {}, held = null, strip = null;
+
+  /* Between the data's units and pixels from the corner of the plot's area. Dates are days since 1970. */
+  function axes() {
+    const layout = document.querySelector("#scatter .js-plotly-plot")?._fullLayout;
+    if (!layout?.xaxis?._length) return null;
+    const { xaxis, yaxis } = layout, unit = xaxis.type === "date" ? DAY : 1;
+    const bounded = (pixel) => Math.max(-FAR, Math.min(FAR, pixel));
+    return {
+      left: xaxis._offset, top: yaxis._offset, width: xaxis._length, height: yaxis._length,
+      x: (value) => bounded(xaxis.c2p(value * unit)),
+      y: (value) => (value === null ? NaN : bounded(yaxis.c2p(value))),
+      at: (pixel) => xaxis.p2c(pixel) / unit,
+    };
+  }
+
+  /* Keeps `parent`'s children in step with `items`, so that an element lives on while it is held or focused. */
+  function join(parent, items, create, update) {
+    const old = new Map([...parent.children].map((child) => [child.dataset.key, child]));
+    for (const item of items) {
+      const child = old.get(item.key) ?? parent.appendChild(create(item));
+      old.delete(item.key);
+      child.dataset.key = item.key;
+      update(child, item);
+    }
+    old.forEach((child) => child.remove());
+  }
+
+  function set(element, attributes) {
+    for (const [name, value] of Object.entries(attributes)) {
+      if (element.getAttribute(name) !== String(value)) element.setAttribute(name, value);
+    }
+  }
+
+  function layer(parent, name, tag) {
+    const make = () => (tag === "svg" ? document.createElementNS(SVG, tag) : document.createElement(tag));
+    const element = parent.querySelector(`:scope > .${name}`) ?? parent.appendChild(make());
+    set(element, { class: name, ...(tag === "svg" && { "aria-hidden": true }) });
+    return element;
+  }
+
+  function path(xs, ys, from = 0, to = xs.length - 1) {
+    let d = "", pen = "M";
+    for (let j = from; j <= to; j++) {
+      if (Number.isNaN(xs[j] + ys[j])) pen = "M";
+      else (d += `${pen}${xs[j].toFixed(1)} ${ys[j].toFixed(1)}`), (pen = "L");
+    }
+    return d;
+  }
+
+  function shapes(svg, items) {
+    join(svg, items, (item) => document.createElementNS(SVG, item.tag ?? "path"), (element, { key, tag, text, ...rest }) => {
+      set(element, rest);
+      if (text !== undefined) element.textContent = text;
+    });
+  }
+
+  function curveShapes(curve, a) {
+    const xs = curve.x.map(a.x), ys = curve.y.map(a.y), last = xs.length - 1;
+    const [first, end] = curve.inside ?? [0, last], style = `--colour:${curve.colour}`;
+    const found = [{ key: curve.key, class: `curve ${curve.kind}`, style, d: path(xs, ys, first, end) }];
+    if (curve.inside) {
+      const d = path(xs, ys, 0, first) + path(xs, ys, end);
+      found.push({ key: `${curve.key}.beyond`, class: `curve beyond ${curve.kind}`, style, d });
+    }
+    if (curve.lower) {
+      const edge = (values) => values.slice(first, end + 1).map(a.y), run = xs.slice(first, end + 1);
+      const d = path([...run, ...run.toReversed()], [...edge(curve.upper), ...edge(curve.lower).reverse()]);
+      found.unshift({ key: `${curve.key}.band`, class: "band", style, d });
+    }
+    if (curve.label) {
+      const reach = ys.map((y, j) => (xs[j] >= 0 && xs[j] <= a.width ? Math.abs(y - ys[first]) || 0 : -1));
+      const j = reach.lastIndexOf(Math.max(...reach)), anchor = xs[j] > a.width / 2 ? "end" : "start";
+      const at = { x: xs[j] || 0, y: (ys[j] || 0) - 6, "text-anchor": anchor };
+      found.push({ key: `${curve.key}.label`, tag: "text", style, text: curve.label, ...at });
+    }
+    return found;
+  }
+
+  /* During a gesture the knots keep the order they had when it began, and the held one follows the pointer. */
+  function knots() {
+    return Object.entries(scene.models).flatMap(([card, drawing]) =>
+      drawing.knots.map((knot) => {
+        const key = `${knot.card}.${knot.index}`, inHand = held?.card === knot.card && held.index === knot.index;
+        const moved = inHand ? { x: held.value, label: lab.overlay.label(held.value) } : {};
+        const x = moved.x ?? knot.x, now = live[card]?.knots;
+        const nearest = now?.reduce((best, each) => (Math.abs(each.x - x) < Math.abs(best.x - x) ? each : best));
+        return { ...knot, ...moved, key, inHand, y: (nearest ?? knot).y };
+      }));
+  }
+
+  function drawKnots(area, all, active, a) {
+    const make = (className) => () => Object.assign(document.createElement("div"), { className });
+    const visible = all.filter((knot) => knot.inHand || (a.x(knot.x) >= 0 && a.x(knot.x) <= a.width));
+    const own = visible.filter((knot) => knot.card === active);
+    const identity = (knot) => ({ "data-card": knot.card, "data-index": knot.index });
+    join(layer(area, "handles", "div"), visible.toSorted((p, q) => (q.card === active) - (p.card === active)), make("handle"), (element, knot) => {
+      const y = Math.max(0, Math.min(a.height, a.y(knot.y) || 0));
+      const inviting = scene.untouched && !held && knot === own[0];
+      set(element, {
+        ...identity(knot), "data-knot": knot.key, "data-label": inviting ? "Drag me" : knot.label,
+        class: ["handle", knot.card === active && "active", knot.inHand && "held", knot.locked && "locked", inviting && "inviting"].filter(Boolean).join(" "),
+        style: `--colour:${knot.colour};transform:translate(${a.x(knot.x)}px,${y}px)`,
+        role: "slider", tabindex: 0, "aria-label": knot.name, "aria-valuetext": knot.label,
+        "aria-valuenow": knot.x, "aria-valuemin": scene.range[0], "aria-valuemax": scene.range[1],
+      });
+    });
+    const rail = byId("rail");
+    set(rail, { style: `left:${a.left}px;width:${a.width}px;--colour:${scene.rail?.colour};${scene.rail ? "" : "visibility:hidden"}` });
+    join(rail, own, make("peg"), (element, knot) =>
+      set(element, { ...identity(knot), style: `transform:translateX(${a.x(knot.x)}px)` }));
+    return own;
+  }
+
+  /* The strip shares the plot's x axis when it shows a landscape, and has its own otherwise. */
+  function drawStrip(own, a) {
+    const box = byId("strip"), svg = layer(box, "landscape", "svg"), caption = layer(box, "caption", "div");
+    box.classList.toggle("empty", !strip?.x);
+    caption.textContent = strip?.caption ?? "";
+    set(caption, { style: `left:${a.left}px` });
+    set(svg, { style: `left:${a.left}px;width:${a.width}px;--colour:${strip?.colour}` });
+    if (!strip?.x) return shapes(svg, []);
+    const height = (strip.pixels ??= svg.clientHeight), logs = strip.x.map(Math.log);
+    const across = strip.shared ? a.x : (x) => ((Math.log(x) - logs[0]) / (logs.at(-1) - logs[0])) * a.width;
+    const xs = strip.x.map(across), ys = strip.height.map((share) => (share === null ? NaN : height - 5 - share * (height - 10)));
+    const marks = strip.sets.map(([low, high], j) =>
+      ({ key: `set${j}`, tag: "rect", class: "set", x: across(low), width: Math.max(2, across(high) - across(low)), height }));
+    marks.push({ key: "line", class: "curve", d: path(xs, ys) });
+    const sliding = lab.gesture.event()?.name === strip.option && strip.option ? lab.gesture.event().value : null;
+    const x = strip.shared ? own.find((knot) => knot.card === strip.card && knot.index === strip.index)?.x : sliding ?? strip.at;
+    const next = xs.findIndex((pixel) => pixel >= across(x));
+    const j = Math.max(1, next), share = (across(x) - xs[j - 1]) / (xs[j] - xs[j - 1] || 1);
+    const cy = ys[j - 1] + share * (ys[j] - ys[j - 1]);
+    if (next >= 0 && Number.isFinite(cy)) marks.push({ key: "rider", tag: "circle", class: "rider", r: 5, cx: across(x), cy });
+    shapes(svg, marks);
+  }
+
+  function draw() {
+    const a = axes(), area = byId("overlay");
+    if (!a) return;
+    set(area, { style: `left:${a.left}px;top:${a.top}px;width:${a.width}px;height:${a.height}px` });
+    const active = held?.card ?? scene.selected, own = drawKnots(area, knots(), active, a);
+    const guides = own.map((knot) =>
+      ({ key: `guide${knot.key}`, class: "guide", style: `--colour:${knot.colour}`, d: `M${a.x(knot.x)} 0V${a.height}` }));
+    const drawings = Object.entries({ ...scene.models, ...live });
+    const curves = (moving) => drawings.filter(([card]) => (Number(card) === active) === moving)
+      .flatMap(([, drawing]) => drawing.curves.flatMap((curve) => curveShapes(curve, a)));
+    if (!lab.gesture.active() || area.still !== active) shapes(layer(area, "still", "svg"), curves(false));
+    area.still = lab.gesture.active() ? active : null;
+    shapes(layer(area, "moving", "svg"), [...guides, ...curves(true)]);
+    drawStrip(own, a);
+  }
+
+  lab.overlay = {
+    axes, draw,
+    scene: () => scene,
+    hold: (event) => ((held = event), draw()),
+    frame: (card, drawing) => ((live = { [card]: drawing }), draw()),
+    label(x) {
+      if (!scene.dated) return String(Number(x.toPrecision(15))).replace("-", "−");
+      const moment = new Date(Math.round(x * DAY)).toISOString();
+      return Number.isInteger(x) ? moment.slice(0, 10) : moment.slice(0, 19).replace("T", " ");
+    },
+  };
+
+  lab.views.scene = function (view, current) {
+    if (!current) return;
+    const searched = view?.searched && !held && view.searched !== scene.searched;
+    byId("plot").classList.toggle("gliding", Boolean(searched));
+    if (searched) setTimeout(() => byId("plot").classList.remove("gliding"), 700);
+    const focused = document.activeElement?.dataset.knot && held;
+    [scene, live, held] = [view ?? { models: {} }, {}, null];
+    draw();
+    if (focused) document.querySelector(`[data-knot="${scene.selected}.${scene.hand}"]`)?.focus({ preventScroll: true });
+  };
+  lab.views.strip = (view) => ((strip = view && { ...view }), draw());
+})(window.knotlab);

@@ -1,0 +1,72 @@
+"""The challenge: place the knots by hand, then see how close that came to the optimum."""
+
+from dataclasses import replace
+from typing import Any
+
+from dash import html
+
+from knotlab import formats
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.state import Analysis
+from knotlab.errors import KnotlabError
+from knotlab.models.fit import Fit
+from knotlab.models.fitting import fit_model
+from knotlab.models.rules import checked
+
+from . import palette
+from .actions import action
+from .scene import Curve, mean_along, vertices
+from .widgets import button, event, row
+
+
+@action
+def start_challenge(lab: Lab) -> Analysis:
+    cards = [card for card, _ in lab.fits if card.spec.knots]
+    if not cards:
+        raise KnotlabError("The challenge needs a model with knots. Add a piecewise or spline model.")
+    card = lab.analysis.selected if lab.analysis.selected in cards else cards[0]
+    assert card
+    return lab.analysis.with_view(selected=card.id, challenge="playing", lesson=None, tab="fit")
+
+
+def optimum(lab: Lab) -> Fit:
+    """The selected model with as many knots, each in its best place."""
+    card, fit = lab.selected
+    if not card.spec.knots:
+        raise KnotlabError("The selected model has no knots. Select one that has.")
+    asked = checked(
+        replace(card.spec, knots=(), fixed=(), find_knots=len(card.spec.knots), knots_from="searched")
+    )
+    return lab.slow("optimum", asked, lambda: fit_model(fit.observations, asked))
+
+
+def optimum_curves(lab: Lab) -> list[Curve]:
+    if lab.view.challenge != "revealed":
+        return []
+    best = optimum(lab)
+    x = vertices(best, beyond=False)[0]
+    return [Curve("optimum", palette.TRUTH, "ghost selected", x, mean_along(best, x), label="optimum")]
+
+
+def outcome(lab: Lab) -> str:
+    mine, best = lab.selected[1], optimum(lab)
+    places = formats.listing(map(best.observations.axis.show, best.spec.knots or ()))
+    excess = 0.0 if mine.exact else mine.deviance / max(best.deviance, 1e-300) - 1
+    if excess < 0.001:
+        return f"You matched the search, whose best knots are at {places}."
+    gap = (
+        "is not zero, as the optimum's is"
+        if best.exact
+        else f"is {formats.number(100 * excess, 2)}% above the optimum"
+    )
+    return f"Your error {gap}. R² is {mine.r2:.4f} against {best.r2:.4f}, which has its knots at {places}."
+
+
+def challenge_view(lab: Lab) -> list[Any]:
+    close = button("Close", event("show", name="challenge", value="off"))
+    if lab.view.challenge == "playing":
+        text, step = "Drag the knots to where you think the fit is best.", ("Reveal the optimum", "revealed")
+    else:
+        text, step = outcome(lab), ("Try again", "playing")
+    move_on = button(step[0], event("show", name="challenge", value=step[1]), "primary")
+    return [row(html.H2("Challenge"), row(move_on, close), kind="spread"), html.P(text, className="task")]

@@ -1,0 +1,80 @@
+"""The comparison table under the plot."""
+
+import math
+from typing import Any
+
+from dash import html
+
+from knotlab import formats
+from knotlab.analysis.comparison import LATER, Comparison, Entry, compare
+from knotlab.analysis.lab import Lab
+from knotlab.glossary import GLOSSARY
+
+from . import palette
+from .panels import Panel, Screen
+from .widgets import Grid, Text, event, fold, heading
+
+ALWAYS = ("r2", "adj_r2", "rmse", "aicc", "bic", "loo", "cv", "edf")
+PLACES = {"r2": 4, "adj_r2": 4, "aicc": 1, "bic": 1, "test_r2": 4}
+WAITING = "…"
+
+
+def columns(lab: Lab) -> list[str]:
+    a = lab.analysis
+    held_out = ["test_rmse", "test_mae", "test_r2"] if a.holdout and a.test != "hidden" else []
+    return [*ALWAYS, *held_out]
+
+
+def text(name: str, entry: Entry) -> str:
+    value = entry.figures.get(name, math.nan)
+    if value == LATER:
+        return WAITING
+    if name == "edf":
+        return formats.number(value, 3)
+    return formats.decimals(value, PLACES[name]) if name in PLACES else formats.number(value, 4)
+
+
+def table_rows(lab: Lab, comparison: Comparison) -> list[dict[str, Any]]:
+    names, selected = columns(lab), lab.analysis.selected
+    return [
+        {
+            "cells": [entry.title, *(text(name, entry) for name in names)],
+            "colour": palette.colour(entry.card.id),
+            "kind": "selected" if entry.card is selected else "",
+            "badge": "best" if entry is comparison.best else "not ranked" if entry.unranked else None,
+            "event": event("select_model", card=entry.card.id),
+        }
+        for entry in comparison.entries
+    ]
+
+
+def live_table(lab: Lab) -> dict[str, Any]:
+    comparison = compare(lab, live=True)
+    return {"comparison": table_rows(lab, comparison), "verdict": comparison.sentence}
+
+
+def column_heading(lab: Lab, name: str) -> dict[str, Any]:
+    if not name.startswith("test_"):
+        return heading(name)
+    kind, own = GLOSSARY["validation" if lab.analysis.test == "spent" else "test"], heading(name[5:])
+    return {"label": f"{kind.label} {own['label']}", "tip": kind.meaning}
+
+
+def view(lab: Lab, screen: Screen) -> list[Any]:
+    comparison = compare(lab)
+    if not comparison.entries:
+        return []
+    headings = [column_heading(lab, name) for name in columns(lab)]
+    meanings = [part for each in headings for part in (html.Dt(each["label"]), html.Dd(each["tip"]))]
+    table = Grid(
+        id="comparison",
+        live="comparison",
+        label="Comparison of the models",
+        columns=[{"label": "Model", "text": True}, *headings],
+        rows=table_rows(lab, comparison),
+    )
+    sentence = Text(id="verdict", live="verdict", text=comparison.sentence)
+    return [table, sentence, fold("What do these columns mean?", [html.Dl(meanings)])]
+
+
+PANEL = Panel("comparison-panel", view, fallback=lambda error: [])

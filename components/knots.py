@@ -1,0 +1,189 @@
+"""A card's knots: their sliders, and the actions of handles, rail and search."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from dash import html
+
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.setup import rounded, with_knots
+from knotlab.analysis.state import Analysis, Card
+from knotlab.errors import KnotlabError
+from knotlab.models.basis_fit import BasisFit
+from knotlab.models.estimators import estimator_of
+from knotlab.models.knots import check_count, placed
+from knotlab.models.observations import Observations
+from knotlab.models.rules import checked
+from knotlab.models.search import nearest_optimum, with_found_knots
+from knotlab.models.shapes import SHAPES
+
+from .actions import action, gesture, with_fitted
+from .widgets import button, event, field, icon, row, select, slider, switch, typed
+
+MOST_SEARCHED = 8
+
+
+def knotted(lab: Lab, card: int, index: int | None = None) -> tuple[Card, list[float]]:
+    found = lab.analysis.card(card)
+    knots = list(found.spec.knots or ())
+    if not SHAPES[found.spec.model].knotted or not (index is None or 0 <= index < len(knots)):
+        raise KnotlabError("That knot has been removed. Undo to bring it back.")
+    return found, knots
+
+
+def position(lab: Lab, rows: Observations, value: float | str, direction: int = 0) -> float:
+    """What was typed or pointed at. With snapping on, that is the nearest x in the data, in `direction` if given."""
+    x = rows.axis.position(value)
+    if not lab.view.snap or isinstance(value, str):
+        return x
+    above = int(np.clip(rows.x.searchsorted(x), 1, rows.n - 1))
+    left, right = rows.x[above - 1 : above + 1]
+    return float(right if right == x or direction > 0 or (direction == 0 and right - x < x - left) else left)
+
+
+def chosen_by_eye(card: Card, knots: list[float]) -> Card:
+    """Moving one knot after seeing the data leaves the others as they were: fixed in advance, or not."""
+    spec = card.spec
+    fixed = (spec.knots or ()) if spec.knots_from == "given" else spec.fixed
+    return with_knots(replace(card, spec=replace(spec, fixed=fixed)), knots, "dragged")
+
+
+@gesture
+def move_knot(lab: Lab, card: int, index: int, value: float | str, direction: int = 0) -> Card:
+    found, knots = knotted(lab, card, index)
+    before, knots[index] = knots[index], position(lab, lab.observations(found.spec), value, direction)
+    if before == knots[index]:
+        return found
+    locked = tuple(knots[index] if knot == before else knot for knot in found.locked)
+    return chosen_by_eye(replace(found, locked=locked), knots)
+
+
+@gesture
+def add_knot(lab: Lab, card: int, value: float | None = None) -> Card:
+    """At `value`, or in the middle of the segment with the most values of x."""
+    found, knots = knotted(lab, card)
+    rows = lab.observations(found.spec)
+    check_count(len(knots) + 1)
+    if value is not None:
+        return chosen_by_eye(found, [*knots, position(lab, rows, value)])
+    fullest = max(np.split(rows.distinct, rows.distinct.searchsorted(rows.axis.inward(knots))), key=len)
+    middle = rounded((float(rows.axis.outward(np.median(fullest))),), rows.axis.span)
+    return with_knots(found, [*knots, *middle])
+
+
+@gesture
+def remove_knot(lab: Lab, card: int, index: int) -> Card:
+    found, knots = knotted(lab, card, index)
+    return with_knots(found, knots[:index] + knots[index + 1 :])
+
+
+@gesture
+def place_knots(lab: Lab, card: int, placement: Literal["quantile", "even"], value: int) -> Card:
+    found, rows = knotted(lab, card)[0], lab.observations(lab.analysis.card(card).spec)
+    return with_knots(found, rounded(placed(rows, max(value, 0), placement), rows.axis.span), "given")
+
+
+@gesture
+def fix_knots(lab: Lab, card: int, value: bool) -> Card:
+    found = knotted(lab, card)[0]
+    return replace(found, spec=replace(found.spec, knots_from="given" if value else "dragged", fixed=()))
+
+
+@gesture
+def lock_knot(lab: Lab, card: int, index: int) -> Card:
+    found, knots = knotted(lab, card, index)
+    return replace(found, locked=tuple(sorted(set(found.locked) ^ {knots[index]})))
+
+
+@action
+def hold_knot(lab: Lab, card: int, index: int) -> Analysis:
+    return lab.analysis.with_view(selected=card, knot=index)
+
+
+@action
+def settle_knot(lab: Lab, card: int, index: int) -> Analysis:
+    found, knots = knotted(lab, card, index)
+    fit = lab.fit(found.spec)
+    assert isinstance(fit, BasisFit)
+    knots[index] = lab.slow(("optimum", index), found.spec, lambda: nearest_optimum(fit, index))
+    return with_fitted(lab, chosen_by_eye(found, knots))
+
+
+@action
+def find_knots(lab: Lab, card: int, value: int | Literal["auto"] | None = None) -> Analysis:
+    """Search for `value` knots beside the locked ones, or for as many as are not locked."""
+    found, knots = knotted(lab, card)
+    if value is None and knots and len(knots) == len(found.locked):
+        raise KnotlabError("Every knot is locked. Unlock one, or add one, to search for it.")
+    spec, count = found.spec, max(len(knots) - len(found.locked), 1) if value is None else value
+    fixed = tuple(knot for knot in found.locked if spec.knots_from == "given" or knot in spec.fixed)
+    asked = checked(replace(spec, knots=found.locked, fixed=fixed, find_knots=count, knots_from="searched"))
+    rows = lab.observations(spec)
+    answer = lab.slow("search", asked, lambda: with_found_knots(rows, asked))
+    if value == "auto":
+        count = len(answer.knots or ()) - len(found.locked)
+        lab.notice = (
+            f"The data support {count or 'no'} knot{'s' * (count != 1)}. The Break tab shows each count."
+        )
+    return with_fitted(lab, replace(found, spec=answer))
+
+
+def knot_controls(lab: Lab, card: Card) -> list[Any]:
+    rows, knots = lab.observations(card.spec), card.spec.knots or ()
+    axis, searchable = rows.axis, not estimator_of(card.spec).penalised and lab.view.challenge != "playing"
+    step = 10.0 ** np.floor(np.log10(axis.span / 300))
+    low, high = (np.floor(rows.x[0] / step) + 1) * step, (np.ceil(rows.x[-1] / step) - 1) * step
+    controls = []
+    for j, knot in enumerate(knots):
+        at, name, live = {"card": card.id, "index": j}, f"Knot {j + 1}", f"knot-{card.id}-{j}"
+        move, shown = event("move_knot", **at), axis.show(knot)
+        tools = [icon("remove", f"Remove knot {j + 1}", event("remove_knot", **at))]
+        if searchable and len(knots) > 1:
+            tools.insert(
+                0,
+                icon("lock", f"Lock knot {j + 1} in searches", event("lock_knot", **at), knot in card.locked),
+            )
+        controls.append(
+            row(
+                slider(name, knot, low, high, move, step=step, live=f"{live}-x", text=shown),
+                typed(f"{name} value", shown, move, live=live),
+                *tools,
+                kind="knot dated" if axis.dated else "knot",
+            )
+        )
+    buttons = [button("Add knot", event("add_knot", card=card.id))]
+    if searchable:
+        search = event("find_knots", card=card.id)
+        buttons += [
+            button("Find knots", search, "primary", "Search for the best positions of the unlocked knots"),
+            button("Auto", search | {"value": "auto"}, hint="Also choose how many knots the data support"),
+        ]
+    return [*controls, row(*buttons)]
+
+
+def knot_options(lab: Lab, card: Card) -> list[Any]:
+    spec, count = card.spec, len(card.spec.knots or ())
+    place = event("place_knots", card=card.id, placement="quantile")
+    options = [
+        field(typed("Number of knots", count, place)),
+        row(
+            html.Span("Place"),
+            button("At quantiles", place | {"value": count}),
+            button("Evenly", place | {"placement": "even", "value": count}),
+        ),
+        switch(
+            "Knots were fixed before seeing the data",
+            spec.knots_from == "given",
+            event("fix_knots", card=card.id),
+        ),
+        switch("Snap knots to data values", lab.view.snap, event("show", name="snap")),
+    ]
+    if not estimator_of(spec).penalised and lab.view.challenge != "playing":
+        counts = {None: "Choose…"} | {n: str(n) for n in range(1, MOST_SEARCHED + 1)}
+        least = event("set_option", card=card.id, name="min_points")
+        options += [
+            field(select("Find this many", None, counts, event("find_knots", card=card.id))),
+            field(typed("Fewest x in a segment", spec.min_points, least, placeholder="auto")),
+        ]
+    return options

@@ -1,0 +1,149 @@
+"""Everything drawn above the points: curves, bands and knots. assets/40-overlay.js puts it on screen."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from knotlab.analysis.comparison import LIVE_ROWS
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.state import Card
+from knotlab.models.arrays import Array
+from knotlab.models.basis_fit import BasisFit
+from knotlab.models.fit import Fit
+
+from . import palette
+from .panels import Screen
+from .scatter import MARGIN, held_fixed, shown_fit
+
+VERTICES = 120
+BEYOND = 8  # vertices on each side of the data
+MOST_GROUPS = 12
+MOST_BASIS = 30
+
+
+@dataclass
+class Curve:
+    """`x` is in the units of the data. Vertices outside `inside`, a first and last index, are extrapolated."""
+
+    key: str
+    colour: str
+    kind: str  # a class of the style sheet
+    x: Array
+    y: Array
+    inside: tuple[int, int] | None = None
+    lower: Array | None = None
+    upper: Array | None = None
+    label: str = ""
+
+
+@dataclass
+class Knot:
+    card: int
+    index: int
+    x: float
+    y: float
+    label: str
+    name: str
+    colour: str
+    locked: bool
+
+
+@dataclass
+class Drawing:
+    """What one model draws."""
+
+    curves: list[Curve] = field(default_factory=list)
+    knots: list[Knot] = field(default_factory=list)
+
+
+def vertices(
+    fit: Fit, window: tuple[float, float] | None = None, beyond: bool = True
+) -> tuple[Array, tuple[int, int]]:
+    """The x at which to draw a fit: evenly, denser where the rows are, and on both sides of each knot."""
+    rows, axis = fit.observations, fit.observations.axis
+    room = MARGIN * (rows.high - rows.low)
+    start, stop = rows.low - room, rows.high + room
+    if window is not None and np.isfinite(seen := axis.inward(window)).all() and seen[0] < seen[1]:
+        start, stop = seen
+    shares = np.arange(VERTICES) / (VERTICES - 1)
+    low, high = np.clip([start, stop], rows.low, rows.high)
+    knots = np.array(fit.spec.knots or ())
+    gap = np.maximum(1e-5 * axis.span, 4 * np.spacing(knots))
+    spread = [axis.outward(low + (high - low) * shares), rows.x[(shares[::7] * (rows.n - 1)).astype(int)]]
+    inside = np.sort(np.concatenate([*spread, knots - gap, knots, np.nextafter(knots + gap / 1000, np.inf)]))
+    if not beyond:
+        return inside, (0, len(inside) - 1)
+    steps = np.arange(1, BEYOND + 1) / BEYOND
+    before, after = (
+        rows.low + min(start - rows.low, 0) * steps[::-1],
+        rows.high + max(stop - rows.high, 0) * steps,
+    )
+    return np.concatenate([axis.outward(before), inside, axis.outward(after)]), (
+        BEYOND,
+        BEYOND + len(inside) - 1,
+    )
+
+
+def mean_along(fit: Fit, x: Array, level: int = 0) -> Array:
+    """The curve alone, without the work of its band."""
+    points = fit.observations.along(x, level)
+    if isinstance(fit, BasisFit):
+        return fit.response(fit.design.matrix(points) @ fit.solution.coef)
+    return fit.response(fit.linear(points)[0])
+
+
+def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = None) -> list[Curve]:
+    """A curve for each group. Only the selected model's have a band, and their groups' colours."""
+    rows, (x, inside) = fit.observations, vertices(fit, window)
+    levels = range(min(len(rows.group.levels), MOST_GROUPS)) if rows.group else [0]
+    kind = ("selected" if selected else "other") + " dashed" * palette.dashed(card)
+    curves: list[Curve] = []
+    for level in levels:
+        colour = palette.group_colour(level) if rows.group and selected else palette.colour(card)
+        curve = Curve(f"{card}.{level}", colour, kind, x, x, inside)
+        if selected and band != "none":
+            estimate = fit.band(rows.along(x, level), band == "prediction" and fit.gaussian)
+            curve.y, curve.lower, curve.upper = estimate.fit, estimate.lower, estimate.upper
+        else:
+            curve.y = mean_along(fit, x, level)
+        curves.append(curve)
+    return curves
+
+
+def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
+    """Each term times its coefficient, drawn from the curve's height at the left end, so that their rises add up."""
+    if not isinstance(fit, BasisFit) or fit.design.basis.size > MOST_BASIS:
+        return []
+    rows, basis, x = fit.observations, fit.design.basis, vertices(fit, window, beyond=False)[0]
+    reported, coef = basis.reported(rows.axis), fit.solution.coef[: basis.size]
+    values = basis(rows.axis.inward(x))
+    rises = np.linalg.solve(reported.T, (values - values[0]).T) * (reported @ coef)[:, None]
+    start = fit.linear(rows.along(x[:1]))[0]
+    names = ["start", *basis.names(rows.axis)]
+    return [
+        Curve(f"{card}.basis{j}", palette.colour(card), "basis", x, fit.response(start + rise), label=name)
+        for j, (rise, name) in enumerate(zip(rises, names, strict=True))
+    ]
+
+
+def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing:
+    fit, view, selected = shown_fit(lab, card.spec), lab.view, card == lab.analysis.selected
+    every_row = fit.spec.errors in ("robust", "newey_west") and fit.n > LIVE_ROWS
+    curves = fit_curves(fit, card.id, "none" if live and every_row else view.band, selected, screen.window)
+    knots = []
+    for j, knot in enumerate(fit.spec.knots or ()):
+        height = float(np.interp(knot, curves[0].x, curves[0].y))
+        shown, name = fit.observations.axis.show(knot), f"{lab.title(card)} knot {j + 1}"
+        knots.append(
+            Knot(card.id, j, knot, height, shown, name, palette.colour(card.id), knot in card.locked)
+        )
+    if selected and view.basis:
+        curves += basis_curves(fit, card.id, screen.window)
+    if selected and not view.adjusted and held_fixed(adjusted := lab.fit(card.spec)):
+        x = curves[0].x
+        ghost = mean_along(adjusted, x)
+        curves.append(
+            Curve(f"{card.id}.adjusted", palette.colour(card.id), "ghost", x, ghost, label="adjusted")
+        )
+    return Drawing(curves, knots)

@@ -1,0 +1,1 @@
+"""One module for each tab: its `view(lab)` and its actions."""

@@ -1,0 +1,100 @@
+"""The Fit tab: equation, coefficients, slopes and the regression summary."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from knotlab import formats
+from knotlab.analysis.jobs import Pending
+from knotlab.analysis.lab import Lab
+from knotlab.export.notation import Notation
+from knotlab.glossary import GLOSSARY
+from knotlab.models.diagnostics import classic_summary
+from knotlab.models.estimators import estimator_of
+from knotlab.models.families import FAMILIES
+from knotlab.models.fit import Fit
+from knotlab.models.slopes import has_segments, segments, slope_unit
+
+from ..widgets import button, event, grid, note, section, working
+
+MOST_LINES = 12
+SUMMARY = ("n", "r2", "adj_r2", "rmse", "sigma", "edf", "df_residual", "loglik", "aic", "bic", "phi", "alpha")
+
+
+def figure_list(values: dict[str, float | None]) -> Any:
+    entries = [
+        html.Div(
+            [html.Dt(GLOSSARY[name].label, title=GLOSSARY[name].meaning), html.Dd(formats.number(value, 6))]
+        )
+        for name, value in values.items()
+        if value is not None and np.isfinite(value)
+    ]
+    return html.Dl(entries, className="figures")
+
+
+def trimmed(table: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that this fit leaves undefined."""
+    return table.dropna(axis=1, how="all")
+
+
+def equation_block(fit: Fit, title: str) -> Any:
+    notation = Notation(fit)
+    lines, left = notation.lines(), notation.left()
+    shown = [
+        part
+        for line in lines[:MOST_LINES]
+        for part in (html.Span(f"{left} = {line.formula}"), html.Span(line.condition, className="note"))
+    ]
+    notes = [f"{len(lines) - MOST_LINES} more pieces are in the Export tab."] * (len(lines) > MOST_LINES)
+    notes += ["Differences of dates are in days."] * fit.observations.axis.dated
+    notes += ["The curve shows the typical (median) y, not its mean."] * fit.spec.log_y
+    return section(title, html.Div(shown, className="equation"), *map(note, notes + fit.notes), wide=True)
+
+
+def coefficient_block(fit: Fit) -> Any:
+    terms, notes = fit.terms(), []
+    if ratio := FAMILIES[fit.spec.family].ratio:
+        with np.errstate(over="ignore"):
+            terms["ratio"] = np.exp(terms["estimate"])
+        notes.append(f"Ratio is the {ratio}, exp(estimate).")
+    if not estimator_of(fit.spec).tests:
+        notes.append("This estimator has no valid p-values, so none are shown.")
+    elif fit.spec.estimated:
+        notes.append("Errors allow for the knots having been chosen from the data. The Break tab tests them.")
+    return section("Coefficients", grid("Coefficients", trimmed(terms)), *map(note, notes), wide=True)
+
+
+def slope_blocks(fit: Fit) -> list[Any]:
+    table, unit = segments(fit), slope_unit(fit.observations)[0]
+    table = table.drop(columns="statistic")
+    kinds = {"slope": f"Slope of each segment, per {unit}", "change": "Change of slope at each knot"}
+    return [
+        section(title, grid(title, trimmed(part.drop(columns="kind").rename(columns={"segment": "where"}))))
+        for kind, title in kinds.items()
+        if len(part := table[table["kind"] == kind])
+    ]
+
+
+def summary_block(lab: Lab, fit: Fit) -> Any:
+    names = SUMMARY + (("rss",) if fit.gaussian else ("deviance", "null_deviance", "dispersion"))
+    parts = [figure_list({name: getattr(fit, name) for name in names})]
+    send, shown = event("show", name="classic", value=not lab.view.classic), lab.view.classic
+    parts.append(button(f"{'Hide' if shown else 'Show'} the classic summary", send, "link"))
+    if shown:
+        try:
+            parts.append(html.Pre(lab.slow("classic", fit.spec, lambda: classic_summary(fit)), tabIndex=0))
+        except Pending as work:
+            parts.append(working(work.done))
+    return section("Regression summary", *parts, wide=True)
+
+
+def view(lab: Lab) -> list[Any]:
+    card, fit = lab.selected
+    blocks = [equation_block(fit, lab.title(card))]
+    if has_segments(fit) and (fit.spec.knots or fit.observations.axis.dated or fit.spec.separate):
+        blocks += slope_blocks(fit)
+    if len(fit.terms()):
+        blocks.append(coefficient_block(fit))
+    return [*blocks, summary_block(lab, fit)]

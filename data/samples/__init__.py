@@ -1,0 +1,76 @@
+"""The tables that the lab offers: its own, and those in the host's content folder."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from knotlab.errors import KnotlabError
+from knotlab.settings import SETTINGS
+
+from ..reading import Table
+from ..simulation import Simulation
+
+HERE = Path(__file__).parent
+TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".json", ".dta", ".sav"}
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    about: str = ""
+    credit: str = ""
+    path: Path | None = None
+    simulation: Simulation | None = None
+    table: Table | None = None
+    setup: Mapping[str, Any] = field(default_factory=dict)
+
+
+_given: dict[str, Sample] = {}  # by the command line or by `explore`
+_first = ["quantity_sales"]
+
+
+def register(table: Table, name: str, first: bool) -> str:
+    """The key names the contents, so that a link's exclusions never fall on another table."""
+    contents = int(pd.util.hash_pandas_object(table.frame).sum())
+    key = f"{name}-{contents % 16**8:08x}"
+    _given[key] = Sample(name, table=table)
+    if first:
+        _first[0] = key
+    return key
+
+
+def first_sample() -> str:
+    return _first[0]
+
+
+@cache
+def _shipped() -> dict[str, Sample]:
+    found = {}
+    for key, entry in tomllib.loads((HERE / "catalogue.toml").read_text(encoding="utf-8")).items():
+        if "file" in entry:
+            entry["path"] = HERE / entry.pop("file")
+        else:
+            entry["simulation"] = Simulation(**entry["simulation"])
+        found[key] = Sample(**entry)
+    return found
+
+
+def samples() -> dict[str, Sample]:
+    """By key. The key of a host's table is its file name."""
+    files = sorted(SETTINGS.content.glob("*")) if SETTINGS.content else []
+    return (
+        _given
+        | _shipped()
+        | {path.name: Sample(path.stem, path=path) for path in files if path.suffix.lower() in TABLES}
+    )
+
+
+def sample(key: str) -> Sample:
+    if found := _shipped().get(key) or _given.get(key) or samples().get(key):
+        return found
+    raise KnotlabError(f"This server has no table named {key}. Choose a sample, or upload the file.")

@@ -1,0 +1,52 @@
+"""A worker's one cache, bounded in bytes. It holds nothing that cannot be computed again."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from cachetools import LRUCache
+
+from knotlab.errors import KnotlabError
+from knotlab.limits import LIMITS, MB
+
+T = TypeVar("T")
+SMALLEST = 100_000  # what an entry counts for at least, with its key
+
+
+class Cache:
+    def __init__(self, capacity: int) -> None:
+        self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(capacity, lambda entry: entry[1])
+        self._lock = threading.Lock()
+        self._computing: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+
+    def peek(self, key: Hashable) -> Any:
+        """The value, or None if it has not been computed. A refusal that was computed is raised again."""
+        with self._lock:
+            value = self._entries.get(key, (None, 0))[0]
+        if isinstance(value, KnotlabError):
+            raise type(value)(*value.args)
+        return value
+
+    def put(self, key: Hashable, value: Any, size: int = 0) -> None:
+        with self._lock:  # an entry too large to fit still gets half, or each request would compute it again
+            self._entries[key] = (value, int(min(max(size, SMALLEST), self._entries.maxsize // 2)))
+
+    def get(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int] = lambda value: 0) -> T:
+        """The value for `key`. Requests that want it at the same time share one computation."""
+        if (value := self.peek(key)) is not None:
+            return value
+        with self._lock:
+            turn = self._computing.setdefault(key, threading.RLock())
+        with turn:
+            if (value := self.peek(key)) is None:
+                try:
+                    value = compute()
+                except KnotlabError as refusal:
+                    self.put(key, type(refusal)(*refusal.args))  # without its traceback, which holds the rows
+                    raise
+                self.put(key, value, size(value))
+            return value
+
+
+CACHE = Cache(LIMITS.cache_mb * MB)

@@ -1,0 +1,192 @@
+"""The comparison of an analysis's models: their figures, which is best, and why."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from knotlab import formats
+from knotlab.errors import KnotlabError
+from knotlab.models.basis_fit import BasisFit
+from knotlab.models.breaks import knots_supported
+from knotlab.models.fit import Fit
+from knotlab.models.scores import Scores, held_out_scores
+from knotlab.models.validation import CrossValidation, cross_validate
+
+from .jobs import Pending
+from .lab import Lab, searching
+from .state import Card
+
+LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
+VALIDATED_ROWS = 50_000  # past this, cross-validation waits to be asked for
+TIE = 2.0  # in AICc
+LATER = math.inf  # stands for a figure that is not there yet; NaN is one that is not defined
+
+
+@dataclass
+class Entry:
+    card: Card
+    fit: Fit
+    title: str
+    figures: dict[str, float] = field(default_factory=dict)
+    unranked: str = ""  # why it cannot be compared with the selected model
+    supported: bool | None = True  # whether a test agrees with its chosen knots; None until that is known
+
+
+@dataclass(frozen=True)
+class Comparison:
+    entries: list[Entry]
+    best: Entry | None
+    sentence: str
+
+
+def compare(lab: Lab, live: bool = False) -> Comparison:
+    """During a gesture (`live`), only what is quick or already known is given."""
+    entries = [Entry(card, fit, lab.title(card)) for card, fit in lab.fits]
+    if not entries:
+        return Comparison([], None, "")
+    selected = lab.analysis.selected
+    anchor = next((entry for entry in entries if entry.card is selected), entries[0])
+    weighted = len({entry.fit.spec.weights for entry in entries}) == 1
+    for entry in entries:
+        entry.unranked = _unranked(entry.fit, anchor.fit)
+        entry.figures = _figures(lab, entry, weighted, live)
+    ranked = [e for e in entries if not e.unranked and (e.fit.exact or math.isfinite(e.figures["aicc"]))]
+    ranked.sort(key=lambda e: (-math.inf if e.fit.exact else e.figures["aicc"], e.fit.edf))
+    best = None
+    for entry in ranked:
+        if entry.fit.spec.estimated and not entry.fit.exact:
+            entry.supported = _supported(lab, entry, live)
+        if entry.supported is not False:
+            best = entry if entry.supported else None
+            break
+    for entry in entries:
+        entry.figures |= _validation(lab, entry, weighted, live) | _tested(lab, entry, weighted, live)
+    sentences = [
+        _verdict(ranked, best, entries),
+        *(f"{e.title} {e.unranked}." for e in entries if e.unranked),
+    ]
+    if not weighted:
+        sentences.append(
+            "The models' weights differ, so RMSE and the held-out errors count all rows equally."
+        )
+    return Comparison(entries, best, " ".join(filter(None, sentences)))
+
+
+def _unranked(fit: Fit, anchor: Fit) -> str:
+    if (fit.spec.family, fit.spec.log_y) != (anchor.spec.family, anchor.spec.log_y):
+        return "models y on another scale than the selected model, and is not ranked"
+    if isinstance(fit, BasisFit) and fit.restricted:
+        return "is fitted by REML, whose likelihood cannot be ranked"
+    return ""
+
+
+def _supported(lab: Lab, entry: Entry, live: bool) -> Any:
+    """Like cross-validation, this does not depend on where the chosen knots are."""
+    spec = searching(entry.card.spec)
+    try:
+        if live:
+            return lab.known("supported", spec)
+        return lab.slow("supported", spec, lambda: knots_supported(entry.fit))
+    except Pending:
+        return None
+    except KnotlabError:
+        return False
+
+
+def _figures(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
+    fit = entry.fit
+    figures = {name: getattr(fit, name) for name in ("r2", "adj_r2", "aicc", "bic", "edf")}
+    plain = weighted or fit.spec.weights is None
+
+    def error(errors: np.ndarray) -> float:
+        return math.sqrt(fit.mean_square(errors) if plain else np.square(errors).mean())
+
+    quick = fit.n <= LIVE_ROWS
+    figures["rmse"] = fit.rmse if plain else error(fit.residuals) if quick or not live else LATER
+    try:
+        if known := lab.known(("loo", plain), entry.card.spec):
+            figures["loo"] = known  # type: ignore[assignment]
+        elif quick and isinstance(fit, BasisFit) and not fit.loo_refits:
+            figures["loo"] = error(fit.loo_errors)
+        elif live:
+            figures["loo"] = LATER
+        elif isinstance(fit, BasisFit) and fit.loo_refits and not quick and not lab.view.validate:
+            figures["loo"] = math.nan
+        else:
+            figures["loo"] = lab.slow(("loo", plain), entry.card.spec, lambda: error(fit.loo_errors))
+    except Pending:
+        figures["loo"] = LATER
+    except KnotlabError:
+        figures["loo"] = math.nan
+    return figures
+
+
+def validated(lab: Lab, card: Card) -> CrossValidation:
+    """Every position of the chosen knots shares one result, since each fold searches for its own."""
+    a, rows = lab.analysis, lab.observations(card.spec)
+
+    def compute() -> CrossValidation:
+        return cross_validate(rows, card.spec, seed=a.seed, forward=a.is_series)
+
+    return lab.slow("cv", searching(card.spec), compute, size=8 * rows.n)
+
+
+def held_out(lab: Lab, card: Card) -> Scores:
+    return held_out_scores(lab.fit(card.spec), lab.selection.test)
+
+
+def _validation(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
+    if entry.fit.n > VALIDATED_ROWS and not lab.view.validate:
+        return {"cv": math.nan}
+    try:
+        found: Any = lab.known("cv", searching(entry.card.spec)) if live else validated(lab, entry.card)
+    except Pending:
+        found = None
+    except KnotlabError:
+        return {"cv": math.nan}
+    if found is None:
+        return {"cv": LATER}
+    plain = weighted or found.reason or entry.fit.spec.weights is None
+    return {"cv": math.sqrt(found.error if plain else np.nanmean(np.square(found.residuals)))}
+
+
+def _tested(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
+    if not lab.analysis.holdout or lab.analysis.test == "hidden":
+        return {}
+    names, test = ("rmse", "mae", "r2"), lab.selection.test
+    if live and len(test) > LIVE_ROWS:
+        return {f"test_{name}": LATER for name in names}
+    if not weighted and entry.fit.spec.weights:
+        test = test.assign(**{entry.fit.spec.weights: 1.0})
+    scores = held_out_scores(entry.fit, test)
+    return {f"test_{name}": getattr(scores, name) for name in names}
+
+
+def _verdict(ranked: list[Entry], best: Entry | None, entries: list[Entry]) -> str:
+    if len(entries) == 1:
+        return "Add another model to compare with this one."
+    if not ranked:
+        return "There are too few rows to rank these models."
+    doubted = [entry.title for entry in ranked if entry.supported is False]
+    doubt = doubted and (
+        f"{formats.listing(doubted)} scores well, but knots chosen by looking at the data can do that by luck, "
+        "and a test does not support them all."
+    )
+    if best is None:
+        return doubt or f"{ranked[0].title} leads on AICc. It is marked best if a test supports its knots."
+    if best.fit.exact:
+        return f"{best.title} passes through every point, with the fewest parameters."
+    rivals = [entry for entry in ranked if entry is not best and entry.supported is not False]
+    lead = "."
+    if rivals:
+        gap = rivals[0].figures["aicc"] - best.figures["aicc"]
+        lead = f", {gap:,.1f} below {rivals[0].title}" + (": too close to call." if gap < TIE else ".")
+    text = f"{best.title} balances fit and simplicity best: its AICc is the lowest{' of the rest' * bool(doubt)}{lead}"
+    closest = max(ranked, key=lambda entry: entry.figures["r2"])
+    if doubt:
+        return f"{doubt} {text}"
+    if closest.figures["r2"] > best.figures["r2"] + 1e-9 and closest.fit.edf > best.fit.edf:
+        text += f" {closest.title} has a higher R², but not by enough for its extra parameters."
+    return text

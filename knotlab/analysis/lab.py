@@ -1,0 +1,193 @@
+"""An analysis with its data: the table, the rows that its models share, and their fits."""
+
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from knotlab import formats
+from knotlab.data import store
+from knotlab.data.reading import Table, read_table
+from knotlab.data.samples import sample
+from knotlab.errors import KnotlabError
+from knotlab.models.estimators import estimator_of
+from knotlab.models.fit import Fit
+from knotlab.models.fitting import fit_model
+from knotlab.models.observations import Observations
+from knotlab.models.shapes import SHAPES
+from knotlab.models.spec import Spec
+
+from . import jobs
+from .cache import CACHE
+from .rows import Selection, select
+from .state import Analysis, Card, Source
+
+T = TypeVar("T")
+PATIENCE = 0.2  # seconds that one request waits for slow work, in all
+FIT_BYTES = 40  # for each row: what a fit comes to hold once its residuals and leverages are read
+
+
+def identity(source: Source, browser: str) -> Hashable:
+    """What the source's table is cached under. Every request passes here, so access is always checked."""
+    if source.kind == "upload":
+        return store.find(source.key, browser, source.name).key, source.options
+    path = None if source.simulation else sample(source.key).path
+    return source.simulation or (source.key, path and path.stat().st_mtime, source.options)
+
+
+def table_of(source: Source, browser: str) -> Table:
+    def read() -> Table:
+        if source.kind == "upload":
+            upload = store.find(source.key, browser, source.name)
+            return read_table(upload.path, source.options, upload.name)
+        if path := sample(source.key).path:
+            return read_table(path, source.options)
+        if table := sample(source.key).table:
+            return table
+        simulation = source.simulation or sample(source.key).simulation
+        assert simulation
+        return Table(simulation.draw(), [], (), None, np.arange(1, simulation.n + 1))
+
+    return CACHE.get(("table", identity(source, browser)), read, lambda table: _bytes(table.frame))
+
+
+def _bytes(frame: pd.DataFrame) -> int:
+    return int(frame.memory_usage().sum()) + 8 * len(frame)
+
+
+class Lab:
+    """Lives for one request. Everything that is worth keeping goes in the cache."""
+
+    def __init__(self, analysis: Analysis, browser: str, patience: float = PATIENCE) -> None:
+        self.analysis, self.view, self.browser = analysis, analysis.view, browser
+        self.pending = False  # whether something that was asked for is still being computed
+        self.notice = ""  # what an action has to tell the user
+        self._deadline = time.monotonic() + patience
+        self._fits: dict[Spec, Fit] = {}
+
+    def of(self, analysis: Analysis) -> "Lab":
+        return Lab(analysis, self.browser)
+
+    @cached_property
+    def table(self) -> Table:
+        return table_of(self.analysis.source, self.browser)
+
+    @cached_property
+    def key(self) -> Hashable:
+        """Labs with one key have the same rows."""
+        a = self.analysis
+        needs = frozenset((c.spec.columns, c.spec.weights, c.spec.lags, c.spec.is_series) for c in a.visible)
+        return identity(a.source, self.browser), a.x, a.y, needs, a.filters, a.excluded, a.holdout, a.seed
+
+    def _select(self, specs: list[Spec]) -> Selection:
+        a = self.analysis
+        return select(self.table.frame, a.x, a.y, specs, a.filters, a.excluded, a.holdout, a.seed)
+
+    @cached_property
+    def selection(self) -> Selection:
+        def usable(spec: Spec) -> bool:
+            try:
+                return bool(self._select([spec]))
+            except KnotlabError:
+                return False
+
+        def common() -> Selection:
+            specs = [card.spec for card in self.analysis.visible]
+            try:
+                return self._select(specs)
+            except KnotlabError:  # a broken model never blanks the others
+                return self._select(list(filter(usable, specs)))
+
+        return CACHE.get(("rows", self.key), common, lambda rows: _bytes(rows.frame))
+
+    def observations(self, spec: Spec) -> Observations:
+        def observe() -> Observations:
+            if len(self._select([spec]).frame.columns.difference(self.selection.frame.columns)):
+                raise KnotlabError("This model needs columns that the visible models do not use. Show it.")
+            return Observations(self.selection.training, self.analysis.x, self.analysis.y, spec)
+
+        def size(rows: Observations) -> int:
+            return 2 * rows.z.nbytes + 64 * rows.n + _bytes(rows.frame)
+
+        return CACHE.get(("observations", self.key, spec.variables), observe, size)
+
+    def fit(self, spec: Spec) -> Fit:
+        if spec not in self._fits:
+            rows = self.observations(spec)
+            self._fits[spec] = CACHE.get(
+                ("fit", self.key, spec), lambda: fit_model(rows, spec), lambda fit: FIT_BYTES * fit.n
+            )
+        return self._fits[spec]
+
+    def in_passing(self, card: Card) -> Fit:
+        """The fit of a changed card during a gesture. The lab takes it on, and the cache is spared it."""
+        before = self.fit(self.analysis.card(card.id).spec)
+        spec = card.spec
+        if spec.knots != before.spec.knots:  # a chosen penalty is held until the knot is released
+            spec = replace(before.settled, knots=spec.knots, knots_from=spec.knots_from, fixed=spec.fixed)
+        fit = self._fits[card.spec] = fit_model(before.observations, spec, before)
+        self.analysis = self.analysis.with_card(card).with_view(selected=card.id)
+        self.view = self.analysis.view
+        return fit
+
+    def attempt(self, card: Card) -> Fit | KnotlabError:
+        try:
+            return self.fit(card.spec)
+        except KnotlabError as error:
+            return error
+
+    @property
+    def fits(self) -> list[tuple[Card, Fit]]:
+        """Of the visible models that can be fitted."""
+        attempts = ((card, self.attempt(card)) for card in self.analysis.visible)
+        return [(card, fit) for card, fit in attempts if not isinstance(fit, KnotlabError)]
+
+    @property
+    def selected(self) -> tuple[Card, Fit]:
+        if (card := self.analysis.selected) is None:
+            raise KnotlabError("No model is showing. Add one, or show a hidden one.")
+        return card, self.fit(card.spec)
+
+    def slow(self, name: Hashable, spec: Spec, compute: Callable[[], T], size: int = 0) -> T:
+        """`compute()` as a job, which raises `Pending` until it is done."""
+        wait = max(self._deadline - time.monotonic(), 0)
+        try:
+            return jobs.result(
+                (name, self.key, spec), compute, len(self.selection.used), self.browser, wait, size
+            )
+        except jobs.Pending:
+            self.pending = True
+            raise
+
+    def known(self, name: Hashable, spec: Spec) -> object:
+        """What `slow` has already computed, or None."""
+        return CACHE.peek((name, self.key, spec))
+
+    def title(self, card: Card) -> str:
+        """The model's name, numbered if another has the same."""
+        twins = [other.id for other in self.analysis.cards if kind(other.spec) == kind(card.spec)]
+        return kind(card.spec) + (f" {twins.index(card.id) + 1}" if len(twins) > 1 else "")
+
+    @property
+    def rows_sentence(self) -> str:
+        rows = self.selection
+        apart = {"held out for testing": len(rows.held_out)} if len(rows.held_out) else {}
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in (rows.left_out | apart).items())
+        if not reasons:
+            return f"All {formats.count(len(rows.used), 'row')} used."
+        return f"{len(rows.used):,} of {len(rows.frame):,} rows used. Left out: {reasons}."
+
+
+def kind(spec: Spec) -> str:
+    return SHAPES[spec.model].label + (f", {estimator_of(spec).label}" if spec.estimator else "")
+
+
+def searching(spec: Spec) -> Spec:
+    """The spec that searches for the knots that this one chose from the data, and holds its others."""
+    if not spec.estimated:
+        return spec
+    return replace(spec, knots=spec.fixed, find_knots=len(spec.estimated), knots_from="searched")

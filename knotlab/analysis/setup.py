@@ -1,0 +1,187 @@
+"""Starting an analysis on a table, and carrying its models over when the table or its columns change."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter, ValidationError
+
+from knotlab.data.samples import sample
+from knotlab.errors import KnotlabError
+from knotlab.models.axis import is_dated, is_quantity
+from knotlab.models.families import suggested_family
+from knotlab.models.knots import knots_of, placed
+from knotlab.models.rules import DEFAULTS, checked, refusal, stray_settings
+from knotlab.models.shapes import SHAPES
+from knotlab.models.spec import Spec
+
+from .lab import Lab, table_of
+from .requests import filter_of, spec_of
+from .rows import column_named
+from .state import Analysis, Card, Source, View
+
+FIRST_MODELS = [{"model": "linear"}, {"model": "quadratic"}, {"model": "piecewise"}, {"model": "natural"}]
+SETUP_KEYS = {"x", "y", "models", "selected", "where", "holdout", "seed", "view", "simulation"}
+
+
+def default_columns(frame: pd.DataFrame, name: str) -> tuple[str, str]:
+    """The first two columns that can be x and y, passing over row labels where others will do."""
+    head = frame.head(5000)
+    numbers = [
+        c for c in frame if is_quantity(frame[c]) and (head[c].nunique() > 1 or frame[c].nunique() > 1)
+    ]
+    if not numbers:
+        raise KnotlabError(
+            f"{name} has no numeric column whose values vary. A fit needs numbers or dates for x; "
+            "check the file's separator and header."
+        )
+    counters = [c for c in numbers[:1] if head[c].dtype.kind in "iuf" and head[c].iloc[0] in (0, 1)]
+    if len(numbers) > 2 and counters and (head[counters[0]].diff()[1:] == 1).all():
+        numbers = numbers[1:]
+    x = next((c for c in numbers[:2] if is_dated(frame[c])), numbers[0])
+    outcomes = [c for c in numbers if c != x and not is_dated(frame[c])]
+    outcomes += [c for c in frame if c != x and not is_dated(frame[c]) and is_quantity(frame[c])]
+    outcomes += [c for c in frame if not is_quantity(frame[c]) and head[c].nunique() == 2]
+    if not outcomes:
+        raise KnotlabError(f"{name} has only one numeric column, {x}. A fit needs a second one for y.")
+    return x, outcomes[0]
+
+
+def started(source: Source, setup: Mapping[str, Any], browser: str) -> Analysis:
+    """The analysis that a sample's or a lesson's `setup` describes; sensible choices fill its gaps."""
+    if unknown := sorted(set(setup) - SETUP_KEYS):
+        raise KnotlabError(f"A set-up has no key {unknown[0]}. Use {', '.join(sorted(SETUP_KEYS))}.")
+    try:
+        if source.simulation:
+            source = replace(source, simulation=replace(source.simulation, **setup.get("simulation", {})))
+        view = TypeAdapter(View).validate_python(setup.get("view", {}))
+    except (TypeError, ValidationError):
+        raise KnotlabError("The set-up's view or simulation has an unknown key or a bad value.") from None
+    frame = table_of(source, browser).frame
+    x, y = (setup["x"], setup["y"]) if {"x", "y"} <= set(setup) else default_columns(frame, source.name)
+    x, y = column_named(frame, setup.get("x", x)), column_named(frame, setup.get("y", y))
+    family = "binomial" if suggested_family(frame[y]) == "binomial" else "gaussian"
+    models = setup.get("models", [{**model, "family": family} for model in FIRST_MODELS])
+    cards = tuple(Card(j, spec_of(frame, x, y, model)) for j, model in enumerate(models, 1))
+    rules = setup.get("where", {}).items()
+    filters = tuple(
+        filter_of(frame, k, (v.get("from"), v.get("to")) if isinstance(v, dict) else v) for k, v in rules
+    )
+    selected = setup.get("selected", next((c.id for c in cards if SHAPES[c.spec.model].knotted), 1))
+    analysis = Analysis(source, x, y, cards, filters, (), setup.get("holdout", 0.0), setup.get("seed", 1))
+    return with_fitting_knots(replace(analysis, view=replace(view, selected=selected)), browser)
+
+
+def sample_source(key: str) -> Source:
+    return Source("sample", key, sample(key).title, simulation=sample(key).simulation)
+
+
+def on_sample(key: str, browser: str) -> Analysis:
+    return started(sample_source(key), sample(key).setup, browser)
+
+
+def tidied(spec: Spec) -> Spec:
+    """`spec` without the settings that have lost their meaning."""
+    return checked(replace(spec, **{name: DEFAULTS[name] for name in stray_settings(spec)}))
+
+
+def with_family(spec: Spec, family: str) -> Spec:
+    """`spec` for another outcome, giving up what only a measurement can have."""
+    spec = replace(spec, family=family)
+    if family != "gaussian":
+        spec = replace(spec, log_y=False, lags=0, errors=None if spec.errors == "ar1" else spec.errors)
+    for changes in ({}, {"estimator": None}, {"model": "gam"}):
+        if not refusal(candidate := replace(spec, **changes)):
+            return tidied(candidate)
+    return checked(spec)
+
+
+def carried_over(analysis: Analysis, browser: str, source: Source | None = None, **columns: str) -> Analysis:
+    """The same models on another `source`, or on the `columns` x and y."""
+    source = source or analysis.source
+    frame = table_of(source, browser).frame
+    x, y = columns.get("x", analysis.x), columns.get("y", analysis.y)
+    if not columns and not (x in frame and y in frame and is_quantity(frame[x])):
+        x, y = default_columns(frame, source.name)
+    x, y = column_named(frame, x), column_named(frame, y)
+    binary = suggested_family(frame[y]) == "binomial"
+
+    def kept(name: str | None) -> bool:
+        return name in frame and name not in (x, y)
+
+    def carried(card: Card) -> Card:
+        spec = card.spec
+        terms: dict[str, Any] = {k: tuple(filter(kept, getattr(spec, k))) for k in ("covariates", "smooth")}
+        terms |= {k: None for k in ("group", "offset") if not kept(getattr(spec, k))}
+        spec = replace(spec, **terms, weights=spec.weights if spec.weights in frame else None)
+        spec = replace(spec, separate=spec.separate and spec.group is not None)
+        if y != analysis.y:
+            spec = with_family(replace(spec, log_y=False), "binomial" if binary else "gaussian")
+        if x == analysis.x:
+            return replace(card, spec=spec)
+        count = None if spec.knots is None else len(spec.knots)
+        spec = replace(
+            spec, knots=None, n_knots=count, knots_from="given", fixed=(), log_x=False, season=None
+        )
+        return replace(card, spec=tidied(spec), locked=())
+
+    # Positions mean nothing in another file, or in the same file cut differently.
+    cut = [
+        (s.digest, s.digest or s.key, s.simulation, replace(s.options, types=()))
+        for s in (source, analysis.source)
+    ]
+    moved = replace(analysis, source=source, x=x, y=y, cards=tuple(map(carried, analysis.cards)))
+    moved = replace(moved, filters=tuple(rule for rule in analysis.filters if rule.column in frame))
+    if cut[0] != cut[1]:
+        moved = replace(moved, excluded=())
+    if x != analysis.x:
+        moved = moved.with_view(typed=(), forecast=0)
+    return with_fitting_knots(moved.with_view(picked=()), browser)
+
+
+def with_fitting_knots(analysis: Analysis, browser: str) -> Analysis:
+    """Give every model its knots by position, and move those that no longer fit the rows."""
+    lab = Lab(analysis, browser)
+    cards = [_refitted(lab, card) if SHAPES[card.spec.model].knotted else card for card in analysis.cards]
+    return replace(analysis, cards=tuple(cards))
+
+
+def _refitted(lab: Lab, card: Card) -> Card:
+    spec = card.spec
+    try:
+        rows = lab.observations(spec)
+    except KnotlabError:
+        return card
+    if spec.find_knots is not None:
+        return replace(card, spec=lab.fit(spec).spec)
+    knots = knots_of(rows, spec) if spec.knots is None else spec.knots
+    spec = replace(spec, knots=knots, n_knots=None, df=None, placement=None)
+    inside = [knot for knot in knots if rows.x[0] < knot < rows.x[-1]]
+    fresh = [knot for knot in rounded(placed(rows, len(knots)), rows.axis.span) if knot not in inside]
+    fresh.sort(key=lambda knot: -np.abs(np.subtract(inside, knot)).min(initial=np.inf))
+    choices = [knots] if card.spec.knots is not None else []
+    choices += [(*inside, *fresh[: len(knots) - len(inside)])]
+    choices += [placed(rows, count) for count in range(len(knots), max(len(knots) - 4, -1), -1)]
+    for choice in choices:
+        moved = with_knots(replace(card, spec=spec), choice)
+        if not set(knots) & set(choice):
+            moved = replace(moved, spec=replace(moved.spec, knots_from="given"))
+        if not isinstance(lab.attempt(moved), KnotlabError):
+            return moved
+    return replace(card, spec=spec)
+
+
+def rounded(knots: tuple[float, ...], span: float) -> tuple[float, ...]:
+    """Without the digits that interpolating between rows adds."""
+    return tuple(round(knot, 4 - int(np.floor(np.log10(span)))) for knot in knots)
+
+
+def with_knots(card: Card, knots: Any, knots_from: str | None = None) -> Card:
+    """The card on other knots. Locks and marks stay with the knots that stay."""
+    knots = tuple(sorted(knots))
+    fixed = tuple(knot for knot in card.spec.fixed if knot in knots)
+    spec = replace(card.spec, knots=knots, fixed=fixed, knots_from=knots_from or card.spec.knots_from)
+    spec = replace(spec, n_knots=None, df=None, placement=None)
+    return replace(card, spec=spec, locked=tuple(knot for knot in card.locked if knot in knots))

@@ -1,0 +1,54 @@
+"""The same models on many draws of a simulation: their bias and variance."""
+
+import contextlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from knotlab.data.simulation import Simulation
+from knotlab.errors import KnotlabError
+from knotlab.models.arrays import Array
+from knotlab.models.fitting import fit_model
+from knotlab.models.observations import Observations
+from knotlab.models.progress import checkpoint
+
+from .lab import Lab, searching
+from .state import Card
+
+DRAWS = 40
+PLACES = 101
+
+
+@dataclass(frozen=True)
+class Fan:
+    """Both figures are averages over x."""
+
+    x: Array
+    curves: Array  # a row for each draw
+    bias: float  # squared
+    variance: float
+
+
+def fan(lab: Lab, card: Card) -> Fan:
+    """Each draw has new noise at the same x. Knots and penalties that came from the data are chosen again."""
+    simulation, a, used = lab.analysis.source.simulation, lab.analysis, lab.selection.used
+    if simulation is None or (a.x, a.y) != ("x", "y") or card.spec.lags:
+        raise KnotlabError("Drawing again needs a simulation, with y against x and no lags.")
+    spec = searching(card.spec)
+    return lab.slow("fan", spec, lambda: _fan(simulation, used, replace(card, spec=spec)))
+
+
+def _fan(simulation: Simulation, used: Array, card: Card) -> Fan:
+    x, curves = np.linspace(*simulation.draw()["x"].to_numpy()[used[[0, -1]]], PLACES), []
+    for draw in range(DRAWS):
+        checkpoint(draw / DRAWS)
+        frame = replace(simulation, seed=simulation.seed + draw).draw().iloc[used]
+        with contextlib.suppress(KnotlabError):
+            fit = fit_model(Observations(frame, "x", "y", card.spec), card.spec)
+            curves.append(fit.response(fit.linear(fit.observations.along(x))[0]))
+    if len(curves) < 2:
+        raise KnotlabError("This model cannot be fitted to other draws. Simplify it.")
+    variance = float(np.var(curves, axis=0, ddof=1).mean())
+    # The mean of a few draws is itself noisy, which would count as bias.
+    bias = float(np.square(np.mean(curves, axis=0) - simulation.truth(x)).mean()) - variance / len(curves)
+    return Fan(x, np.array(curves), max(bias, 0.0), variance)

@@ -1,0 +1,117 @@
+"""The analysis: the page's whole state, the unit of undo, the link and the saved file.
+
+These fields are a stored format. Adding one with a default is safe; any other change needs a new
+version in `links.py`, with a migration.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from knotlab.data.reading import ReadOptions
+from knotlab.data.simulation import Simulation
+from knotlab.errors import KnotlabError
+from knotlab.models.spec import Spec
+
+from .rows import Filter
+
+
+@dataclass(frozen=True)
+class Source:
+    kind: Literal["sample", "upload"]
+    key: str
+    name: str = ""
+    digest: str = ""  # of an upload, by which it is known when it is uploaded again
+    shared: bool = False
+    options: ReadOptions = ReadOptions()  # noqa: RUF009 (frozen)
+    simulation: Simulation | None = None
+
+    @property
+    def private(self) -> bool:
+        return self.kind == "upload" and not self.shared
+
+
+@dataclass(frozen=True)
+class Card:
+    id: int  # from 1; it sets the colour
+    spec: Spec
+    hidden: bool = False
+    locked: tuple[float, ...] = ()  # knots that a search leaves in place
+
+
+@dataclass(frozen=True)
+class View:
+    """What is on show. Changing it changes no result, and is no step of undo."""
+
+    selected: int = 1
+    knot: int = 0  # the knot in hand
+    tab: str = "fit"
+    band: Literal["confidence", "prediction", "none"] = "confidence"
+    basis: bool = False
+    adjusted: bool = True
+    snap: bool = False
+    picked: tuple[int, ...] = ()  # positions in the table
+    classic: bool = False  # the classic regression summary
+    page: int = 0  # of the partial-residual plots
+    rival: int | None = None  # the card that the selected one is tested against
+    validate: bool = False  # cross-validate even a large table
+    explore: str = "complexity"
+    typed: tuple[tuple[str, str], ...] = ()  # the row to predict
+    new_rows: Source | None = None
+    forecast: int = 0
+    sort: tuple[str, bool] | None = None  # the preview's column, and whether it descends
+    truth: bool = False
+    fan: bool = False
+    challenge: Literal["off", "playing", "revealed"] = "off"
+    lesson: tuple[str, int] | None = None
+    all_columns: bool = False  # share and save every column
+
+
+@dataclass(frozen=True)
+class Analysis:
+    source: Source
+    x: str
+    y: str
+    cards: tuple[Card, ...] = ()
+    filters: tuple[Filter, ...] = ()
+    excluded: tuple[int, ...] = ()  # positions in the table
+    holdout: float = 0.0
+    seed: int = 1
+    test: Literal["hidden", "shown", "spent"] = "hidden"  # spent: a model changed while its error showed
+    view: View = View()
+
+    @property
+    def private(self) -> bool:
+        return self.source.private or bool(self.view.new_rows and self.view.new_rows.private)
+
+    @property
+    def is_series(self) -> bool:
+        return any(card.spec.is_series for card in self.visible)
+
+    @property
+    def visible(self) -> list[Card]:
+        return [card for card in self.cards if not card.hidden]
+
+    @property
+    def selected(self) -> Card | None:
+        visible = self.visible
+        return next(
+            (card for card in visible if card.id == self.view.selected), visible[0] if visible else None
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns in use, by hidden models too."""
+        terms = (name for card in self.cards for name in card.spec.columns)
+        return list(dict.fromkeys([self.x, self.y, *terms, *(rule.column for rule in self.filters)]))
+
+    def card(self, card: int) -> Card:
+        for each in self.cards:
+            if each.id == card:
+                return each
+        raise KnotlabError("That model has been removed. Undo to bring it back.")
+
+    def with_card(self, card: Card) -> "Analysis":
+        return replace(self, cards=tuple(card if each.id == card.id else each for each in self.cards))
+
+    def with_view(self, **changes: Any) -> "Analysis":
+        return replace(self, view=replace(self.view, **changes))

@@ -1,0 +1,166 @@
+"""The command line: `knotlab [FILE]` serves the lab, and `knotlab fit FILE …` prints a fit."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any, NoReturn
+
+from .errors import KnotlabError
+
+LISTS = {
+    "knots": "interior knots, in the units of x",
+    "covariates": "columns to adjust for",
+    "smooth": "further columns to smooth in a GAM",
+}
+SWITCHES = ("orthogonal", "jump", "log_x", "log_y", "separate", "standardize")
+TEXTS = ("group", "offset", "weights")
+INTERNAL = ("model", "knots_from", "fixed", "penalties")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise KnotlabError(f"{message[:1].upper()}{message[1:]}. See {self.prog} --help.")
+
+
+def value(text: str) -> int | float | str:
+    """A number if the text is one. The library says whether it is a legal one."""
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text
+
+
+def add_reading(parser: Parser) -> None:
+    group = parser.add_argument_group("reading the file")
+    for name in ("sheet", "range", "decimal", "dates", "encoding", "separator"):
+        group.add_argument(f"--{name}")
+    group.add_argument("--header", type=int, help="the row that holds the names; 0 for none")
+    group.add_argument("--type", action="append", dest="types", metavar="COLUMN=number|text|date")
+
+
+def pairs(texts: Sequence[str] | None, flag: str) -> dict[str, str]:
+    if bad := [text for text in texts or () if "=" not in text]:
+        raise KnotlabError(f"{flag} {bad[0]} has no equals sign. Write COLUMN=VALUE.")
+    return dict(text.rsplit("=", 1) for text in texts or ())
+
+
+def reading(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Take the options of `read` out of `arguments`."""
+    names = ("sheet", "range", "decimal", "dates", "encoding", "separator", "header")
+    return {name: arguments.pop(name) for name in names} | {"types": pairs(arguments.pop("types"), "--type")}
+
+
+def fit_parser() -> Parser:
+    from knotlab.models.shapes import SHAPES
+    from knotlab.models.spec import Spec
+
+    parser = Parser(
+        "knotlab fit",
+        description="Fit one model and print it.",
+        epilog="docs/api.md explains each option.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("file")
+    parser.add_argument("--x", required=True)
+    parser.add_argument("--y", required=True)
+    parser.add_argument("--model", default="linear", help=", ".join(SHAPES))
+    parser.add_argument("--json", action="store_true", help="print JSON, at full precision")
+    group = parser.add_argument_group("the model")
+    for name in (field.name for field in fields(Spec) if field.name not in INTERNAL):
+        flag = "--" + name.replace("_", "-")
+        if name in SWITCHES:
+            group.add_argument(flag, action=argparse.BooleanOptionalAction)
+        elif name in LISTS or name == "k":
+            group.add_argument(flag, nargs="*", help=LISTS.get(name))
+        else:
+            group.add_argument(flag, type=str if name in TEXTS else value)
+    group = parser.add_argument_group("rows, checks and predictions")
+    group.add_argument(
+        "--where", action="append", metavar="COLUMN=VALUE|LOW..HIGH", help="keep only these rows"
+    )
+    group.add_argument("--exclude", nargs="+", type=int, metavar="ROW", help="rows of the file to leave out")
+    group.add_argument("--holdout", type=float, help="the share of rows to test on")
+    group.add_argument("--seed", type=int)
+    group.add_argument("--cv", type=int, nargs="?", const=10, metavar="FOLDS", help="cross-validate")
+    group.add_argument("--select", metavar="METHOD", help="rank the covariates: univariate, recursive or pcr")
+    group.add_argument("--diagnose", action="store_true", help="print what stands out in the residuals")
+    group.add_argument("--predict", metavar="FILE", help="predict the rows of another table")
+    group.add_argument("--forecast", type=int, metavar="STEPS")
+    add_reading(parser)
+    return parser
+
+
+def run_fit(words: Sequence[str]) -> None:
+    from . import api
+    from .export.record import Extras, as_text, record
+
+    arguments = vars(fit_parser().parse_args(words))
+    as_json, options = arguments.pop("json"), reading(arguments)
+    table = api.read(arguments.pop("file"), **options)
+    extras = {field.name: arguments.pop(field.name) for field in fields(Extras)}
+    if extras["predict"]:
+        extras["predict"] = api.read(
+            extras["predict"], decimal=options["decimal"], dates=options["dates"]
+        ).frame
+    for name in (*LISTS, "k"):  # "a,b" is two, unless it names a column
+        if (given := arguments[name]) is not None:
+            parts = [
+                part
+                for text in given
+                for part in ([text] if text in table.frame else text.split(","))
+                if part
+            ]
+            arguments[name] = parts if name in ("covariates", "smooth") else list(map(value, parts))
+    arguments["where"] = {
+        name: tuple(end or None for end in rule.split("..")) if ".." in rule else rule.split("|")
+        for name, rule in pairs(arguments["where"], "--where").items()
+    }
+    given = {name: each for name, each in arguments.items() if each is not None}
+    content = record(api.fit(table.frame.set_axis(table.lines), **given), table.notes, Extras(**extras))
+    print(json.dumps(content, indent=2, allow_nan=False) if as_json else as_text(content))
+
+
+def run_serve(words: Sequence[str]) -> None:
+    parser = Parser(
+        "knotlab", description="Serve the lab.", epilog="To print a fit instead: knotlab fit --help"
+    )
+    parser.add_argument("file", nargs="?", help="a table to open the lab on")
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, default=os.environ.get("PORT", 8050))
+    add_reading(parser)
+    arguments = vars(parser.parse_args(words))
+
+    from knotlab.components.serving import listening, offer
+
+    from . import api
+
+    if path := arguments["file"]:
+        offer(api.read(path, **reading(arguments)), os.path.basename(path), first=True)
+    server, address = listening(arguments["host"], arguments["port"])
+    print(f"knotlab is at {address}  (Ctrl+C stops it)", flush=True)
+    server.run()
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # the matrices are narrow; threads only cost start-up time
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows pipes default to a code page without ² or −
+    try:
+        if words[:1] == ["fit"]:
+            run_fit(words[1:])
+        else:
+            run_serve(words)
+    except KnotlabError as error:
+        print(f"knotlab: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
