@@ -170,10 +170,12 @@ class BasisFit(Fit):
         )
 
     @cached_property
-    def loglik(self) -> float:  # type: ignore[override]
+    def loglik(self) -> float:
         rows, solution = self.observations, self.solution
         if not self.gaussian:
-            return FAMILIES[self.spec.family].loglik(rows.y, self.fitted, rows.w)
+            family = FAMILIES[self.spec.family]
+            saturated = rows.remembered("saturated", lambda: family.loglik(rows.y, rows.y, rows.w))
+            return saturated - self.deviance / 2
         if not self.autoregression:
             return super().loglik
         loglik = self.normal_loglik(solution.rss, self.n - self.restricted * solution.edf)
@@ -199,7 +201,7 @@ class BasisFit(Fit):
         return not (self.gaussian and self.estimator.linear)
 
     @cached_property
-    def loo_errors(self) -> Array:  # type: ignore[override]
+    def loo_errors(self) -> Array:
         if self.autoregression:  # its neighbours would give a left-out row away
             return np.full(self.n, np.nan)
         return self._refitted_errors() if self.loo_refits else super().loo_errors

@@ -15,7 +15,7 @@ from .estimators import estimator_of
 from .fit import Fit
 from .observations import Observations
 from .paths import setting_values
-from .progress import checkpoint, portion
+from .progress import portion
 from .scores import held_out_scores
 from .shapes import SHAPES
 from .smoothness import criterion_curve
@@ -99,7 +99,6 @@ def complexity_curve(
     label, values, specs, log = _ladder(observations, spec)
     points, kept, refusal = [], [], None
     for j, (value, each) in enumerate(zip(values, specs, strict=True)):
-        checkpoint(j / len(specs))
         with portion(j, len(specs)):
             try:
                 fit = fold_fit(observations, each)

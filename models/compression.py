@@ -34,7 +34,9 @@ def crossed(columns: Array, by: Array | None) -> Array:
     """`columns` again for each column of `by`, multiplied by it."""
     if by is None:
         return columns
-    return (by[..., :, None] * columns[..., None, :]).reshape(*columns.shape[:-1], -1)
+    return (by[..., :, None] * columns[..., None, :]).reshape(
+        *columns.shape[:-1], by.shape[-1] * columns.shape[-1]
+    )
 
 
 class Tree:

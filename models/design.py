@@ -1,6 +1,6 @@
 """The design matrix of one model: the curve's basis, once for each group, and then the other terms."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -12,7 +12,7 @@ from knotlab.errors import KnotlabError
 
 from .arrays import Array
 from .compression import Tree, crossed, leaf_size
-from .least_squares import triangle_of_blocks
+from .least_squares import triangle, triangle_of_blocks
 from .observations import Observations, Points
 from .shapes import SHAPES
 from .shapes.base import Basis
@@ -64,23 +64,17 @@ class Design:
             return self.reduce(self.basis)
         return self.observations.remembered(("reduced", self.basis.key), lambda: self.reduce(self.basis))
 
-    def reduce(self, functions: Callable[[Array], Array], sets: Sequence[Observations] = ()) -> Array:
-        """The same for any `functions` of t that have the basis's degree between its breaks.
-
-        `sets` of rows, if given, take the place of the design's own.
-        """
-        return triangle_of_blocks(
-            block for rows in sets or [self.observations] for block in self._stand_ins(rows, functions)
-        )
-
-    def _stand_ins(self, rows: Observations, functions: Callable[[Array], Array]) -> Iterable[Array]:
-        if self.basis.degree is not None:
-            degree = max(self.basis.degree, 3)  # one tree serves every common shape
+    def reduce(self, functions: Callable[[Array], Array]) -> Array:
+        """The same for any `functions` of t that have the basis's degree between its breaks."""
+        rows, degree = self.observations, self.basis.degree
+        if degree is not None:
+            degree = max(degree, 3)  # one tree serves every common shape
             leaf = leaf_size((degree + 1) * rows.groups + rows.z.shape[1] + 1)
             if rows.n >= leaf * max(FEWEST_LEAVES, 2 * len(self.basis.breaks)):
                 tree = rows.remembered(("tree", degree), lambda: Tree(rows, degree))
-                return [tree.rows(rows, functions, self.basis.breaks)]
-        return (rows.weighted_rows(functions(rows.t[block]), block) for block in rows.blocks(self.width))
+                return triangle(tree.rows(rows, functions, self.basis.breaks))
+        blocks = rows.blocks(self.width)
+        return triangle_of_blocks(rows.weighted_rows(functions(rows.t[block]), block) for block in blocks)
 
     @cached_property
     def parts(self) -> list[Part]:

@@ -11,6 +11,7 @@ from .arrays import Array
 from .basis_fit import BasisFit
 from .families import FAMILIES
 from .fit import Fit
+from .least_squares import triangle
 from .rules import ERRORS
 from .series import periods
 from .shapes import SHAPES
@@ -80,7 +81,7 @@ def inflation_factors(fit: Fit) -> dict[str, float]:
     centred = centred / np.linalg.norm(centred, axis=0)
 
     def log_volume(columns: Array) -> float:
-        return 2 * np.log(np.abs(np.linalg.qr(centred[:, columns], mode="r").diagonal())).sum()
+        return 2 * np.log(np.abs(triangle(centred[:, columns]).diagonal())).sum()
 
     factors, whole = {}, log_volume(kept > 0)
     for part in fit.design.parts:
@@ -100,6 +101,7 @@ def classic_summary(fit: Fit) -> str:
         or fit.solution.aliased
         or fit.exact
         or fit.df_residual < 1
+        or fit.n < 8  # which its test of normality needs
         or fit.n * fit.design.width > MOST_CLASSIC_CELLS
     ):
         return _plain_summary(fit)

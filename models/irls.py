@@ -8,7 +8,7 @@ from .arrays import Array
 from .design import Design
 from .estimators.base import Solver
 from .families import FAMILIES
-from .least_squares import Solution, solve, triangle_of_blocks
+from .least_squares import Solution, solve, triangle, triangle_of_blocks
 from .progress import checkpoint
 
 MOST_ITERATIONS = 60
@@ -55,7 +55,7 @@ def irls(
         raise SeparationError(
             f"{rows.y_name} is the same in every row, so nothing can be estimated. Add rows."
         )
-    blocks = list(design.blocks())
+    blocks = [(at, np.asfortranarray(x)) for at, x in design.blocks()]
     eta = family.link(family.starting_mu(rows.y)) if start is None else start
     deviance, level = np.inf, 0
     for iteration in range(MOST_ITERATIONS):
@@ -95,7 +95,8 @@ def intercept_only(design: Design) -> Array:
 
 
 def _weighted(matrix: Array, working: Array, root: Array) -> Array:
+    """The triangle of one block."""
     block = np.empty((matrix.shape[1] + 1, len(root)))
     np.multiply(matrix.T, root, out=block[:-1])
     np.multiply(working, root, out=block[-1])
-    return block.T
+    return triangle(block.T, overwrite=True)

@@ -35,13 +35,13 @@ def _upper(size: int) -> Array:
     return np.triu(np.ones((size, size)))
 
 
-def triangle(rows: Array) -> Array:
+def triangle(rows: Array, overwrite: bool = False) -> Array:
     """The square R of rows = QR, which stands for those rows in any least-squares problem."""
     height, width = rows.shape
     if height < width:
         rows = np.vstack([rows, np.zeros((width - height, width))])
-    tall = height * width > 20_000  # where the recursive routine is faster
-    factored = lapack.dgeqrt(min(width, 32), rows)[0] if tall else lapack.dgeqrf(rows)[0]
+    large = width > 90 and height * width > 20_000  # where the recursive routine is faster
+    factored = lapack.dgeqrt(32, rows)[0] if large else lapack.dgeqrf(rows, overwrite_a=overwrite)[0]
     return factored[:width] * _upper(width)
 
 
@@ -65,7 +65,8 @@ def solve(reduced: Array, penalty: Array | None = None) -> Solution:
         system = triangle(np.vstack([np.column_stack([penalty, np.zeros(len(penalty))]), reduced]))
     # Lengths leave out the penalty, or a heavy one would make its own null space look aliased.
     floor = ALIASED * np.sqrt(np.einsum("ij,ij->j", reduced, reduced))
-    kept, aliased = list(range(width)), []
+    kept = list(range(width))
+    aliased: list[int] = []
     while (weak := np.abs(system.diagonal()[:-1]) <= floor[:-1]).any():
         gone = sorted({int(weak.argmax()), *np.flatnonzero(~system[:, :-1].any(axis=0)).tolist()})
         aliased = sorted(aliased + [kept.pop(column) for column in reversed(gone)])

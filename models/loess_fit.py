@@ -45,7 +45,12 @@ class LoessFit(Fit):
             size /= cutoff  # Tukey's biweight, with the ends rounded off as in R
             self.robustness = np.select([size <= 0.001, size <= 0.999], [1, (1 - size**2) ** 2], 1e-12)
             self.sites = Sites.of(rows.t, rows.y - self.level, rows.w, self.robustness)
-        self.values = local_fits(self.sites, self.vertices, radius, degree)
+        self.radius = radius
+        self.curve, _, self.own_weight = local_fits(self.sites, self.vertices, radius, degree, spread=False)
+
+    @cached_property
+    def variance(self) -> Array:
+        return local_fits(self.sites, self.vertices, self.radius, self.degree)[1]
 
     def _vertices(self) -> Array:
         t = self.observations.t
@@ -59,11 +64,11 @@ class LoessFit(Fit):
 
     @cached_property
     def eta(self) -> Array:
-        return self._at_rows(self.values[0] + self.level)
+        return self._at_rows(self.curve + self.level)
 
     @cached_property
     def leverage(self) -> Array:
-        return self._at_rows(self.values[2]) * self.working_weights * self.robustness
+        return self._at_rows(self.own_weight) * self.working_weights * self.robustness
 
     @cached_property
     def edf(self) -> float:
@@ -76,15 +81,15 @@ class LoessFit(Fit):
     @cached_property
     def df_residual(self) -> float:
         """δ₁ = tr (I − L)'(I − L), for the smoother matrix L."""
-        return self.n - 2 * self.edf + float(self._at_rows(self.values[1]) @ self.working_weights)
+        return self.n - 2 * self.edf + float(self._at_rows(self.variance) @ self.working_weights)
 
     def linear(self, points: Points) -> tuple[Array, Array]:
         at, where = np.unique(points.t, return_inverse=True)
-        values = np.array([np.interp(at, self.vertices, known) for known in self.values])
+        values = np.array([np.interp(at, self.vertices, known) for known in (self.curve, self.variance)])
         direct = np.isfinite(at)
         if self.interpolated and len(at) > len(self.vertices) * 10:
             direct &= (at < self.vertices[0]) | (at > self.vertices[-1])
         if direct.any():
             radius = reach(self.observations.t, self.neighbours, at[direct])
-            values[:, direct] = local_fits(self.sites, at[direct], radius, self.degree)
+            values[:, direct] = local_fits(self.sites, at[direct], radius, self.degree)[:2]
         return values[0, where] + self.level, np.sqrt(values[1, where]) * math.sqrt(self.dispersion)

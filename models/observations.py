@@ -59,8 +59,7 @@ class Observations:
         self._memory: dict[Hashable, Any] = {}
 
         values = _quantity(frame[x], "x")
-        self.order = np.argsort(values, kind="stable")
-        self.x = values[self.order]
+        self.order, self.x = _sorted(values)
         if self.x[0] == self.x[-1]:
             raise KnotlabError(
                 f"{x} is constant: it is {frame[x].iloc[0]} in every row used. Choose an x that varies."
@@ -69,7 +68,8 @@ class Observations:
             _require_positive(frame[x], self.x)
         self.axis = Axis.of(x, float(self.x[0]), float(self.x[-1]), is_dated(frame[x]), spec.log_x)
         self.t = self.axis.inward(self.x)
-        self.low, self.high = float(self.t[0]), float(self.t[-1])
+        self.low: float = float(self.t[0])
+        self.high: float = float(self.t[-1])
 
         weights = None if spec.weights is None else _quantity(frame[spec.weights], "weights")
         self.w = None if weights is None else weights[self.order]
@@ -206,7 +206,7 @@ class Observations:
         )
 
     def view(self, rows: Array) -> "Observations":
-        """Some of these sorted rows, in the coding of all of them. Nothing is copied until it is read."""
+        """The sorted rows marked true, in the coding of them all. Nothing is copied until it is read."""
         return _View(self, rows)
 
     def in_frame_order(self, values: Array) -> Array:
@@ -219,8 +219,8 @@ class _View(Observations):
     SLICED = ("x", "t", "y", "w", "root_w", "offset", "target", "by", "z")
 
     def __init__(self, whole: Observations, rows: Array) -> None:
-        self._whole, self._rows, self._memory, self.n = whole, rows, {}, len(rows)
-        self.low, self.high = float(whole.t[rows[0]]), float(whole.t[rows[-1]])
+        self._whole, self._rows, self._memory, self.n = whole, rows, {}, int(np.count_nonzero(rows))
+        self.low, self.high = float(whole.t[rows.argmax()]), float(whole.t[-1 - rows[::-1].argmax()])
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(self._whole, name)
@@ -232,6 +232,16 @@ class _View(Observations):
             value = value[self._rows]
         setattr(self, name, value)
         return value
+
+
+def _sorted(values: Array) -> tuple[Array, Array]:
+    """A stable order and the values in it, by NumPy's much quicker unstable sort."""
+    order = np.argsort(values)
+    ordered = values[order]
+    if not (rises := ordered[1:] > ordered[:-1]).all():
+        runs = np.append(0, np.cumsum(rises)) * len(order)
+        order = np.sort(runs + order) - runs
+    return order, ordered
 
 
 def _quantity(column: pd.Series, role: str) -> Array:

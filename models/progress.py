@@ -16,6 +16,7 @@ def checkpoint(done: float) -> None:
 @contextmanager
 def portion(step: int, steps: int) -> Iterator[None]:
     """Count the loops inside as one of `steps` equal steps of an outer one."""
+    checkpoint(step / steps)
     outer = listener.get()
     token = listener.set(None if outer is None else lambda done: outer((step + done) / steps))
     try:

@@ -17,7 +17,7 @@ from .folds import Folds
 from .least_squares import solve, triangle
 from .observations import Observations, Points
 from .parameters import Parameter
-from .progress import checkpoint, portion
+from .progress import portion
 from .rules import checked
 from .spec import Spec
 from .validation import fold_fit, held_out_points, observed, scored
@@ -110,7 +110,6 @@ def select_features(
     training = [whole.fit.mean_square(errors) for errors in y - whole.predictions(order, rows.points())]
     residuals = np.full((len(names) + 1, rows.n), np.nan)
     for fold, test in enumerate(split.blocks[: split.count]):
-        checkpoint(fold / split.count)
         with portion(fold, split.count):
             subsets = _subsets(rows.subset(split.training(fold)), spec)
             points = held_out_points(subsets.fit.observations, rows, test)

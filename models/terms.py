@@ -86,7 +86,7 @@ class Season(Term):
     def __call__(self, values: pd.Series) -> Array:
         phase = 2 * np.pi * (as_numbers(values) % self.period) / self.period
         angles = np.outer(phase, np.arange(1, self.harmonics + 1))
-        waves = np.stack([np.sin(angles), np.cos(angles)], axis=2).reshape(len(phase), -1)
+        waves = np.stack([np.sin(angles), np.cos(angles)], axis=2).reshape(-1, len(self.names))
         # A wave that is zero at every row must be exactly zero, to be seen as aliased.
         return np.where(np.abs(waves) < 1e-12, 0.0, waves)
 

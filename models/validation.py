@@ -4,6 +4,7 @@ Errors are on the scale of y itself, whatever the model's link or logarithm, and
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,10 +16,10 @@ from .design import Design
 from .estimators import estimator_of
 from .fit import Fit
 from .fitting import fit_model
-from .folds import Folds
+from .folds import FoldRows, Folds
 from .knots import knots_of
 from .observations import Observations, Points
-from .progress import checkpoint, portion
+from .progress import portion
 from .shapes import SHAPES
 from .spec import Spec
 
@@ -84,7 +85,7 @@ def cross_validate(
     """
     rows = observations
     split = Folds.of(rows, folds, seed, spec.is_series if forward is None else forward)
-    from_triangles = (
+    one_pass = (
         SHAPES[spec.model].estimator == "least_squares"
         and SHAPES[spec.model].basis
         and spec.family == "gaussian"
@@ -92,38 +93,42 @@ def cross_validate(
         and spec.find_knots is None
         and not spec.estimated
     )
-    blocks = [rows.view(block) for block in split.blocks]
     residuals, y = np.full(rows.n, np.nan), observed(rows)
-    for fold, test in enumerate(split.blocks[: split.count]):
-        checkpoint(fold / split.count)
-        try:
-            with portion(fold, split.count):
-                if from_triangles:
-                    predicted = _from_triangles(rows, spec, split, fold, blocks)
-                else:
-                    fit = fold_fit(rows.subset(split.training(fold)), spec)
-                    predicted = fit.response(fit.linear_mean(held_out_points(fit.observations, rows, test)))
-        except KnotlabError as error:
-            return scored(rows, split, residuals, f"With a fold held out: {error}")
-        residuals[test] = y[test] - predicted
+    try:
+        for fold, predicted in enumerate((_from_stand_ins if one_pass else _from_refits)(rows, spec, split)):
+            residuals[split.blocks[fold]] = y[split.blocks[fold]] - predicted
+    except KnotlabError as error:
+        return scored(rows, split, residuals, f"With a fold held out: {error}")
     return scored(rows, split, residuals)
 
 
-def _from_triangles(
-    rows: Observations, spec: Spec, split: Folds, fold: int, blocks: list[Observations]
-) -> Array:
-    """A fold's predictions from its blocks' stand-in rows, which serve any knots without another pass."""
+def _from_refits(rows: Observations, spec: Spec, split: Folds) -> Iterator[Array]:
+    for fold in range(split.count):
+        with portion(fold, split.count):
+            fit = fold_fit(rows.subset(split.training(fold)), spec)
+        yield fit.response(fit.linear_mean(held_out_points(fit.observations, rows, split.blocks[fold])))
+
+
+def _fold_design(rows: Observations, spec: Spec, split: Folds, fold: int) -> Design:
     training = rows.view(split.training(fold))
     if training.low == training.high:
         raise KnotlabError(f"{rows.axis.name} is constant. Add rows at other values.")
     spec = fold_spec(training, spec)
     if SHAPES[spec.model].knotted:
         spec = replace(spec, knots=knots_of(training, spec))
-    design = Design(training, spec)
-    design.reduced = design.reduce(design.basis, [blocks[k] for k in split.training_blocks(fold)])
-    solution = estimator_of(spec).prepare(design)(design.reduced)
-    if solution.aliased and solution.aliased[0] < design.curve_width and not spec.knots:
-        raise design.unfittable()
-    points = blocks[fold].points()
-    eta = design.matrix(points) @ solution.coef + points.offset
-    return np.exp(eta) if spec.log_y else eta
+    return Design(rows.view(split.training(fold)), spec)  # a fresh view, which holds no copy of x
+
+
+def _from_stand_ins(rows: Observations, spec: Spec, split: Folds) -> Iterator[Array]:
+    """A knot whose segment a fold leaves empty is dropped there, as an aliased term."""
+    designs = [_fold_design(rows, spec, split, fold) for fold in range(split.count)]
+    stand_ins = FoldRows(rows, split, designs)
+    for fold in range(split.count):
+        design = designs.pop(0)
+        with portion(fold, split.count):
+            design.reduced = stand_ins.training_triangle(fold, design.basis)
+            solution = estimator_of(spec).prepare(design)(design.reduced)
+        if solution.aliased and solution.aliased[0] < design.curve_width and not design.spec.knots:
+            raise design.unfittable()
+        eta = stand_ins.predicted(fold, design, solution.coef)
+        yield np.exp(eta) if spec.log_y else eta

@@ -121,7 +121,10 @@ class Shrinkage(ABC):
         """The value with the least ten-fold deviance. Each fold learns its own scaling."""
         design, rows, grid = self.design, self.design.observations, self.grid()
         folds = Folds.of(rows, forward=design.spec.is_series)
-        blocks = [Design(rows.view(block), design.spec, design.basis) for block in folds.blocks]
+        blocks = [
+            Design(rows.view(folds.block == folds.block[at[0]]), design.spec, design.basis)
+            for at in folds.blocks
+        ]
         working = triangles = [block.reduced for block in blocks]
         refitted = design.spec.family != "gaussian" and rows.n <= max(REFITTED_ROWS, 50 * design.width)
         if design.spec.family != "gaussian" and not refitted:

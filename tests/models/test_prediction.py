@@ -36,6 +36,10 @@ def test_each_doubtful_row_has_its_note():
     assert predicted["fit"].isna().tolist() == [False, False, True, False, True, True]
 
 
+def test_no_rows_give_an_empty_table():
+    assert prediction_table(fitted(FRAME, season=3.0, group="g", separate=True), FRAME[:0]).empty
+
+
 def test_a_well_determined_count_gets_poissons_interval():
     frame = pd.DataFrame({"x": np.arange(20_000), "y": np.random.default_rng(1).poisson(7, 20_000)})
     predicted = prediction_table(fitted(frame, family="poisson"), frame[9000:9001])
