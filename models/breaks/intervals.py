@@ -87,7 +87,7 @@ class ConfidenceSet:
         self.at, self.errors = at[np.isfinite(errors)], errors[np.isfinite(errors)]
         self.df = sums.df - sums.width
         self.known = not fit.gaussian and not fit.overdispersed
-        if self.df < 2 or not len(self.at):
+        if self.df < 2 or not len(self.at) or sums.rss <= 1e-24 * rows.tss:  # every place fits alike
             self.at = self.at[:0]
             return
         self.searched = profile.rule.allows(self.at)
@@ -105,7 +105,7 @@ class ConfidenceSet:
     def _allowances(self, sums: Sums) -> tuple[Array, Array]:
         """Places, and the 95% point of the fall in error from each to the best place if it were the truth."""
         size = max(min(PLACES * (1 if sums.continuous else 2), MOST_COLUMNS // sums.width), 4)
-        near = np.flatnonzero(self.errors - self.least < HOPELESS * self.regular)
+        near = np.flatnonzero(self.errors - self.least <= HOPELESS * self.regular)
         tested = _thinned(near, TESTED)
         searched = np.flatnonzero(self.searched)
         grid = np.unique(

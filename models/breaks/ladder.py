@@ -7,10 +7,9 @@ from knotlab.errors import KnotlabError
 from ..basis_fit import BasisFit
 from ..observations import Observations
 from ..search.optimum import best_knots
-from ..search.segments import SegmentRule
 from ..search.working import unpenalised
 from ..spec import Spec
-from .bootstrap import Evidence, one_more
+from .evidence import Evidence, one_more
 
 
 class Ladder:
@@ -48,7 +47,6 @@ class Ladder:
     def evidence(self, count: int) -> Evidence:
         """For `count` knots against the best `count` − 1."""
         if count not in self._evidence:
-            null = self.fit_or_none(count - 1)
-            found = one_more(null, SegmentRule.of(null.design, 1)) if null else Evidence(float("nan"), 1.0)
-            self._evidence[count] = found
+            null, broken = self.fit_or_none(count - 1), self.fit_or_none(count)
+            self._evidence[count] = one_more(null, broken) if null and broken else Evidence()
         return self._evidence[count]

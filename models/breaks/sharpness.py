@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebvander
 
 from ..basis_fit import BasisFit
 from .units import Units, orthonormal
@@ -18,16 +17,18 @@ class Rival:
 
 
 def smooth_rival(null: BasisFit, broken: BasisFit) -> Rival:
-    """The polynomial that comes nearest to `broken`, with sums of squares scaled for the errors' structure."""
+    """The polynomial that comes nearest to `broken`, with sums of squares scaled for the errors' structure.
+
+    A line is preferred when it beats the breaks and no curve is clearly better.
+    """
     units, rows = Units(broken), broken.observations
     residuals = units.series(broken.working_residuals)
     curve = broken.eta - rows.z @ broken.solution.coef[broken.design.curve_width :]
     response = units.series(curve if rows.offset is None else curve - rows.offset) + residuals
     base = units.model(null)
     extra = broken.edf - null.edf
-    u = (2 * units.t - rows.low - rows.high) / (rows.high - rows.low)
     highest = (null.design.basis.degree or 0) + int(extra / rows.groups) + 2
-    powers = chebvander(u, min(highest, max(units.size // (2 * rows.groups), 2)))
+    powers = units.polynomials(min(highest, max(units.size // (2 * rows.groups), 2)))
     rivals = []
     for degree in range(1, powers.shape[1]):
         columns = orthonormal(np.column_stack([base, units.curve(powers[:, : degree + 1])]))
@@ -42,4 +43,8 @@ def smooth_rival(null: BasisFit, broken: BasisFit) -> Rival:
         variance = max(noise.mean(), apart @ noise / max(apart.sum(), 1e-300)) * units.size / spare
         difference = np.diff(np.square(white).sum(axis=0))[0] / max(variance, 1e-300)
         rivals.append(Rival(degree, float(difference + CHARGE * (added - extra))))
-    return min(rivals, key=lambda rival: rival.margin, default=Rival(0, 0.0))
+    best = min(rivals, key=lambda rival: rival.margin, default=Rival(0, 0.0))
+    line = [
+        rival for rival in rivals if rival.degree == 1 and rival.margin < min(best.margin + 3 * CHARGE, 0)
+    ]
+    return line[0] if line else best

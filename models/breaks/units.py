@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebvander
 
 from ..arrays import Array
 from ..autoregression import Autoregression
@@ -18,9 +19,9 @@ CORRELATIONS = np.array([0, 0.15, 0.3, 0.45, 0.58, 0.7, 0.8, 0.88, 0.94, 0.98])
 class Units:
     """A unit is a row, or the weighted mean of neighbouring rows. Each separate group is a series of its own."""
 
-    def __init__(self, fit: BasisFit) -> None:
+    def __init__(self, fit: BasisFit, weights: Array | None = None) -> None:
         rows = self.rows = fit.observations
-        self.weights, self.errors = fit.working_weights, fit.spec.errors
+        self.weights, self.errors = fit.working_weights if weights is None else weights, fit.spec.errors
         self.index = np.empty(rows.n, int)
         level = np.zeros(rows.n) if rows.by is None else rows.by[:, 1:] @ np.arange(1, rows.groups)
         most = max(MOST_UNITS // rows.groups, 4 * fit.design.basis.size + 8)
@@ -32,9 +33,11 @@ class Units:
             if rank[-1] + 1 < min(len(t), FEWEST_TIMES):
                 self.serial &= rank[-1] + 1 >= 0.9 * len(t)
                 members, rank = self._shuffled(members), np.arange(len(t))
-            self.index[members] = self.size + rank * min(most, rank[-1] + 1) // (rank[-1] + 1)
+            stride = -(-(int(rank[-1]) + 1) // most)
+            count = (int(rank[-1]) + 1 + stride // 2) // stride
+            self.index[members] = self.size + np.minimum(rank // stride, count - 1)
             firsts.append(self.size)
-            self.size += min(most, int(rank[-1]) + 1)
+            self.size += count
         self.mass = np.bincount(self.index, self.weights)
         self.root = np.sqrt(self.mass)
         self.t = self.mean(rows.t) if self.size < rows.n else rows.t[np.argsort(self.index)]
@@ -61,7 +64,12 @@ class Units:
 
     def curve(self, basis: Array) -> Array:
         """Functions of the units' t as weighted columns, once for each separate group."""
-        return crossed(basis, self.by) * self.root[:, None]
+        by = None if self.by is None else np.broadcast_to(self.by, (*basis.shape[:-1], self.by.shape[1]))
+        return crossed(basis, by) * self.root[:, None]
+
+    def polynomials(self, degree: int) -> Array:
+        low, high = self.rows.low, self.rows.high
+        return chebvander((2 * self.t - low - high) / (high - low), degree)
 
     @cached_property
     def covariates(self) -> Array:
@@ -90,12 +98,16 @@ class Units:
     def whiten(self, columns: Array, phi: float) -> Array:
         return Autoregression(phi, self.gaps).whiten(columns)
 
-    def excess_correlation(self, residuals: Array, parameters: float) -> float:
-        """The residuals' lag-one correlation less its bias, or 0 where chance would explain it."""
+    def correlation(self, residuals: Array, parameters: float) -> float:
+        """The residuals' lag-one correlation, less the bias that fitting so many smooth columns gives it."""
         if not self.serial or not residuals.any():
             return 0.0
         seen = (residuals[1:] * residuals[:-1]) @ np.isfinite(self.gaps) / (residuals @ residuals)
-        phi = seen + (parameters * (1 + seen) + 2 * seen) / self.size
+        return float(seen + (parameters * (1 + seen) + 2 * seen) / self.size)
+
+    def excess_correlation(self, residuals: Array, parameters: float) -> float:
+        """The same, or 0 where chance would explain it."""
+        phi = self.correlation(residuals, parameters)
         chance = 0 if self.errors else 1.645 / np.sqrt(self.size)
         return float(min(phi, CORRELATIONS[-1])) if phi > chance else 0.0
 

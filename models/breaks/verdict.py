@@ -1,5 +1,6 @@
 """Is there a break? The test, and its verdict in words."""
 
+import math
 from dataclasses import dataclass, replace
 
 from knotlab import formats
@@ -9,12 +10,14 @@ from ..basis_fit import BasisFit
 from ..fit import Fit
 from ..search.profile import maximum_likelihood
 from ..shapes import SHAPES
-from .bootstrap import DRAWS, Evidence, at_knots
+from .bootstrap import DRAWS
+from .evidence import Evidence, at_knots
 from .ladder import Ladder
 from .sharpness import Rival, smooth_rival
 
 LEVEL = 0.05
-DECISIVE = 2.0  # in AIC, between the breaks and a smooth curve
+SHARP = 2.0  # the margin in AIC by which breaks must beat every polynomial
+SMOOTH = 4.0  # and a polynomial the breaks, which is larger because several polynomials try
 FEWEST_SPARE = 10  # independent residuals, below which a quiet test says little
 
 
@@ -50,12 +53,13 @@ def break_test(fit: Fit, more: bool = False) -> BreakTest:
     if more or not fit.spec.knots:
         evidence = ladder.evidence(count + 1)
         null = ladder.fit(count)
-        broken = ladder.fit_or_none(count + 1) if evidence.p_value <= LEVEL else None
+        broken = ladder.fit_or_none(count + 1)
     elif count:
         evidence, null, broken = _any_of(ladder, count), ladder.fit(0), ladder.fit_or_none(count)
     else:
         null = Ladder.of(fit.observations, replace(fit.spec, knots=())).fit(0)
-        evidence, broken = at_knots(null, fit.design.knots), maximum_likelihood(fit)
+        broken = maximum_likelihood(fit)
+        evidence = at_knots(null, broken)
         statistic = "Likelihood ratio at the given knots"
     allowed = "unequal variance" + " and autocorrelation" * evidence.serial
     verdict, explanation = _judged(evidence, null, broken)
@@ -82,7 +86,7 @@ def _judged(evidence: Evidence, null: BasisFit, broken: BasisFit | None) -> tupl
     plain = f"the curve with {formats.count(held, 'knot')}" if held else plain
     p = f"p = {formats.p_value(evidence.p_value)}"
     if evidence.p_value > LEVEL or broken is None:
-        if not null.exact and evidence.spare < FEWEST_SPARE or evidence.statistic != evidence.statistic:
+        if not null.exact and evidence.spare < FEWEST_SPARE or math.isnan(evidence.statistic):
             cause = "neighbouring rows are too alike" if evidence.phi > 0.5 else "there are too few rows"
             return (
                 "unclear",
@@ -118,7 +122,7 @@ def _sharp_or_smooth(rival: Rival, found: str, null: BasisFit, broken: BasisFit)
     curve = names.get(rival.degree, f"a polynomial of degree {rival.degree}")
     curve = f"adding {curve}" if null.spec.knots else curve
     by = f"by {formats.number(min(abs(rival.margin), 1e6), 2)}{' or more' * (abs(rival.margin) > 1e6)} in AIC"
-    if rival.margin > DECISIVE:
+    if rival.margin > SHARP:
         return (
             "break",
             f"A sharp break. {found} The model with {breaks} beats the best smooth rival, {curve}, {by}.",
@@ -126,7 +130,7 @@ def _sharp_or_smooth(rival: Rival, found: str, null: BasisFit, broken: BasisFit)
     beaten = f"{curve.capitalize()} beats {breaks} {by}"
     if rival.degree == 1 and rival.margin < 0 and not null.spec.knots:
         return "line", f"A straight line is enough. {found} {beaten}."
-    if rival.margin < -DECISIVE:
+    if rival.margin < -SMOOTH:
         return "bend", f"A smooth bend. {found} {beaten}."
     return "unclear", (
         f"Too little data to tell a sharp break from a smooth bend. {found} "

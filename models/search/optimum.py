@@ -15,7 +15,7 @@ from ..observations import Observations
 from ..spec import Spec
 from .grid import Grid
 from .partition import best_steps
-from .polish import ROUNDING, moved, polished
+from .polish import ROUNDING, hopped, moved, polished
 from .scan import valleys, whole_scan
 from .segments import SegmentRule
 from .sums import Sums
@@ -71,6 +71,8 @@ class Search:
                 near = sums.cells.searchsorted(best[0, j]) + np.arange(-MOST_GAPS // 8, MOST_GAPS // 8)
                 look = np.append(everywhere, near) if gaps > MOST_GAPS else everywhere
                 best, error = moved(sums, rule, best, error, j, look[None])
+            if sums.continuous and sums.degree == 1:
+                best, error = hopped(sums, rule, best, error)
             if error[0] >= errors[0] * (1 - 1e-10) - ROUNDING * sums.rss:
                 break
             sets[:1], errors[:1] = polished(sums, rule, best)

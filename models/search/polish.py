@@ -33,7 +33,7 @@ def moved(
     return np.where(better[:, None], found, sets), np.where(better, options[best], errors)
 
 
-def _gauss_newton(sums: Sums, rule: SegmentRule, sets: Array) -> Array:
+def _gauss_newton(sums: Sums, rule: SegmentRule, sets: Array, lengths: Array = LENGTHS) -> Array:
     """Joint steps (Muggeo, 2003), of all knots and of those that do not rest on a value of x."""
     count, size = sets.shape[1], sets.shape[1] * sums.groups
     columns = sums.columns(sets, derivative=True)
@@ -52,7 +52,7 @@ def _gauss_newton(sums: Sums, rule: SegmentRule, sets: Array) -> Array:
     system = np.where(free[..., None] & free[..., None, :], information, 0)
     system += np.eye(count) * np.where(free, 1e-10 * diagonal, 1)[..., None]
     steps = np.linalg.solve(system, np.where(free[..., None], gradient, 0))[..., 0]
-    proposed = sets + (LENGTHS[:, None, None, None] * np.nan_to_num(steps)).reshape(-1, *sets.shape)
+    proposed = sets + (lengths[:, None, None, None] * np.nan_to_num(steps)).reshape(-1, *sets.shape)
     return rule.spread(proposed).transpose(1, 0, 2)
 
 
@@ -82,6 +82,18 @@ def _jointly(
     best = np.arange(len(sets)), options.argmin(axis=1)
     better = options[best] < errors - ROUNDING * sums.rss
     return np.where(better[:, None], proposed[best], sets), np.where(better, options[best], errors)
+
+
+def hopped(sums: Sums, rule: SegmentRule, best: Array, error: Array) -> tuple[Array, Array]:
+    """One set after the best joint step from a nearby gap. A hinge's error has a ridge at some values of x."""
+    count = best.shape[1]
+    gaps = sums.cells.searchsorted(best[0]) + np.arange(-3, 3)[:, None, None]
+    nearby = np.where(np.eye(count, dtype=bool), sums.middles.take(gaps, mode="clip"), best).reshape(
+        -1, count
+    )
+    return _jointly(
+        sums, rule, best, error, _gauss_newton(sums, rule, nearby, np.ones(1)).reshape(1, -1, count)
+    )
 
 
 def polished(sums: Sums, rule: SegmentRule, sets: Array, rivals: int = 1) -> tuple[Array, Array]:

@@ -101,7 +101,7 @@ class Sums:
 
         diagonal, beside = working.precision()
         loads = self._directions(design, working, nuisance)
-        weighted = loads if working.weights is None else loads * diagonal
+        weighted = loads if working.weights is None and beside is None else loads * diagonal
         if beside is not None:
             weighted[:, 1:] += loads[:, :-1] * beside
             weighted[:, :-1] += loads[:, 1:] * beside
