@@ -28,6 +28,8 @@ fits <- list(
   gam_weighted = smooth(gam(y ~ s(x) + s(z), data = d, weights = w, method = "REML")),
   gam_poisson = smooth(gam(count ~ s(x) + z + offset(log(w)), poisson, d, method = "REML")),
   gam_binomial = smooth(gam(yes ~ s(x) + z, binomial, d, method = "REML")),
+  bam_poisson = smooth(bam(count ~ s(x) + z + offset(log(w)), poisson, d)),
+  bam_binomial = smooth(bam(yes ~ s(x) + z, binomial, d)),
   gam_ar1 = smooth(gamm(y ~ s(x, k = 8), data = d, correlation = corAR1(form = ~x), method = "REML")$gam),
   separated = coefs(suppressWarnings(glm(split ~ x + g, binomial, d)))
 )

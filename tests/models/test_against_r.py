@@ -38,6 +38,8 @@ def test_coefficients_and_their_errors_match(name, options, tolerance):
     [
         ("gam_weighted", {"smooth": ["z"], "weights": "w"}, 1e-3),
         ("gam_ar1", {"k": 8, "errors": "ar1"}, 1e-3),
+        ("bam_poisson", COUNTS | {"offset": "log_w"}, 1e-3),
+        ("bam_binomial", COUNTS | {"y": "yes", "family": "binomial"}, 1e-3),
         # mgcv's gam optimises a Laplace approximation, and not each working model.
         ("gam_poisson", COUNTS | {"offset": "log_w"}, 2e-2),
         ("gam_binomial", COUNTS | {"y": "yes", "family": "binomial"}, 2e-2),
