@@ -39,6 +39,10 @@ def crossed(columns: Array, by: Array | None) -> Array:
     )
 
 
+def _triangles(stack: Array) -> Array:
+    return np.asarray(np.linalg.qr(stack, mode="r"))
+
+
 class Tree:
     def __init__(self, observations: "Observations", degree: int) -> None:
         self.order = degree + 1
@@ -64,7 +68,7 @@ class Tree:
             low, high = low[:used:FAN_OUT], high[FAN_OUT - 1 : used : FAN_OUT]
             spans = np.repeat(low, FAN_OUT), np.repeat(high, FAN_OUT)
             rows = self._rebased(factors[-1][:used], self._lagrange(points[-1][:used], *spans))
-            factors.append(np.linalg.qr(rows.reshape(parents, -1, self.width), "r"))
+            factors.append(_triangles(rows.reshape(parents, -1, self.width)))
             points.append(self._points(low, high))
         self.starts = np.cumsum([0, *map(len, factors)]).tolist()
         self.factors, self.points = np.concatenate(factors), np.concatenate(points)
@@ -83,7 +87,7 @@ class Tree:
         rows = slice(first * self.leaf, (first + len(runs)) * self.leaf)
         local = self._lagrange(runs, runs[:, 0], runs[:, -1]).reshape(-1, self.order)
         block = observations.weighted_rows(local, rows)
-        return np.linalg.qr(block.reshape(len(runs), self.leaf, self.width), "r")
+        return _triangles(block.reshape(len(runs), self.leaf, self.width))
 
     def _rebased(self, factors: Array, values: Array) -> Array:
         """Nodes' rows in terms of other functions, given by their `values` at the nodes' points."""
