@@ -20,7 +20,7 @@ types: $(READY)
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p knotlab
 
 bench: $(READY)
-	$(BIN)/pip install -q -r benchmarks/requirements.txt
+	$(BIN)/pip install -q --no-deps -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks $(ONLY)
 
 $(READY): requirements.txt requirements-dev.txt

@@ -78,10 +78,21 @@ window.knotlab = {};
     const current = !panel.stale && !edits.length && !lab.gesture.active();
     lab.views[name]?.(panel.view, current);
     if (current) lab.live.clear(name);
+    requestAnimationFrame(refocus);
     if (panel.stale) ask(name);
     else if (pending) panel.timer = setTimeout(() => lab.gesture.active() || lab.ask(name), POLL);
     reflect();
   };
+
+  /* A redrawn panel may replace the control that had the focus. Its successor takes it over. */
+  let focused = null;
+  const nameOf = (element) => element.ariaLabel ?? element.textContent;
+  document.addEventListener("focusin", ({ target }) => (focused = { target, name: nameOf(target), panel: target.closest(".sheet") }));
+  function refocus() {
+    if (!focused?.panel || focused.target.isConnected || document.activeElement !== document.body) return;
+    const controls = [...focused.panel.querySelectorAll(focused.target.tagName)];
+    controls.find((control) => nameOf(control) === focused.name)?.focus({ preventScroll: true });
+  }
 
   /* Dash gives up on a request that fails, so the panel that made it is asked again. */
   const plainFetch = window.fetch;

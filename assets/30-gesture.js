@@ -16,7 +16,8 @@
     lab.post("frame", { token: lab.token(), event, screen: lab.screen }, TIMEOUT).then(
       (reply) => {
         g.spacing = Math.max(FRAME, 1.2 * (reply.ms ?? 0), (performance.now() - sent) / 4);
-        if (g === gesture && number > g.shown) (g.shown = number), show(g, reply, event);
+        if (reply.pending !== undefined) g.waiting ??= event;
+        else if (g === gesture && number > g.shown) (g.shown = number), show(g, reply, event);
       },
       () => (g.waiting ??= event, (g.spacing = 500), new Promise((done) => setTimeout(done, g.spacing))),
     ).finally(() => (g.flying--, pump(g)));

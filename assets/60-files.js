@@ -10,7 +10,8 @@
     const request = new XMLHttpRequest();
     const report = (progress) =>
       lab.say(`Loading ${file.name}…`, { kind: "notice", progress, choices: [["Cancel", () => request.abort()]] });
-    request.open("POST", `${lab.url("upload")}?name=${encodeURIComponent(file.name)}`);
+    request.open("POST", lab.url("upload"));
+    request.setRequestHeader("X-File-Name", encodeURIComponent(file.name));
     request.setRequestHeader("Content-Type", "application/octet-stream");
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => report(loaded / total);

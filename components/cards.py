@@ -10,12 +10,13 @@ from dash import html
 from knotlab import formats
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.rows import column_named
-from knotlab.analysis.setup import tidied, with_family, with_fitting_knots
+from knotlab.analysis.setup import tidied, unsearched, with_family, with_fitting_knots
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
 from knotlab.models.axis import DAYS_IN_YEAR, is_dated, is_quantity
 from knotlab.models.fit import Fit
 from knotlab.models.parameters import Parameter
+from knotlab.models.paths import setting_values
 from knotlab.models.rules import COMMON, DEFAULTS, KNOTTED, MODEL, own_parameters, refusal
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
@@ -35,7 +36,10 @@ Value = bool | float | str | list[str] | None
 def changed(lab: Lab, spec: Spec, name: str, value: Value) -> Spec:
     """`spec` with one setting changed to what a control sent."""
     frame, a = lab.table.frame, lab.analysis
-    parameters = {p.name: p for p in (*KNOTTED[3:4], *COMMON.values(), *own_parameters(spec))}
+    parameters = {
+        p.name: p
+        for p in (*(p for p in KNOTTED if p.name == "min_points"), *COMMON.values(), *own_parameters(spec))
+    }
     setting: Any = DEFAULTS.get(name) if value in ("", None) else value
     if name in ("covariates", "smooth") and isinstance(setting, list | tuple):
         setting = tuple(
@@ -61,7 +65,7 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value) -> Spec:
 @gesture
 def set_option(lab: Lab, card: int, name: str, value: Value = None) -> Card:
     found = lab.analysis.card(card)
-    return replace(found, spec=changed(lab, found.spec, name, value))
+    return replace(found, spec=changed(lab, unsearched(found.spec), name, value))
 
 
 @action
@@ -84,9 +88,9 @@ def set_for_all(lab: Lab, name: str, value: Value = None) -> Analysis:
     return after.analysis
 
 
-def added(lab: Lab, spec: Spec, hidden: bool = False) -> Analysis:
+def added(lab: Lab, spec: Spec) -> Analysis:
     a = lab.analysis
-    card = Card(next(n for n in count(1) if n not in {card.id for card in a.cards}), spec, hidden)
+    card = Card(next(n for n in count(1) if n not in {card.id for card in a.cards}), spec)
     return replace(a, cards=(*a.cards, card)).with_view(selected=card.id, knot=0)
 
 
@@ -99,7 +103,8 @@ def add_model(lab: Lab, value: str) -> Analysis:
         spec = Spec(MODEL.checked(value), **{name: getattr(like, name) for name in names})
         if not refusal(spec):
             break
-    return with_fitting_knots(added(lab, tidied(spec)), lab.browser)
+    after = added(lab, tidied(spec))
+    return with_fitting_knots(after, lab.browser, after.view.selected)
 
 
 @action
@@ -146,10 +151,13 @@ def control(parameter: Parameter, card: Card, fit: Fit | None) -> Any:
     automatic = parameter.default is None and getattr(spec, name) is None
     shown = formats.number(value, 3) if isinstance(value, int | float) else None
     box = typed(parameter.label, shown, send, placeholder="auto", live=f"{name}-{card.id}")
-    whole = parameter.kind == "whole" and parameter.high <= 10
+    path = setting_values(fit) if fit and name in ("alpha", "components") else None  # it depends on the units
+    whole = parameter.kind == "whole" and (parameter.high <= 10 or path is not None)
     if not (whole or parameter.slider) or not isinstance(value, int | float):
         return field(box)
     low, high = parameter.slider or (parameter.low, parameter.high)
+    if path is not None:
+        low, high = float(path.min()), float(path.max())
     scale = {"step": 1} if parameter.kind == "whole" else {"log": True}
     auto = button("Auto", send, "small", "Choose from the data", **{"aria-pressed": str(automatic).lower()})
     return html.Div(
@@ -227,7 +235,7 @@ def body(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
     if shape.knotted:
         with contextlib.suppress(KnotlabError):  # the card already shows why
             parts += knot_controls(lab, card)
-    return [*parts, fold("More options", options(lab, card, fit))]
+    return [html.Div(parts, className="block"), fold("More options", options(lab, card, fit))]
 
 
 def card_view(lab: Lab, card: Card) -> Any:

@@ -31,7 +31,7 @@ def text(name: str, entry: Entry) -> str:
         return WAITING
     if name == "edf":
         return formats.number(value, 3)
-    return formats.decimals(value, PLACES[name]) if name in PLACES else formats.number(value, 4)
+    return formats.decimals(value, PLACES[name]) if name in PLACES else formats.number(value, 4, zeros=True)
 
 
 def table_rows(lab: Lab, comparison: Comparison) -> list[dict[str, Any]]:
@@ -74,7 +74,7 @@ def view(lab: Lab, screen: Screen) -> list[Any]:
         rows=table_rows(lab, comparison),
     )
     sentence = Text(id="verdict", live="verdict", text=comparison.sentence)
-    return [table, sentence, fold("What do these columns mean?", [html.Dl(meanings)])]
+    return [table, sentence, fold("The columns", [html.Dl(meanings)])]
 
 
 PANEL = Panel("comparison-panel", view, fallback=lambda error: [])

@@ -107,7 +107,7 @@ def column_controls(lab: Lab) -> list[Any]:
         field(select(axis, getattr(a, axis), names, event("set_column", axis=axis)))
         for axis, names in (("x", xs), ("y", ys))
     ]
-    found = [html.Div(pickers, className="axes")]
+    found: list[Any] = [] if a.source.simulation else [html.Div(pickers, className="axes")]
     try:
         found.append(html.P(lab.rows_sentence, id="rows", className="note"))
         family = suggested_family(frame[a.y].head(2000))
@@ -120,14 +120,17 @@ def column_controls(lab: Lab) -> list[Any]:
         found.append(
             button(f"{formats.count(len(notes), 'note')} on reading the file", open_tab("data"), "link")
         )
-    return [*found, fold("Filter, transform and adjust", [*filter_controls(lab), *shared_terms(lab)])]
+    return [
+        html.Div(found, className="block"),
+        fold("Filter, transform and adjust", [*filter_controls(lab), *shared_terms(lab)]),
+    ]
 
 
 def view(lab: Lab, screen: Screen) -> list[Any]:
     source, about = lab.analysis.source, None
     try:
         if source.simulation:
-            return [*source_controls(lab), *simulator_controls(lab), *column_controls(lab)[1:]]
+            return [*source_controls(lab), *simulator_controls(lab), *column_controls(lab)]
         if source.kind == "sample" and (found := sample(source.key)).about:
             about = html.P([found.about, " ", html.Small(found.credit)], className="note about")
         return [*source_controls(lab), about, *column_controls(lab)]

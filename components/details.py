@@ -9,7 +9,7 @@ from knotlab.analysis.lab import Lab
 from knotlab.errors import KnotlabError
 
 from .panels import Panel, Screen
-from .tabs import basis, breaks, diagnostics, effects, equation, predict, preview, validate
+from .tabs import basis, breaks, diagnostics, effects, equation, export, predict, preview, validate
 from .widgets import button, event, note, working
 
 TABS = {
@@ -21,6 +21,7 @@ TABS = {
     "validate": ("Validate", validate.view),
     "predict": ("Predict", predict.view),
     "data": ("Data", preview.view),
+    "export": ("Export", export.view),
 }
 
 

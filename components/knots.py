@@ -7,7 +7,8 @@ import numpy as np
 from dash import html
 
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.setup import rounded, with_knots
+from knotlab.analysis.setup import rounded, searched, with_knots
+from knotlab import formats
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
 from knotlab.models.basis_fit import BasisFit
@@ -116,17 +117,12 @@ def find_knots(lab: Lab, card: int, value: int | Literal["auto"] | None = None) 
     found, knots = knotted(lab, card)
     if value is None and knots and len(knots) == len(found.locked):
         raise KnotlabError("Every knot is locked. Unlock one, or add one, to search for it.")
-    spec, count = found.spec, max(len(knots) - len(found.locked), 1) if value is None else value
-    fixed = tuple(knot for knot in found.locked if spec.knots_from == "given" or knot in spec.fixed)
-    asked = checked(replace(spec, knots=found.locked, fixed=fixed, find_knots=count, knots_from="searched"))
-    rows = lab.observations(spec)
-    answer = lab.slow("search", asked, lambda: with_found_knots(rows, asked))
+    answer = searched(lab, found, max(len(knots) - len(found.locked), 1) if value is None else value)
     if value == "auto":
-        count = len(answer.knots or ()) - len(found.locked)
-        lab.notice = (
-            f"The data support {count or 'no'} knot{'s' * (count != 1)}. The Break tab shows each count."
-        )
-    return with_fitted(lab, replace(found, spec=answer))
+        count = len(answer.spec.knots or ()) - len(found.locked)
+        supported = formats.count(count, "knot") if count else "no knot"
+        lab.notice = f"The data support {supported}. The Break tab shows each count."
+    return with_fitted(lab, answer)
 
 
 def knot_controls(lab: Lab, card: Card) -> list[Any]:

@@ -10,6 +10,7 @@ from knotlab.limits import LIMITS, MB
 from knotlab.settings import SETTINGS
 
 from . import cards, comparison, data_panel, details, lessons, plot, strip
+from .hosting import harden
 from .routes import api
 from .visitors import guard
 from .widgets import PLOT_CONFIG, button, icon
@@ -79,12 +80,13 @@ def create_app() -> Dash:
         url_base_pathname=SETTINGS.prefix,
         suppress_callback_exceptions=True,
         shared_storage=None,
+        health_endpoint="health",
     )
     app.layout = layout
     for panel in PANELS:
         panel.register(app)
     app.clientside_callback("names => { knotlab.start(names); }", Input("panels", "data"))
-    app.server.config["MAX_CONTENT_LENGTH"] = 4 * MB  # an upload raises its own
     app.server.register_blueprint(api, url_prefix=f"{SETTINGS.prefix}api")
     guard(app.server)
+    harden(app)
     return app

@@ -18,6 +18,7 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.links import from_token
 from knotlab.errors import KnotlabError
 
+from .hosting import FAULT, log_fault
 from .visitors import browser
 from .widgets import note, working
 
@@ -51,11 +52,16 @@ class Panel:
             view = self.render(lab, SCREEN.validate_python(ask.get("screen", {})))
             pending = lab.pending
         except Pending as work:
-            view, pending = working(work.done) if self.prop == "children" else None, True
+            if self.prop == "figure":  # the old points stay until the new ones are ready
+                return no_update, {"panel": self.name, "id": ask.get("id"), "pending": True}
+            view, pending = working(work.done) if self.prop else None, True
         except KnotlabError as error:
             view = self.fallback(error)
         except ValidationError:
             view = self.fallback(KnotlabError("The page is out of date. Reload it."))
+        except Exception as fault:  # one panel's fault leaves the others working
+            log_fault(fault)
+            view = self.fallback(KnotlabError(FAULT))
         digest = hashlib.blake2b(to_json_plotly(view).encode(), digest_size=8).hexdigest()
         answer = {"panel": self.name, "id": ask.get("id"), "digest": digest, "pending": pending}
         if digest == ask.get("digest"):

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from knotlab.analysis.jobs import Pending
-from knotlab.analysis.lab import Lab
+from knotlab.analysis.lab import Lab, kind
+from knotlab.analysis.rows import Selection
 from knotlab.errors import KnotlabError
 from knotlab.models.estimators import estimator_of
 from knotlab.models.fit import Fit
@@ -26,8 +27,9 @@ from .simulator import simulator_curves
 from .tabs.predict import predictions
 from .widgets import event, field, note, select, switch
 
-MARGINS = {"l": 66, "r": 14, "t": 24, "b": 40}
+MARGINS = {"l": 66, "r": 14, "t": 6, "b": 40}
 BLANK = figures.figure([], "", "", {"visible": False}, {"visible": False})
+SOLE_CARD = 3  # whose colour a fit drawn alone gets
 BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "None"}
 
 
@@ -89,7 +91,7 @@ def extras(lab: Lab) -> list[Curve]:
 def selected_extras(lab: Lab) -> list[Curve]:
     card, cloud, found = lab.selected[0], cloud_of(lab), []
     fit = shown_fit(lab, card.spec)
-    if cloud.partial and held_fixed(fit) and not fit.observations.group:
+    if cloud.partial and fit.gaussian and held_fixed(fit) and not fit.observations.group:
         axis, y = fit.observations.axis, cloud.y(cloud.shown)
         t, trend = smoothed(axis.inward(cloud.x[cloud.shown]), np.log(y) if fit.spec.log_y else y)
         found.append(
@@ -180,6 +182,11 @@ def whole_figure(
     paper = {"paper_bgcolor": "white", "plot_bgcolor": "white", "margin": MARGINS | {"t": 40, "b": 76}}
     figure["layout"] |= paper | {"showlegend": True, "annotations": [caption] if cloud.caption else []}
     return figure
+
+
+def fit_figure(rows: Selection, fit: Fit) -> dict[str, Any]:
+    cloud = Cloud(rows, fit.observations.axis.name, fit.observations.y_name, fit)
+    return whole_figure(cloud, [(SOLE_CARD, kind(fit.spec), fit)], SOLE_CARD)
 
 
 def lab_figure(lab: Lab) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 import orjson
 from flask import Blueprint, Response, request
@@ -90,7 +91,7 @@ def upload() -> Response:
     """The body is the file itself, which streams to disk."""
     if not SETTINGS.uploads:
         raise KnotlabError("This server's host has turned uploads off. Choose a sample.")
-    name = request.args.get("name", "table")[-120:]
+    name = unquote(request.headers.get("X-File-Name", "table"))[-120:]  # a header, so that it is in no log
     request.max_content_length = (LIMITS.upload_mb + 2) * MB
     store.check_size(request.content_length or 0, name)
     return reply({"key": store.save(request.stream, name, browser()).key})

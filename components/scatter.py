@@ -15,6 +15,7 @@ from knotlab.models.axis import as_numbers, is_quantity
 from knotlab.models.basis_fit import BasisFit
 from knotlab.models.families import success
 from knotlab.models.fit import Fit
+from knotlab.models.partial import adjusted_y
 from knotlab.models.spec import Spec
 from knotlab.models.terms import Factor, labels
 
@@ -40,7 +41,15 @@ def thinned(*columns: Array, most: int = MOST_POINTS) -> Array:
 
 def unadjusted(spec: Spec) -> Spec:
     return replace(
-        spec, covariates=(), smooth=(), season=None, harmonics=None, lags=0, k=None, components=None
+        spec,
+        covariates=(),
+        smooth=(),
+        season=None,
+        harmonics=None,
+        lags=0,
+        penalties=(),
+        k=None,
+        components=None,
     )
 
 
@@ -74,22 +83,16 @@ class Cloud:
 
     @property
     def partial(self) -> bool:
-        return bool(self.fit and self.fit.gaussian and (held_fixed(self.fit) or self.fit.spec.offset))
+        return bool(
+            self.fit and self.fit.spec.family != "binomial" and (held_fixed(self.fit) or self.fit.spec.offset)
+        )
 
     def y(self, positions: Array) -> Array:
         """With other terms, a point is its partial residual: y with those terms moved to their means."""
         y, fit = self.observed[positions], self.fit
-        if not isinstance(fit, BasisFit) or not (self.partial or fit.spec.offset):
+        if fit is None or not self.partial:
             return y
-        rows = fit.observations
-        points = rows.encode(self.selection.frame.iloc[positions])
-        if not fit.gaussian:
-            return y / np.exp(points.offset) if fit.spec.family == "poisson" else y
-        effects = fit.solution.coef[fit.design.curve_width :].copy()
-        for term, columns in zip(rows.terms, rows.slices, strict=True):
-            effects[columns] *= term is not rows.group
-        shift = points.z @ effects + points.offset
-        return y / np.exp(shift) if fit.spec.log_y else y - shift
+        return adjusted_y(fit, fit.observations.encode(self.selection.frame.iloc[positions]), y)
 
     def drawn(self, positions: Array) -> Array:
         return positions[thinned(self.x[positions], self.observed[positions])]

@@ -116,7 +116,7 @@ def note(text: str, kind: str = "") -> Component:
 
 def working(done: float = 0.0) -> Component:
     bar = html.Progress(**({"value": f"{done:.2f}"} if done else {}), **{"aria-label": "Progress"})
-    return html.P([bar, " Working… Leave this tab to cancel."], className="note")
+    return html.P([bar, " Working…"], className="note")
 
 
 def heading(name: str) -> dict[str, Any]:

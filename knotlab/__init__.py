@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from .errors import KnotlabError
 
 if TYPE_CHECKING:
-    from .api import Fit, Table, fit, read
+    from .api import Fit, Table, explore, fit, read
 
-__all__ = ["Fit", "KnotlabError", "Table", "fit", "read"]
+__all__ = ["Fit", "KnotlabError", "Table", "explore", "fit", "read"]
 
 # In a checkout, models/, data/, components/ and assets/ lie beside this package, not inside it.
 if not (Path(__file__).parent / "models").is_dir():

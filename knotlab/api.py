@@ -1,20 +1,18 @@
 """The Python interface. docs/api.md is its manual."""
 
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from knotlab.data.reading import ReadOptions, Table, read_table
-from knotlab.models import fitting
-from knotlab.models.fit import Fit as Model
 
-from .analysis.requests import as_frame, as_tuple, requested
+from .analysis.requests import as_frame, requested, typed_frame
 from .errors import KnotlabError
+from .result import Fit
 
 
 def read(path: str | os.PathLike[str], **options: Any) -> Table:
@@ -29,36 +27,28 @@ def read(path: str | os.PathLike[str], **options: Any) -> Table:
     return read_table(Path(path).expanduser(), ReadOptions(**options))
 
 
-def fit(data: Any, x: str, y: str, model: str = "linear", **options: Any) -> "Fit":
-    """Fit y on x. `data` is a DataFrame, a table from `read` or the path of a file."""
+def _table(data: Any) -> Table:
     if isinstance(data, str | os.PathLike):
-        data = read(data)
-    request = requested(as_frame(data.frame if isinstance(data, Table) else data), x, y, model, options)
-    return Fit(request.fit(), request.selection.left_out)
+        return read(data)
+    if isinstance(data, Table):
+        return data
+    frame = as_frame(data)
+    return Table(frame, [], (), None, np.arange(1, len(frame) + 1))
 
 
-class Fit:
-    """A fitted model."""
+def fit(data: Any, x: str, y: str, model: str = "linear", **options: Any) -> Fit:
+    """Fit y on x. `data` is a DataFrame, a table from `read` or the path of a file."""
+    table = _table(data)
+    request = requested(table.frame, x, y, model, options)
+    return Fit(request.fit(), request, table.notes)
 
-    def __init__(self, model: Model, left_out: Mapping[str, int]) -> None:
-        self._model, self._left_out = model, left_out
 
-    def summary(self) -> Mapping[str, Any]:
-        """n, r2, aic and the other figures, each computed when first read; `None` where not defined."""
-        return self._model.summary()
+def explore(data: Any, port: int = 0, browser: bool = True, block: bool | None = None) -> str:
+    """Open the lab on a table, on this machine only, and return its address.
 
-    def terms(self) -> pd.DataFrame:
-        """The coefficients, in the units of the data."""
-        return self._model.terms()
+    A script waits here until Ctrl+C. A notebook or prompt goes on, and a notebook shows the lab in place.
+    """
+    from knotlab.components.serving import explore_table
 
-    def rows(self) -> pd.DataFrame:
-        """The fitted value, residual and influence of each row used, under the table's index."""
-        return self._model.rows()
-
-    def predict(self, frame: Any, interval: str = "confidence", level: float = 0.95) -> pd.DataFrame:
-        """The mean response of new rows, with its confidence interval or their prediction interval."""
-        return self._model.predict(as_frame(frame), interval, level)
-
-    def with_knots(self, knots: Iterable[Any]) -> "Fit":
-        """A new fit with these knots, in a time that does not depend on the number of rows."""
-        return Fit(fitting.with_knots(self._model, as_tuple(knots)), self._left_out)
+    table = _table(data)
+    return explore_table(replace(table, frame=typed_frame(table.frame)), port, browser, block)

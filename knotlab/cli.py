@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, NoReturn
 
 from .errors import KnotlabError
@@ -121,7 +121,8 @@ def run_fit(words: Sequence[str]) -> None:
         for name, rule in pairs(arguments["where"], "--where").items()
     }
     given = {name: each for name, each in arguments.items() if each is not None}
-    content = record(api.fit(table.frame.set_axis(table.lines), **given), table.notes, Extras(**extras))
+    table = replace(table, frame=table.frame.set_axis(table.lines))  # --exclude counts the file's rows
+    content = record(api.fit(table, **given), given, Extras(**extras))
     print(json.dumps(content, indent=2, allow_nan=False) if as_json else as_text(content))
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 MISSING = "–"
 
 
-def number(value: float | None, digits: int = 4) -> str:
-    """`value` to `digits` significant digits. Whole digits are never rounded away below 1e10."""
+def number(value: float | None, digits: int = 4, zeros: bool = False) -> str:
+    """`value` to `digits` significant digits, with trailing `zeros` if asked. Whole digits stay, up to 1e10."""
     if value is None or math.isnan(value):
         return MISSING
     if math.isinf(value):
@@ -16,7 +16,7 @@ def number(value: float | None, digits: int = 4) -> str:
     size = math.floor(math.log10(abs(value))) if value else 0
     if -5 < size < max(10, digits):
         text = f"{value:{',' if size > 3 else ''}.{max(digits - 1 - size, 0)}f}"
-        text = text.rstrip("0").rstrip(".") if "." in text else text
+        text = text.rstrip("0").rstrip(".") if "." in text and not zeros else text
     else:
         text = f"{value:.{digits}g}"
     return "0" if text == "-0" else text.replace("-", "−")

@@ -26,7 +26,7 @@ class Limits:
     store_days: int = 30
     cache_mb: int = 3000  # in each worker
     job_seconds: int = 600
-    jobs: int = 32  # waiting in each worker
+    jobs: int = 32  # in each queue of a worker
 
     @classmethod
     def from_environment(cls) -> "Limits":

@@ -26,6 +26,7 @@ Rows = slice | Array
 BLOCK_CELLS = 150_000  # passes over every row go by blocks that stay in the processor's cache
 REMEMBERED = 32
 HARMONICS = 2
+LARGEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,10 @@ class Observations:
         self.w = None if weights is None else weights[self.order]
         self.root_w = None if self.w is None else np.sqrt(self.w)
         self.y = FAMILIES[spec.family].response(frame[y], weights)[self.order]
+        for name, numbers in ((x, self.x), (y, self.y)):
+            if not 1 / LARGEST < (size := np.abs(numbers).max() or 1) < LARGEST:
+                extreme = "large" if size > 1 else "small"
+                raise KnotlabError(f"{name} reaches {size:.0e}, too {extreme} to square. Change its units.")
         if spec.log_y:
             _require_positive(frame[y], self.y)
             self.y = np.log(self.y)

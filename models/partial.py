@@ -8,6 +8,7 @@ import pandas as pd
 from .arrays import Array
 from .axis import as_numbers, is_dated
 from .basis_fit import BasisFit
+from .observations import Points
 from .fit import Band, Fit
 from .local_regression import Sites, local_fits, reach
 from .terms import Factor, Season
@@ -66,7 +67,7 @@ def _of_x(fit: Fit) -> Partial:
     rows = fit.observations
     grid = rows.axis.outward(np.linspace(rows.low, rows.high, CURVE_POINTS))
     grid = np.union1d(grid, [*fit.breaks, *np.nextafter(fit.breaks, np.inf)])
-    term = fit.eta - _other_terms(fit, with_group=True)
+    term = fit.eta - _other_terms(fit, rows.points(), with_group=True)
     if isinstance(fit, BasisFit):
         jacobian, design = fit.covariance.jacobian, fit.design
         mean = sum(jacobian(rows.points(block)).sum(axis=0) for block in rows.blocks(design.width)) / rows.n
@@ -83,29 +84,26 @@ def _of_x(fit: Fit) -> Partial:
     return Partial(rows.axis.name, rows.x, residuals, grid, curves, dated=rows.axis.dated)
 
 
-def _other_terms(fit: Fit, with_group: bool, at: slice | Array = slice(None)) -> Array | float:
-    """What the offset and the terms beside x add to each row's linear predictor."""
+def _other_terms(fit: Fit, points: Points, with_group: bool) -> Array | float:
+    """What the offset and the terms beside x add to each point's linear predictor."""
     rows = fit.observations
-    offset = 0.0 if rows.offset is None else rows.offset[at]
     if not isinstance(fit, BasisFit) or not rows.terms:
-        return offset
+        return points.offset
     coef = fit.solution.coef[fit.design.curve_width :].copy()
     if not with_group and rows.group is not None and rows.group in rows.terms:
         coef[rows.slices[rows.terms.index(rows.group)]] = 0
-    return rows.z[at] @ coef + offset
+    return points.z @ coef + points.offset
 
 
-def adjusted_y(fit: Fit, at: slice | Array = slice(None)) -> Array:
-    """y of the sorted rows `at`, with the other terms at their means, no offset and the group's effect kept.
+def adjusted_y(fit: Fit, points: Points, y: Array) -> Array:
+    """`y` with the other terms at their means, no offset and the group's effect kept.
 
-    A count is scaled by its rate ratio. A proportion keeps its residual, so it may leave 0 to 1.
+    A count is scaled by its rate ratio. A yes/no outcome stays as it is.
     """
-    rows, shift = fit.observations, _other_terms(fit, with_group=False, at=at)
-    if fit.gaussian:
-        return fit.response(rows.y[at] - shift)
-    if fit.spec.family == "poisson":
-        return rows.y[at] * np.exp(-shift)
-    return rows.y[at] + (fit.response(fit.eta[at] - shift) - fit.fitted[at])
+    if fit.spec.family == "binomial":
+        return y
+    shift = _other_terms(fit, points, with_group=False)
+    return y - shift if fit.gaussian and not fit.spec.log_y else y * np.exp(-shift)
 
 
 def smoothed(x: Array, y: Array, span: float = 0.5, points: int = 60) -> tuple[Array, Array]:

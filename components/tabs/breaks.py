@@ -21,13 +21,6 @@ from .. import figures, palette
 from ..widgets import button, chart, event, grid, note, row, section
 from .waiting import block
 
-HEADLINES = {
-    "line": "A straight line is enough.",
-    "bend": "A smooth bend, not a break.",
-    "break": "A sharp break.",
-    "unclear": "Too little data to tell.",
-}
-
 
 def intervals(lab: Lab, card: Card, fit: Fit) -> list[Breakpoint]:
     return lab.slow("breakpoints", card.spec, lambda: breakpoints(fit))
@@ -35,9 +28,10 @@ def intervals(lab: Lab, card: Card, fit: Fit) -> list[Breakpoint]:
 
 def verdict(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     test = lab.slow("break test", card.spec, lambda: break_test(fit))
+    headline, _, evidence = test.explanation.partition(". ")
     return [
-        html.P(HEADLINES[test.verdict], id="break-verdict", className="headline"),
-        html.P(test.explanation),
+        html.P(f"{headline}.", id="break-verdict", className="headline"),
+        html.P(evidence),
         note(test.method),
     ]
 

@@ -57,7 +57,7 @@ def slope_figure(card: Card, fit: Fit) -> dict[str, Any]:
         colour = palette.group_colour(level) if rows.groups > 1 else palette.colour(card.id)
         traces += figures.banded(figures.along(rows.axis, x), slope_curve(fit, x, level), colour)
     zero = {"zeroline": True, "zerolinecolor": palette.FADED}
-    return figures.figure(traces, rows.axis.name, f"Change per {slope_unit(rows)[0]}", yaxis=zero)
+    return figures.figure(traces, rows.axis.name, "Slope", yaxis=zero)
 
 
 def plots(lab: Lab, card: Card, fit: Fit) -> list[Any]:
@@ -71,7 +71,7 @@ def plots(lab: Lab, card: Card, fit: Fit) -> list[Any]:
         chart(f"Effect of {part.label}", partial_figure(lab, card, fit, part), pickable=True)
         for part in parts
     ]
-    charts.append(chart("Slope of the curve", slope_figure(card, fit)))
+    charts.append(chart(f"Slope, per {slope_unit(fit.observations)[0]}", slope_figure(card, fit)))
     text = "Points are residuals plus one term's effect. Where the dashed smooth leaves the curve, the shape is wrong."
     more = (
         button("Other predictors", event("show", name="page", value=first // PAGE + 1))

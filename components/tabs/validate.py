@@ -67,7 +67,7 @@ def adopt(lab: Lab, value: int) -> Analysis:
     if not 0 <= value < len(specs):
         raise KnotlabError("That model is no longer on the plot. Choose another point.")
     return with_fitting_knots(
-        lab.analysis.with_card(replace(card, spec=tidied(specs[value]), locked=())), lab.browser
+        lab.analysis.with_card(replace(card, spec=tidied(specs[value]), locked=())), lab.browser, card.id
     )
 
 

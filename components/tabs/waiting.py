@@ -17,6 +17,6 @@ def block(lab: Lab, title: str, parts: Callable[[Lab, Card, Fit], list[Any]], wi
     try:
         return section(title, *parts(lab, *lab.selected), wide=wide)
     except Pending as work:
-        return section(title, working(work.done), wide=wide)
+        return section(title, working(work.done), note("Leaving this tab cancels it."), wide=wide)
     except KnotlabError as error:
         return section(title, note(str(error)), wide=wide)

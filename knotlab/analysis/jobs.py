@@ -18,11 +18,14 @@ from knotlab.models import progress
 from .cache import CACHE
 
 T = TypeVar("T")
-ABANDONED = 2.0  # seconds without a request
-SMALL_TABLE = 5000  # rows. Small tables have a queue of their own, so a class never waits behind a large one.
-JOBS_A_BROWSER = 8
+# A job is abandoned after half its age without a request, within these seconds: with several workers, the
+# requests for an old job may go to the others for a while.
+ABANDONED = (2.0, 10.0)
+SMALL_TABLE = 5000  # rows
+JOBS_A_BROWSER = {"small": 8, "large": 2, "fit": 2}
 
-_LANES = {small: futures.ThreadPoolExecutor(2, "job") for small in (True, False)}
+# Small tables and first fits have queues of their own, so neither waits behind a large search.
+_LANES = {lane: futures.ThreadPoolExecutor(3, "job") for lane in JOBS_A_BROWSER}
 _jobs: dict[Hashable, "Job"] = {}
 _lock = threading.Lock()
 
@@ -41,6 +44,7 @@ class _Stopped(Exception):
 @dataclass
 class Job:
     key: Hashable
+    lane: str
     browser: str
     asked: float = field(default_factory=time.monotonic)
     started: float = 0.0
@@ -49,7 +53,8 @@ class Job:
 
     def checkpoint(self, done: float) -> None:
         self.done, now = done, time.monotonic()
-        if now - self.asked > ABANDONED or not threading.main_thread().is_alive():
+        patience = min(max((now - self.started) / 2, ABANDONED[0]), ABANDONED[1])
+        if now - self.asked > patience or not threading.main_thread().is_alive():
             raise _Stopped
         if now - self.started > LIMITS.job_seconds:
             raise _Stopped(
@@ -71,19 +76,19 @@ class Job:
                 del _jobs[self.key]
 
 
-def result(key: Hashable, compute: Callable[[], T], rows: int, browser: str, wait: float, size: int = 0) -> T:
+def result(key: Hashable, compute: Callable[[], T], lane: str, browser: str, wait: float, size: int = 0) -> T:
     """The result if it comes within `wait` seconds; otherwise `Pending`. A full queue is also `Pending`."""
     if (value := CACHE.peek(key)) is not None:
         return value
+    if progress.listener.get():  # already inside a job
+        return CACHE.get(key, compute, lambda value: size)
     with _lock:
         if (job := _jobs.get(key)) is None:
-            if (
-                len(_jobs) >= LIMITS.jobs
-                or sum(j.browser == browser for j in _jobs.values()) >= JOBS_A_BROWSER
-            ):
+            queue = [other.browser for other in _jobs.values() if other.lane == lane]
+            if len(queue) >= LIMITS.jobs or queue.count(browser) >= JOBS_A_BROWSER[lane]:
                 raise Pending
-            job = _jobs[key] = Job(key, browser)
-            job.future = _LANES[rows <= SMALL_TABLE].submit(job.run, compute, size)
+            job = _jobs[key] = Job(key, lane, browser)
+            job.future = _LANES[lane].submit(job.run, compute, size)
         job.asked = time.monotonic()
     if futures.wait([job.future], wait).done and (value := job.future.result()) is not None:
         return value

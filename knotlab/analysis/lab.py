@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -28,6 +28,7 @@ from .state import Analysis, Card, Source
 
 T = TypeVar("T")
 PATIENCE = 0.2  # seconds that one request waits for slow work, in all
+QUICK_CELLS = 300_000  # rows × terms that least squares fits within a request; more is a job
 FIT_BYTES = 40  # for each row: what a fit comes to hold once its residuals and leverages are read
 
 
@@ -118,9 +119,12 @@ class Lab:
     def fit(self, spec: Spec) -> Fit:
         if spec not in self._fits:
             rows = self.observations(spec)
-            self._fits[spec] = CACHE.get(
-                ("fit", self.key, spec), lambda: fit_model(rows, spec), lambda fit: FIT_BYTES * fit.n
-            )
+            compute, size = partial(fit_model, rows, spec), FIT_BYTES * rows.n
+            direct = spec.family == "gaussian" and not spec.estimator and SHAPES[spec.model].basis is not None
+            if rows.n * (rows.z.shape[1] + 1) <= (QUICK_CELLS if direct else jobs.SMALL_TABLE):
+                self._fits[spec] = CACHE.get(("fit", self.key, spec), compute, lambda fit: size)
+            else:
+                self._fits[spec] = self.slow("fit", spec, compute, size, lane="fit")
         return self._fits[spec]
 
     def in_passing(self, card: Card) -> Fit:
@@ -152,13 +156,12 @@ class Lab:
             raise KnotlabError("No model is showing. Add one, or show a hidden one.")
         return card, self.fit(card.spec)
 
-    def slow(self, name: Hashable, spec: Spec, compute: Callable[[], T], size: int = 0) -> T:
+    def slow(self, name: Hashable, spec: Spec, compute: Callable[[], T], size: int = 0, lane: str = "") -> T:
         """`compute()` as a job, which raises `Pending` until it is done."""
         wait = max(self._deadline - time.monotonic(), 0)
+        lane = lane or ("small" if len(self.selection.used) <= jobs.SMALL_TABLE else "large")
         try:
-            return jobs.result(
-                (name, self.key, spec), compute, len(self.selection.used), self.browser, wait, size
-            )
+            return jobs.result((name, self.key, spec), compute, lane, self.browser, wait, size)
         except jobs.Pending:
             self.pending = True
             raise

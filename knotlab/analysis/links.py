@@ -17,6 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
+from knotlab.models.knots import check_count
 from knotlab.models.rules import checked
 
 from .requests import HOLDOUT, SEED
@@ -58,6 +59,8 @@ def validated(analysis: Analysis) -> Analysis:
     rows = max(len(analysis.excluded), len(analysis.view.picked))
     LIMITS.check("exclusions", rows, f"That is {rows:,} rows picked by hand", "Use a filter instead.")
     LIMITS.check("filters", len(analysis.filters), f"That is {len(analysis.filters)} filters", "Remove one.")
+    for card in analysis.cards:
+        check_count(len(card.spec.knots or ()))
     HOLDOUT.checked(analysis.holdout)
     SEED.checked(analysis.seed)
     if len({card.id for card in analysis.cards}) < count or any(

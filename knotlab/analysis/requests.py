@@ -16,8 +16,9 @@ from knotlab.models.observations import Observations
 from knotlab.models.parameters import Parameter
 from knotlab.models.rules import DEFAULTS, checked
 from knotlab.models.spec import Spec
+from knotlab.models.terms import labels
 
-from .rows import Filter, Selection, axis_of, column_named, select
+from .rows import Filter, Selection, axis_of, column_named, select, typed
 
 HOLDOUT = Parameter("holdout", "Test rows", "number", 0, 0.9)
 SEED = Parameter("seed", "Seed", "whole", 0, 2**31)
@@ -30,6 +31,7 @@ class Request:
     x: str
     y: str
     spec: Spec
+    seed: int
 
     def fit(self) -> Fit:
         return fit_model(Observations(self.selection.training, self.x, self.y, self.spec), self.spec)
@@ -43,6 +45,13 @@ def as_frame(data: Any) -> pd.DataFrame:
     return frame if all(isinstance(name, str) for name in frame.columns) else frame.rename(columns=str)
 
 
+def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy as the reader would give it: rows numbered from 0, and columns of numbers, dates or text."""
+    columns = {name: typed(frame[column_named(frame, name)]) for name in frame}
+    columns = {name: values if is_quantity(values) else labels(values) for name, values in columns.items()}
+    return pd.DataFrame(columns).reset_index(drop=True)
+
+
 def as_tuple(value: Any) -> tuple[Any, ...]:
     """One value or several, as a tuple."""
     if isinstance(value, np.ndarray):
@@ -53,13 +62,15 @@ def as_tuple(value: Any) -> tuple[Any, ...]:
 def requested(frame: pd.DataFrame, x: str, y: str, model: str, options: Mapping[str, Any]) -> Request:
     x, y = column_named(frame, str(x)), column_named(frame, str(y))
     spec = spec_of(frame, x, y, {"model": model, **options})
+    if not isinstance(options.get("where") or {}, Mapping):
+        raise KnotlabError('where takes a dict of columns and their values, such as {"ZipCode": 98105}.')
     filters = [filter_of(frame, name, rule) for name, rule in dict(options.get("where") or {}).items()]
     exclude = as_tuple(options.get("exclude", ()))
     if absent := [label for label in exclude if label not in frame.index]:
         raise KnotlabError(f"The table has no row {absent[0]} to exclude. Give labels from its index.")
     excluded = np.flatnonzero(frame.index.isin(exclude)).tolist() if exclude else []
     split = HOLDOUT.checked(options.get("holdout", 0)), SEED.checked(options.get("seed", 1))
-    return Request(select(frame, x, y, [spec], filters, excluded, *split), x, y, spec)
+    return Request(select(frame, x, y, [spec], filters, excluded, *split), x, y, spec, split[1])
 
 
 def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> Spec:

@@ -100,7 +100,7 @@ def select(
     if x == y:
         raise KnotlabError(f"x and y are both {x}. Choose two different columns.")
     names = dict.fromkeys([x, y, *(name for spec in specs for name in spec.columns)])
-    frame = pd.DataFrame({name: _typed(table[column_named(table, name)]) for name in names}, copy=False)
+    frame = pd.DataFrame({name: typed(table[column_named(table, name)]) for name in names}, copy=False)
     keep, left_out = np.ones(len(frame), dtype=bool), {}
 
     def drop(rows: Array, reason: str) -> Array:
@@ -152,7 +152,7 @@ def select(
     return Selection(frame, used, usable[~keep[usable]], np.flatnonzero(by_hand), left_out)
 
 
-def _typed(column: pd.Series) -> pd.Series:
+def typed(column: pd.Series) -> pd.Series:
     """A column of Python objects as numbers or dates, where that is what they all are."""
     if column.dtype != object:
         return column

@@ -14,6 +14,7 @@ from knotlab.models.axis import is_dated, is_quantity
 from knotlab.models.families import suggested_family
 from knotlab.models.knots import knots_of, placed
 from knotlab.models.rules import DEFAULTS, checked, refusal, stray_settings
+from knotlab.models.search import with_found_knots
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
@@ -84,7 +85,8 @@ def on_sample(key: str, browser: str) -> Analysis:
 
 def tidied(spec: Spec) -> Spec:
     """`spec` without the settings that have lost their meaning."""
-    return checked(replace(spec, **{name: DEFAULTS[name] for name in stray_settings(spec)}))
+    lost = [*stray_settings(spec), "penalties"]  # on the page, a smooth's penalty is always chosen afresh
+    return checked(replace(spec, **{name: DEFAULTS[name] for name in lost}))
 
 
 def with_family(spec: Spec, family: str) -> Spec:
@@ -141,21 +143,41 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
     return with_fitting_knots(moved.with_view(picked=()), browser)
 
 
-def with_fitting_knots(analysis: Analysis, browser: str) -> Analysis:
-    """Give every model its knots by position, and move those that no longer fit the rows."""
+def with_fitting_knots(analysis: Analysis, browser: str, only: int | None = None) -> Analysis:
+    """Give every model, or `only` one, its knots by position on the analysis's rows.
+
+    Searched knots are searched for again, so none rests on a row that is now left out. Others move only if
+    they no longer fit.
+    """
     lab = Lab(analysis, browser)
-    cards = [_refitted(lab, card) if SHAPES[card.spec.model].knotted else card for card in analysis.cards]
+    cards = [
+        _refitted(lab, card) if SHAPES[card.spec.model].knotted and only in (None, card.id) else card
+        for card in analysis.cards
+    ]
     return replace(analysis, cards=tuple(cards))
+
+
+def searched(lab: Lab, card: Card, count: int | str) -> Card:
+    """The card with `count` knots found beside its locked ones."""
+    spec, rows = card.spec, lab.observations(card.spec)
+    fixed = tuple(knot for knot in card.locked if spec.knots_from == "given" or knot in spec.fixed)
+    asked = checked(replace(spec, knots=card.locked, fixed=fixed, find_knots=count, knots_from="searched"))
+    return replace(card, spec=lab.slow("search", asked, lambda: with_found_knots(rows, asked)))
 
 
 def _refitted(lab: Lab, card: Card) -> Card:
     spec = card.spec
+    if spec.find_knots is not None:
+        return searched(lab, card, spec.find_knots)
+    if spec.knots_from == "searched":
+        try:
+            return searched(lab, card, len(spec.knots or ()) - len(card.locked))
+        except KnotlabError:
+            spec = replace(spec, knots_from="dragged")
     try:
         rows = lab.observations(spec)
     except KnotlabError:
-        return card
-    if spec.find_knots is not None:
-        return replace(card, spec=lab.fit(spec).spec)
+        return replace(card, spec=spec)
     knots = knots_of(rows, spec) if spec.knots is None else spec.knots
     spec = replace(spec, knots=knots, n_knots=None, df=None, placement=None)
     inside = [knot for knot in knots if rows.x[0] < knot < rows.x[-1]]
@@ -178,10 +200,17 @@ def rounded(knots: tuple[float, ...], span: float) -> tuple[float, ...]:
     return tuple(round(knot, 4 - int(np.floor(np.log10(span)))) for knot in knots)
 
 
+def unsearched(spec: Spec) -> Spec:
+    """After a change by hand, searched knots are no longer the search's answer, though they still count."""
+    return replace(spec, knots_from="dragged") if spec.knots_from == "searched" else spec
+
+
 def with_knots(card: Card, knots: Any, knots_from: str | None = None) -> Card:
     """The card on other knots. Locks and marks stay with the knots that stay."""
     knots = tuple(sorted(knots))
     fixed = tuple(knot for knot in card.spec.fixed if knot in knots)
-    spec = replace(card.spec, knots=knots, fixed=fixed, knots_from=knots_from or card.spec.knots_from)
+    spec = replace(
+        card.spec, knots=knots, fixed=fixed, knots_from=knots_from or unsearched(card.spec).knots_from
+    )
     spec = replace(spec, n_knots=None, df=None, placement=None)
     return replace(card, spec=spec, locked=tuple(knot for knot in card.locked if knot in knots))

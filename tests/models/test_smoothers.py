@@ -143,7 +143,8 @@ def test_adjusted_y_keeps_its_residual_about_the_drawn_curve(options):
     rows, scale = fit.observations, np.log if fit.spec.log_y else np.asarray
     level = rows.group.codes(frame.g)[rows.order]
     drawn = np.choose(level, [fit.band(rows.along(rows.x, j)).fit for j in range(3)])
-    assert_allclose(scale(adjusted_y(fit)) - scale(drawn), fit.residuals, atol=1e-9)
+    adjusted = adjusted_y(fit, rows.points(), fit.response(rows.y))
+    assert_allclose(scale(adjusted) - scale(drawn), fit.residuals, atol=1e-9)
 
 
 def test_partial_residuals_lie_about_each_terms_curve():

@@ -1,0 +1,14 @@
+"""The production server's settings. docs/teaching.md explains the variables."""
+
+import os
+
+bind = f"{os.environ.get('HOST', '127.0.0.1')}:{os.environ.get('PORT', '8050')}"
+workers = int(os.environ.get("WEB_CONCURRENCY", "2"))
+worker_class = "gthread"
+threads = 16
+preload_app = True  # workers share the libraries' memory, and a replacement starts at once
+keepalive = 75
+graceful_timeout = 5  # within the ten seconds that container engines allow
+control_socket_disable = True
+accesslog = None
+wsgi_app = "app:server"

@@ -1,0 +1,231 @@
+"""The fit that `knotlab.fit` returns. docs/api.md is its manual."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from knotlab.models import breaks, complexity, nested, partial, prediction, search, selection, slopes
+from knotlab.models.basis_fit import BasisFit
+from knotlab.models.findings import findings
+from knotlab.models.fit import Fit as Model
+from knotlab.models.fitting import with_knots
+from knotlab.models.parameters import Parameter
+from knotlab.models.paths import coefficient_path
+from knotlab.models.posterior import breakpoint_posterior
+from knotlab.models.rules import checked
+from knotlab.models.scores import held_out_scores
+from knotlab.models.smoothness import smooths
+from knotlab.models.validation import cross_validate
+
+from . import formats
+from .analysis.requests import Request, as_frame, as_tuple
+from .errors import KnotlabError
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+FOLDS = Parameter("folds", "Folds", "whole", 2, 1000)
+
+
+class Fit:
+    """A fitted model. Everything beyond its coefficients is computed when asked for."""
+
+    def __init__(self, model: Model, request: Request, notes: list[str]) -> None:
+        self._model, self._request, self._notes = model, request, notes
+        self._axis = model.observations.axis
+
+    def __repr__(self) -> str:
+        model = self._model
+        return f"<Fit {model.spec.model}: {self._request.y} on {self._request.x}, {formats.count(model.n, 'row')}>"
+
+    # The three tables and prediction
+
+    def summary(self) -> Mapping[str, Any]:
+        """n, r2, aic and the other figures, each computed when first read; `None` where not defined."""
+        return self._model.summary()
+
+    def terms(self) -> pd.DataFrame:
+        """The coefficients, in the units of the data."""
+        return self._model.terms()
+
+    def rows(self) -> pd.DataFrame:
+        """The fitted value, residual and influence of each row used, under the table's index."""
+        return self._model.rows()
+
+    def predict(self, frame: Any, interval: str = "confidence", level: float = 0.95) -> pd.DataFrame:
+        """The mean response of new rows, with its confidence interval or their prediction interval."""
+        return self._model.predict(as_frame(frame), interval, level)
+
+    def prediction_table(self, frame: Any, level: float = 0.95) -> pd.DataFrame:
+        """Both intervals, and a note on each row that is extrapolated, incomplete or has an unseen level."""
+        return prediction.prediction_table(self._model, as_frame(frame), level)
+
+    def forecast(self, steps: int = 12, level: float = 0.95) -> pd.DataFrame:
+        """The next steps of a series, with its season, lags and errors carried forward."""
+        return prediction.forecast(self._model, steps, level)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was reinterpreted in the file, left out of the rows or dropped from the model."""
+        left_out = self._request.selection.left_out.items()
+        return [
+            *self._notes,
+            *(f"Left out {formats.count(n, 'row')}: {why}." for why, n in left_out),
+            *self._model.notes,
+        ]
+
+    # The curve
+
+    def with_knots(self, knots: Iterable[Any]) -> "Fit":
+        """A new fit with these knots, in a time that does not depend on the number of rows."""
+        model = with_knots(self._model, as_tuple(knots))
+        return Fit(model, replace(self._request, spec=model.spec), self._notes)
+
+    def equation(self) -> str:
+        """In the table's column names, a line for each segment."""
+        from .export.notation import Notation
+
+        return str(Notation(self._model))
+
+    @property
+    def has_segments(self) -> bool:
+        return slopes.has_segments(self._model)
+
+    def segments(self) -> pd.DataFrame:
+        """The slope of each straight segment, then the change of slope at each knot."""
+        return slopes.segments(self._model)
+
+    def slope(self, x: Any) -> pd.DataFrame:
+        """The curve's slope at each x, with its 95% interval."""
+        at = np.array([self._axis.position(value) for value in as_tuple(x)])
+        return pd.DataFrame(vars(slopes.slope_curve(self._model, at))).rename(columns={"fit": "slope"})
+
+    def plot(self) -> "Figure":
+        """The points, curve and band as a Plotly figure."""
+        from plotly.graph_objects import Figure
+
+        from knotlab.components.plot import fit_figure
+
+        return Figure(fit_figure(self._request.selection, self._model))
+
+    # Breaks
+
+    def breakpoints(self) -> pd.DataFrame:
+        """Each found knot with its 95% confidence set, which runs from lower to upper, perhaps in `pieces`."""
+        found, values = breaks.breakpoints(self._model), self._axis.values
+        table = pd.DataFrame(
+            {k: values([getattr(each, k) for each in found]) for k in ("estimate", "lower", "upper")}
+        )
+        table["se"] = [each.se for each in found]
+        table["pieces"] = [[tuple(values(piece)) for piece in each.pieces] for each in found]
+        return table.assign(
+            on_limit=[each.on_limit for each in found], method=[each.method for each in found]
+        )
+
+    def break_test(self, more: bool = False) -> dict[str, Any]:
+        """Is there a break or, with `more`, one more than this fit has? Valid after searching."""
+        return asdict(breaks.break_test(self._model, more))
+
+    def _knotted(self, index: int) -> BasisFit:
+        count = len(self._model.spec.knots or ())
+        if not isinstance(self._model, BasisFit) or index not in range(count):
+            raise KnotlabError(f"There is no knot {index}: this fit has {count}, counted from 0.")
+        return self._model
+
+    def landscape(self, index: int = 0) -> pd.DataFrame:
+        """The error for each position of one knot, with the others held."""
+        found = search.landscape(self._knotted(index), index)
+        return pd.DataFrame({"x": self._axis.values(found.x), "error": found.error, "allowed": found.allowed})
+
+    def knot_counts(self) -> pd.DataFrame:
+        """What `find_knots="auto"` weighs: the best knots for each count, their criteria, and which it chooses."""
+        asked = checked(replace(self._model.spec, knots=(), fixed=(), find_knots="auto"))
+        tried = search.knot_counts(self._model.observations, asked)
+        table = pd.DataFrame(map(vars, tried.counts))
+        table["knots"] = [list(self._axis.values(knots)) for knots in table["knots"]]
+        return table.assign(chosen=table.index == tried.chosen)
+
+    def breakpoint_posterior(self, index: int = 0) -> pd.DataFrame:
+        """For a Bayesian fit, the posterior density of one knot's position."""
+        found = breakpoint_posterior(self._knotted(index), index)
+        return pd.DataFrame({"x": self._axis.values(found.x), "density": found.density})
+
+    # Other terms and diagnostics
+
+    def partial_residuals(self) -> pd.DataFrame:
+        """A column for each predictor, centred as in R, under the table's index."""
+        model, rows = self._model, self._model.observations
+        columns = {
+            name: rows.in_frame_order(partial.partial_residuals(model, j).residuals)
+            for j, name in enumerate(partial.predictors(model))
+        }
+        return pd.DataFrame(columns, index=rows.frame.index)
+
+    def smooths(self) -> pd.DataFrame:
+        """Each smooth's edf, and whether its basis is large enough."""
+        return smooths(self._model)
+
+    def findings(self) -> list[str]:
+        """What stands out in the residuals, in plain words."""
+        return [
+            f"{each.text} Remedy: {each.remedy.label}." if each.remedy else each.text
+            for each in findings(self._model)
+        ]
+
+    def compare(self, other: "Fit") -> dict[str, Any]:
+        """The F or likelihood-ratio test between two fits. Where none is valid, `method` is None."""
+        if not isinstance(other, Fit):
+            raise KnotlabError("compare takes another result of knotlab.fit.")
+        return asdict(nested.compare(self._model, other._model))
+
+    def group_test(self) -> dict[str, Any]:
+        """Whether the groups' curves differ."""
+        return asdict(nested.group_test(self._model))
+
+    # Validation
+
+    def cross_validate(self, folds: int = 10) -> dict[str, Any]:
+        """The mean squared error and its standard error, choosing knots and penalties again in each fold."""
+        found = cross_validate(
+            self._model.observations, self._request.spec, FOLDS.checked(folds), self._request.seed
+        )
+        if found.reason:
+            raise KnotlabError(found.reason)
+        return {"mse": found.error, "se": found.se, "folds": found.fold_errors.tolist()}
+
+    def score(self, frame: Any = None) -> dict[str, float]:
+        """n, mse, rmse, mae, r2, log_loss and auc on `frame` or, without one, on the held-out rows."""
+        test = self._request.selection.test if frame is None else as_frame(frame)
+        if test.empty:
+            raise KnotlabError("There are no rows to score. Give some, or fit with holdout=0.2.")
+        return {
+            k: v for k, v in vars(held_out_scores(self._model, test)).items() if not isinstance(v, np.ndarray)
+        }
+
+    def complexity(self) -> pd.DataFrame:
+        """Training and cross-validated error against the degree, the number of knots or the penalty."""
+        return _curve(
+            complexity.complexity_curve(self._model.observations, self._model.spec, seed=self._request.seed)
+        )
+
+    def select_features(self, method: str = "recursive") -> pd.DataFrame:
+        """Cross-validated error against the number kept, by `univariate`, `recursive` or `pcr`."""
+        rows, spec = self._model.observations, self._model.spec
+        curve = selection.select_features(rows, spec, method, seed=self._request.seed)
+        return _curve(curve).assign(covariates=[list(spec.covariates) for spec in curve.specs])
+
+    def coefficient_path(self) -> pd.DataFrame:
+        """The coefficients for each penalty, or each number of components."""
+        if (found := coefficient_path(self._model)) is None:
+            raise KnotlabError("Only ridge, lasso and pcr have a path. Fit with one of those estimators.")
+        return pd.DataFrame(found.estimates, pd.Index(found.values, name=found.setting), found.names)
+
+
+def _curve(curve: complexity.ErrorCurve) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {"value": curve.values, "training": curve.training, "held_out": curve.held_out, "se": curve.se}
+    )
+    return table.assign(best=table.index == curve.best)

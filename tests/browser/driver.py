@@ -1,0 +1,115 @@
+"""The page, as a user handles it."""
+
+from playwright.sync_api import expect
+
+SETTLED = """() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(
+    () => done(document.body.dataset.state === 'idle' && !document.querySelector('.gliding')))))"""
+
+
+class Driver:
+    def __init__(self, page):
+        self.page, self.problems = page, []
+        page.set_default_timeout(30_000)
+        page.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
+        page.on("pageerror", lambda error: self.problems.append(str(error)))
+
+    def open(self, url):
+        self.page.goto(url)
+        self.page.wait_for_selector("#data select")
+        self.page.wait_for_selector("#scatter .main-svg", state="attached")
+        return self.settle()
+
+    def settle(self):
+        while True:
+            self.page.wait_for_selector("body[data-state=idle]", state="attached", timeout=60_000)
+            if self.page.evaluate(SETTLED):
+                return self
+
+    def click(self, name, role="button"):
+        self.page.get_by_role(role, name=name, exact=True).first.click()
+        return self.settle()
+
+    def tab(self, name):
+        return self.click(name, "tab")
+
+    def control(self, label):
+        control = self.page.locator(f':is(input, select)[aria-label="{label}"]').first
+        control.evaluate("element => element.closest('details')?.setAttribute('open', '')")
+        return control
+
+    def choose(self, label, *options):
+        for option in options:
+            self.control(label).select_option(label=option)
+            self.settle()
+        return self
+
+    def type(self, label, text):
+        self.control(label).fill(str(text))
+        self.page.keyboard.press("Enter")
+        return self.settle()
+
+    def tick(self, label):
+        self.control(label).click()
+        return self.settle()
+
+    def upload(self, path, button="Upload"):
+        with self.page.expect_file_chooser() as chooser:
+            self.page.get_by_role("button", name=button, exact=True).click()
+        with self.page.expect_response("**/api/upload"):
+            chooser.value.set_files(path)
+        expect(self.page.locator("#message")).not_to_contain_text("Loading", timeout=60_000)
+        return self.settle()
+
+    def pixel(self, x, y=None):
+        """Where Plotly draws a value, from its own axes."""
+        return self.page.evaluate(
+            """([x, y]) => {
+                const plot = document.querySelector('#scatter .js-plotly-plot'), box = plot.getBoundingClientRect();
+                const {xaxis, yaxis} = plot._fullLayout;
+                return [box.left + xaxis._offset + xaxis.d2p(x),
+                        box.top + yaxis._offset + (y === null ? 20 : yaxis.d2p(y))];
+            }""",
+            [x, y],
+        )
+
+    def click_point(self, x, y):
+        self.page.mouse.move(x, y, steps=2)
+        self.page.wait_for_selector(".hovertext", state="attached")
+        self.page.mouse.click(x, y)
+
+    def handle(self, index=0):
+        return self.page.locator(f'[data-knot].active[data-index="{index}"]')
+
+    def centre(self, index=0):
+        self.handle(index).scroll_into_view_if_needed()
+        box = self.handle(index).bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    def drag(self, x, index=0, release=True):
+        start = self.centre(index)
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(self.pixel(x)[0], start[1], steps=8)
+        if release:
+            self.page.mouse.up()
+            self.settle()
+        return self
+
+    def knots(self):
+        handles = self.page.locator("[data-knot].active").all()
+        return sorted(float(handle.get_attribute("aria-valuenow")) for handle in handles)
+
+    def table(self, selector="#comparison"):
+        """Each row's cells by heading, under its first cell."""
+        head, *rows = self.page.locator(selector).evaluate(
+            """table => [...table.rows].map(row =>
+                [...row.cells].map(cell => (cell.querySelector('button') ?? cell).textContent))"""
+        )
+        return {row[0]: dict(zip(head, row, strict=True)) for row in rows}
+
+    def figure(self, row, column, selector="#comparison"):
+        return float(self.table(selector)[row][column].replace(",", "").replace("−", "-"))
+
+    @property
+    def message(self):
+        return self.page.inner_text("#message")

@@ -1,0 +1,36 @@
+import random
+
+import pytest
+
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.links import from_token
+from knotlab.settings import SETTINGS
+from tests.components.walking import TYPED, assert_table_matches_the_api, mixed_table
+
+CONTROLS = """:is(.columns, header) :is(select, input, [data-knot], button:enabled:not([data-event*='"do"'],
+    [data-event*='delete_upload']), #undo:enabled, #redo:enabled):not([aria-label=Table], [aria-label=Learn], .modebar *):visible"""
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_no_error_and_no_figure_that_differs_from_the_api(lab, server, seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(SETTINGS, "store", server.log.parent / "store")
+    mixed_table().to_csv(tmp_path / "mixed.csv", index=False)
+    dice, page = random.Random(seed), lab.upload(tmp_path / "mixed.csv").page
+    browser = page.context.cookies()[0]["value"]
+    for _ in range(40):
+        page.evaluate("document.querySelectorAll('aside details').forEach(fold => fold.open = true)")
+        controls = page.locator(CONTROLS)
+        control = controls.nth(dice.randrange(controls.count()))
+        kind = control.evaluate("element => element.type ?? 'handle'")
+        if kind == "select-one":
+            control.select_option(index=dice.randrange(control.locator("option").count()))
+        elif kind == "text":
+            control.fill(dice.choice(TYPED))
+            page.keyboard.press("Enter")
+        else:
+            control.press("PageUp" if kind in ("range", "handle") else "Space")
+        lab.settle()
+        if page.locator("#comparison").count():
+            shown = {name: (row["R²"], row["AICc"]) for name, row in lab.table().items()}
+            analysis = from_token(page.url.partition("#")[2], browser)
+            assert_table_matches_the_api(Lab(analysis, browser, patience=60), shown)
