@@ -14,7 +14,7 @@ from .units import Units
 
 HINGE_PLACES, JUMP_PLACES = 30, 100
 MOST_COLUMNS = 600
-TOLL = 2.0  # on the ratio of the searched fit, whose freedom the simulation has only to first order
+TOLL = 8.0  # on the ratio of the searched fit, whose freedom the simulation has only to first order
 REACH = 2.0  # standard errors above the broken fit's correlation, beyond which none is simulated
 
 

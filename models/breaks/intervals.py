@@ -76,6 +76,7 @@ class ConfidenceSet:
         from scipy.special import fdtri
 
         self.profile = profile = Profile(fit, index, nuisance)
+        settled = fit.spec.knots_from == "searched"
         rows, sums, fit = fit.observations, profile.sums, profile.fit
         self.low, _, self.high = np.array([rows.low, *fit.design.knots, rows.high])[index : index + 3]
         at, errors = profile.everywhere()
@@ -94,6 +95,8 @@ class ConfidenceSet:
         if not self.searched.any():
             self.searched[:] = True
         self.best = np.where(self.searched, self.errors, np.inf).argmin()
+        if settled and nuisance is not None:  # a lower error is an artefact of linearising
+            self.best = np.abs(self.at - profile.knot).argmin()
         self.least = max(self.errors[self.best], 0)
         variance = self.least / (self.df - 1) if fit.gaussian else np.nan_to_num(fit.dispersion, nan=1.0)
         self.scale = None if fit.gaussian else variance

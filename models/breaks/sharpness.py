@@ -29,22 +29,28 @@ def smooth_rival(null: BasisFit, broken: BasisFit) -> Rival:
     extra = broken.edf - null.edf
     highest = (null.design.basis.degree or 0) + int(extra / rows.groups) + 2
     powers = units.polynomials(min(highest, max(units.size // (2 * rows.groups), 2)))
-    rivals = []
+    degrees, added, misfits = [0], [extra], [residuals]  # of the breaks, and then of each polynomial
     for degree in range(1, powers.shape[1]):
         columns = orthonormal(np.column_stack([base, units.curve(powers[:, : degree + 1])]))
-        if (added := columns.shape[1] - base.shape[1]) == 0:
-            continue
-        pair = np.column_stack([residuals, response - columns @ (columns.T @ response)])
-        better = int(np.square(pair).sum(axis=0).argmin())
-        spare = max(units.size - base.shape[1] - (extra, added)[better], 1)
-        phi = units.excess_correlation(pair[:, better], units.size - spare)
-        white = units.whiten(pair, phi)
-        apart, noise = np.square(white[:, 1] - white[:, 0]), np.square(white[:, better])
-        variance = max(noise.mean(), apart @ noise / max(apart.sum(), 1e-300)) * units.size / spare
-        difference = np.diff(np.square(white).sum(axis=0))[0] / max(variance, 1e-300)
-        rivals.append(Rival(degree, float(difference + CHARGE * (added - extra))))
-    best = min(rivals, key=lambda rival: rival.margin, default=Rival(0, 0.0))
-    line = [
-        rival for rival in rivals if rival.degree == 1 and rival.margin < min(best.margin + 3 * CHARGE, 0)
-    ]
-    return line[0] if line else best
+        if columns.shape[1] > base.shape[1]:
+            degrees.append(degree)
+            added.append(columns.shape[1] - base.shape[1])
+            misfits.append(response - columns @ (columns.T @ response))
+    if len(degrees) == 1:
+        return Rival(0, 0.0)
+    # The errors' structure is read from whichever fits best.
+    spare = np.maximum(units.size - base.shape[1] - np.array(added), 1)
+    best = int((np.square(misfits).sum(axis=1) / spare).argmin())
+    white = units.whiten(
+        np.transpose(misfits), units.excess_correlation(misfits[best], units.size - spare[best])
+    )
+    noise = np.square(white[:, best]) * units.size / spare[best] + 1e-100
+    excess = np.square(white).sum(axis=0) - np.square(white[:, 0]).sum()
+    charges = CHARGE * (np.array(added) - extra)
+    margins = excess / noise.mean() + charges
+    rival = 1 + int(margins[1:].argmin())
+    if degrees[1] == 1 and margins[1] < min(margins[rival] + 3 * CHARGE, 0):
+        rival = 1
+    apart = np.square(white[:, rival] - white[:, 0]) + 1e-100
+    variance = max(noise.mean(), np.average(noise, weights=apart))
+    return Rival(degrees[rival], float(excess[rival] / variance + charges[rival]))

@@ -9,6 +9,7 @@ from ..arrays import Array
 from ..autoregression import Autoregression
 from ..basis_fit import BasisFit
 from ..compression import crossed
+from ..search.working import group_numbers
 from ..series import gaps
 
 MOST_UNITS = 200
@@ -23,7 +24,7 @@ class Units:
         rows = self.rows = fit.observations
         self.weights, self.errors = fit.working_weights if weights is None else weights, fit.spec.errors
         self.index = np.empty(rows.n, int)
-        level = np.zeros(rows.n) if rows.by is None else rows.by[:, 1:] @ np.arange(1, rows.groups)
+        level = group_numbers(rows)
         most = max(MOST_UNITS // rows.groups, 4 * fit.design.basis.size + 8)
         self.size, self.serial, firsts = 0, self.errors != "robust", []
         for group in range(rows.groups):

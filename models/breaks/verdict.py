@@ -86,7 +86,7 @@ def _judged(evidence: Evidence, null: BasisFit, broken: BasisFit | None) -> tupl
     plain = f"the curve with {formats.count(held, 'knot')}" if held else plain
     p = f"p = {formats.p_value(evidence.p_value)}"
     if evidence.p_value > LEVEL or broken is None:
-        if not null.exact and evidence.spare < FEWEST_SPARE or math.isnan(evidence.statistic):
+        if (not null.exact and evidence.spare < FEWEST_SPARE) or math.isnan(evidence.statistic):
             cause = "neighbouring rows are too alike" if evidence.phi > 0.5 else "there are too few rows"
             return (
                 "unclear",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..knots import checked_knots
 from ..observations import Observations
 from ..spec import Spec
-from .counts import KnotCount, KnotCounts, knot_counts
+from .counts import Counting, KnotCount, KnotCounts, knot_counts
 from .optimum import best_knots
 from .profile import Landscape, landscape, nearest_optimum, on_limit
 from .segments import default_min_points
@@ -27,8 +27,8 @@ def with_found_knots(observations: Observations, spec: Spec) -> Spec:
     """`spec` with `find_knots` more knots than it holds."""
     held = checked_knots(observations, spec.knots or ())
     if spec.find_knots == "auto":
-        tried = knot_counts(observations, spec)
-        knots = tried.counts[tried.chosen].knots
+        counting = Counting(observations, spec)
+        knots = counting.tried[counting.chosen].knots
     else:
         knots = best_knots(observations, replace(spec, knots=held), int(spec.find_knots or 0)).knots or ()
     fixed = held if spec.knots_from == "given" else spec.fixed

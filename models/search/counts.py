@@ -10,8 +10,8 @@ from ..spec import Spec
 MOST = 10
 SHOWN = 3  # counts up to this are always tried
 PATIENCE = 2  # counts past the best BIC
-LEVEL = 0.025  # for the step up from a supported count
-STRICT = 0.004  # for a step up from one that is not, where missing knots may have hidden the earlier steps
+LEVEL = 0.02  # for the step up from a supported count
+STRICT = 0.001  # for a step up from one that is not, where missing knots may have hidden the earlier steps
 
 
 @dataclass(frozen=True)
@@ -29,28 +29,36 @@ class KnotCounts:
     chosen: int
 
 
-def knot_counts(observations: Observations, spec: Spec) -> KnotCounts:
+class Counting:
     """The largest count, up to the one with the best BIC, whose last knot passes the break test.
 
     The knots of `spec` are held.
     """
-    from ..breaks.ladder import Ladder  # which itself searches
 
-    ladder = Ladder.of(observations, replace(spec, knots=checked_knots(observations, spec.knots or ())))
-    counts: list[KnotCount] = []
-    best = 0
-    for count in range(MOST + 1):
-        fit = ladder.fit_or_none(count) if count else ladder.fit(0)
-        if fit is None or (count and fit.df_residual < 1):
-            break
-        p_value = ladder.evidence(count).p_value if count else math.nan
-        counts.append(KnotCount(count, fit.spec.knots or (), fit.deviance, fit.bic, p_value))
-        if fit.exact or fit.bic < counts[best].bic:
-            best = count
-        if fit.exact or count >= max(SHOWN, best + PATIENCE):
-            break
-    chosen = 0
-    for row in counts[1 : best + 1]:
-        if row.p_value <= (LEVEL if chosen == row.count - 1 else STRICT):
-            chosen = row.count
-    return KnotCounts(tuple(counts), chosen)
+    def __init__(self, observations: Observations, spec: Spec) -> None:
+        from ..breaks.ladder import Ladder  # which itself searches
+
+        held = checked_knots(observations, spec.knots or ())
+        self.ladder = ladder = Ladder.of(observations, replace(spec, knots=held))
+        self.tried: list[KnotCount] = []
+        best = 0
+        for count in range(MOST + 1):
+            fit = ladder.fit_or_none(count) if count else ladder.fit(0)
+            if fit is None or (count and fit.df_residual < 1):
+                break
+            self.tried.append(KnotCount(count, fit.spec.knots or (), fit.deviance, fit.bic, math.nan))
+            if fit.exact or self.tried[count].bic < self.tried[best].bic:
+                best = count
+            if fit.exact or count >= max(SHOWN, best + PATIENCE):
+                break
+        self.chosen = 0
+        for count in range(1, best + 1):
+            if ladder.evidence(count).p_value <= (LEVEL if self.chosen == count - 1 else STRICT):
+                self.chosen = count
+
+
+def knot_counts(observations: Observations, spec: Spec) -> KnotCounts:
+    """What `find_knots="auto"` weighs, with the test of every count that it tried."""
+    counting = Counting(observations, spec)
+    tested = [replace(row, p_value=counting.ladder.evidence(row.count).p_value) for row in counting.tried[1:]]
+    return KnotCounts((counting.tried[0], *tested), counting.chosen)

@@ -11,11 +11,13 @@ PLACES = 110
 MOST_COLUMNS = 1200
 BEAM = 40
 KICKS = 50
-PATIENCE = 2  # rounds of kicks that find nothing better
 
 
-def grid_places(sums: Sums, rule: SegmentRule, size: int) -> Array:
-    """About `size` allowed places, even in rank and spaced so that two can be as close as the rule allows."""
+def grid_places(sums: Sums, rule: SegmentRule, size: int, shift: float = 0.0) -> Array:
+    """About `size` allowed places, even in rank and spaced so that two can be as close as the rule allows.
+
+    They are moved along by `shift` of their spacing.
+    """
     values, closest = rule.values, max(rule.least - rule.continuous, 1)
     step = len(values) / size
     if step < 0.75 and rule.continuous:
@@ -24,7 +26,7 @@ def grid_places(sums: Sums, rule: SegmentRule, size: int) -> Array:
     else:
         parts = min(round(closest / step), closest)
         span, parts = (closest, parts) if parts else (int(step), 1)
-        ranks = np.arange(len(values) * parts // span + 1) * span // parts
+        ranks = np.arange(len(values) * parts // span + 1) * span // parts + int(shift * span / parts)
         if rule.continuous:
             even = np.linspace(values[0], values[-1], size // 8)  # for wide gaps between values
             places = np.concatenate([values.take(ranks, mode="clip"), even, rule.span])
@@ -38,9 +40,12 @@ def grid_places(sums: Sums, rule: SegmentRule, size: int) -> Array:
 class Grid:
     """Sets of knots are rows of indices into `places`."""
 
-    def __init__(self, sums: Sums, rule: SegmentRule, count: int) -> None:
+    def __init__(self, sums: Sums, rule: SegmentRule, count: int, known: Array, attempt: int) -> None:
+        """The places include the `known` sets' knots, and the rest differ from one `attempt` to the next."""
         self.rss, self.width, self.count = sums.rss, sums.width, count
-        self.places = grid_places(sums, rule, max(min(PLACES, MOST_COLUMNS // sums.width), 3 * count))
+        size = max(min(PLACES, MOST_COLUMNS // sums.width), 3 * count)
+        self.places = np.union1d(grid_places(sums, rule, size, attempt * 0.618 % 1), known)
+        self.known, self.random = self.places.searchsorted(known), np.random.default_rng(attempt)
         self.size = len(self.places)
 
         if self.size:
@@ -89,10 +94,10 @@ class Grid:
             sets, errors = self._best(sets, errors, max(len(sets) // 2, 12))
         return sets, errors
 
-    def _kicked(self, sets: Array, random: np.random.Generator) -> Array:
+    def _kicked(self, sets: Array) -> Array:
         """Copies with two knots moved at random, half of them to as near each other as the rule allows."""
-        kicked = random.permuted(sets[np.arange(KICKS) % min(len(sets), 5)], axis=1)
-        first, second = random.integers(self.size, size=(2, KICKS))
+        kicked = self.random.permuted(sets[np.arange(KICKS) % min(len(sets), 5)], axis=1)
+        first, second = self.random.integers(self.size, size=(2, KICKS))
         kicked[:, -2] = first
         kicked[:, -1] = np.where(
             (np.arange(KICKS) % 2 == 0) & (self.next[first] < self.size), self.next[first], second
@@ -100,19 +105,26 @@ class Grid:
         return kicked
 
     def starts(self, most: int) -> Array:
-        """Up to `most` different sets of knots, best first, as values of t."""
+        """Up to `most` different sets of knots that are not yet known, best first, as values of t."""
         if self.size < self.count:
             return np.empty((0, self.count))
-        sets, errors = np.arange(self.size)[:, None], np.zeros(self.size)
-        for _ in range(1, self.count):
-            sets, errors = self._grown(sets, BEAM)
+        if len(self.known) and self.count > 2:
+            sets = np.vstack([self._rebuilt(self.known[0]), self._kicked(self.known)])
+        else:
+            sets = np.arange(self.size)[:, None]
+            for _ in range(1, self.count):
+                sets = self._grown(sets, BEAM)[0]
         if self.count > 2 and len(sets):  # every pair has been tried
-            random = np.random.default_rng(0)
             sets, errors = self._exchanged(sets, 2)
-            idle = 0
-            while idle < PATIENCE + self.count // 3 and len(sets):
-                best = errors[0]
-                found, found_errors = self._exchanged(self._kicked(sets, random), 2)
+            if len(sets):
+                found, found_errors = self._exchanged(self._kicked(sets), 2)
                 sets, errors = self._best(np.vstack([sets, found]), np.append(errors, found_errors), BEAM, 2)
-                idle = 0 if errors[0] < best - 1e-9 * self.rss else idle + 1
-        return self.places[sets[:most]]
+        new = ~(sets[:, None, :] == self.known).all(axis=2).any(axis=1)
+        return self.places[sets[new][:most]]
+
+    def _rebuilt(self, knots: Array) -> Array:
+        """Copies with two neighbouring knots taken out and the best pairs put in."""
+        kept = np.array([np.delete(knots, [j, j + 1]) for j in range(self.count - 1)])
+        firsts = np.arange(self.size)
+        parents = np.column_stack([kept.repeat(self.size, axis=0), np.tile(firsts, len(kept))])
+        return self._grown(parents[~self.clash[kept].any(axis=1).ravel()], BEAM)[0]

@@ -13,14 +13,19 @@ from ..design import Design
 from ..knots import check_count
 from ..observations import Observations
 from ..spec import Spec
-from .grid import Grid
+from .grid import PLACES, Grid
 from .partition import best_steps
-from .polish import ROUNDING, hopped, moved, polished
-from .scan import valleys, whole_scan
+from .polish import ROUNDING, looked_round, polished
+from .scan import lowest
 from .segments import SegmentRule
 from .sums import Sums
 from .working import Working, error_of, fitted_or_none, is_plain, to_x, unpenalised
 
+KNOTS_A_GRID = (
+    4  # one more grid must find nothing better for so many knots, or twice as many if it has every x
+)
+ROUGH = 1e-6  # of the error, to which rival sets are settled
+KNOWN = 4  # sets whose knots join the next grid
 STARTS = 12
 RIVALS = 4  # of a working problem's optima, which are then compared by their real error
 MOST_GAPS = 20_000  # in a last look at the whole range, for each of several knots
@@ -38,11 +43,8 @@ class Search:
         """Up to `rivals` local optima of one least-squares problem, best first, as rows of t."""
         sums, rule = Sums(self.held, working), self.rule
         if self.count == 1:
-            at, errors = whole_scan(sums)
-            errors[~rule.allows(at)] = np.inf
-            lowest = np.flatnonzero(valleys(errors))
-            lowest = lowest[np.argsort(errors[lowest], kind="stable")[:200]]
-            sets, errors = at[lowest, None], errors[lowest]
+            at, errors = lowest(sums, rule, 200)
+            sets = at[:, None]
             if sums.continuous and sums.width * sums.degree > 1 and len(sets):
                 sets, errors = polished(sums, rule, sets[:STARTS], rivals)
         else:
@@ -56,26 +58,39 @@ class Search:
         return sets[kept[:rivals]]
 
     def _several(self, sums: Sums, working: Working, rivals: int) -> tuple[Array, Array]:
-        rule, gaps = self.rule, len(sums.middles)
+        rule = self.rule
         if self.held.width == 1 and sums.degree == 0 and not working.autoregression:
-            starts = best_steps(self.rows, working, rule, self.count)
+            sets, errors = polished(sums, rule, best_steps(self.rows, working, rule, self.count), rivals)
         else:
-            starts = Grid(sums, rule, self.count).starts(STARTS)
-        if not len(starts) and (packed := rule.packed(self.count)) is not None:
-            starts = packed[None]
-        sets, errors = polished(sums, rule, starts, rivals)
-        everywhere = np.arange(0, gaps, -(-gaps // MOST_GAPS))
+            sets, errors = self._from_grids(sums, rivals)
+        if not len(sets) and (packed := rule.packed(self.count)) is not None:
+            sets, errors = polished(sums, rule, packed[None])
+        sets[:1], errors[:1] = polished(sums, rule, sets[:1])
         for _ in range(MOST_ROUNDS if len(sets) else 0):
-            best, error = sets[:1], errors[:1]
-            for j in range(self.count):
-                near = sums.cells.searchsorted(best[0, j]) + np.arange(-MOST_GAPS // 8, MOST_GAPS // 8)
-                look = np.append(everywhere, near) if gaps > MOST_GAPS else everywhere
-                best, error = moved(sums, rule, best, error, j, look[None])
-            if sums.continuous and sums.degree == 1:
-                best, error = hopped(sums, rule, best, error)
+            best, error = looked_round(sums, rule, sets[:1], errors[:1], MOST_GAPS)
             if error[0] >= errors[0] * (1 - 1e-10) - ROUNDING * sums.rss:
                 break
             sets[:1], errors[:1] = polished(sums, rule, best)
+        return sets, errors
+
+    def _from_grids(self, sums: Sums, rivals: int) -> tuple[Array, Array]:
+        """Each grid holds the best knots so far, so that no knot is spent on making up for its coarseness."""
+        sets, errors, idle = np.empty((0, self.count)), np.empty(0), 0
+        for attempt in range(MOST_ROUNDS):
+            starts = Grid(sums, self.rule, self.count, sets[:KNOWN], attempt).starts(STARTS)
+            goal = errors[:rivals][-1] if len(errors) else np.inf
+            found, found_errors = polished(sums, self.rule, starts, rivals, goal, ROUGH)
+            better = (
+                len(found)
+                and found_errors[0] < errors.min(initial=np.inf) * (1 - 10 * ROUGH) - TIED * sums.rss
+            )
+            sets, errors = np.vstack([sets, found]), np.append(errors, found_errors)
+            order = np.argsort(errors, kind="stable")
+            first = np.unique(self.rule.values.searchsorted(sets[order]), axis=0, return_index=True)[1]
+            sets, errors = sets[order[np.sort(first)]], errors[order[np.sort(first)]]
+            idle = 0 if better else idle + 1
+            if idle > self.count // (KNOTS_A_GRID if len(sums.cells) > PLACES else 2 * KNOTS_A_GRID):
+                break
         return sets, errors
 
     def spec_at(self, knots: Array) -> Spec:

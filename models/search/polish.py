@@ -1,5 +1,7 @@
 """From sets of knots to the local optima near them, all sets at once."""
 
+from functools import cache
+
 import numpy as np
 
 from ..arrays import Array
@@ -10,9 +12,11 @@ from .sums import Sums
 MOST_ROUNDS = 60
 SETTLED = 1e-11  # of the error
 ROUNDING = 1e-14  # of the error without the knots
-LENGTHS = np.array([2, 1, 0.5, 0.2, 0.05])
+LENGTHS = (2, 1, 0.5, 0.2, 0.05)  # of a Gauss–Newton step
+HOPE = 5  # a set is given up when this many more of its last improvement would not reach the goal
 
 
+@cache
 def _offsets(reach: int, dense: int) -> Array:
     """Every whole number up to `dense` and ever fewer up to `reach`, with both signs."""
     far = dense * 1.4 ** np.arange(1, np.log(max(reach / dense, 1)) / np.log(1.4) + 1)
@@ -20,100 +24,113 @@ def _offsets(reach: int, dense: int) -> Array:
     return np.concatenate([-steps[::-1], [0], steps])
 
 
-def moved(
-    sums: Sums, rule: SegmentRule, sets: Array, errors: Array, j: int, gaps: Array
-) -> tuple[Array, Array]:
-    """Each set with knot `j` at its best place in `gaps`, where that is better."""
-    held = np.delete(sets, j, axis=1)
-    at, options = scan(sums, held, gaps.clip(0, len(sums.middles) - 1))
-    options[~(rule.allows(at) & rule.apart(held, at))] = np.inf
-    best = np.arange(len(sets)), options.argmin(axis=1)
-    better = options[best] < errors - ROUNDING * sums.rss
-    found = np.sort(np.column_stack([held, at[best]]), axis=1)
-    return np.where(better[:, None], found, sets), np.where(better, options[best], errors)
+def _moves(sums: Sums, rule: SegmentRule, sets: Array, gaps: Array) -> Array:
+    """Proposals from each knot's best place in its `gaps` (sets, knots, gaps), found with the others held.
+
+    They make the best move alone, the best two, and so on.
+    """
+    count = sets.shape[1]
+    others = np.nonzero(~np.eye(count, dtype=bool))[1].reshape(count, count - 1)
+    held = sets[:, others].reshape(sets.size, count - 1)
+    at, errors = scan(sums, held, gaps.reshape(sets.size, -1).clip(0, len(sums.middles) - 1))
+    errors[~(rule.allows(at) & rule.apart(held, at))] = np.inf
+    best = np.arange(sets.size), errors.argmin(axis=1)
+    order = errors[best].reshape(sets.shape).argsort(axis=1).argsort(axis=1)
+    made = order[:, None, :] <= np.arange(count)[:, None]
+    return np.where(made, at[best].reshape(len(sets), 1, count), sets[:, None, :])
 
 
-def _gauss_newton(sums: Sums, rule: SegmentRule, sets: Array, lengths: Array = LENGTHS) -> Array:
+def _gauss_newton(sums: Sums, rule: SegmentRule, sets: Array, lengths: tuple[float, ...]) -> Array:
     """Joint steps (Muggeo, 2003), of all knots and of those that do not rest on a value of x."""
     count, size = sets.shape[1], sets.shape[1] * sums.groups
     columns = sums.columns(sets, derivative=True)
     gram, score, floor = columns.gram(columns), by_set(columns.score), by_set(columns.floor)
     roots = inverse_roots(gram[:, :size, :size], floor[:, :size])
     shared, fitted = roots @ gram[:, :size, size:], roots @ score[:, :size, None]
-    coef = np.nan_to_num(roots.transpose(0, 2, 1) @ fitted)
-    slopes = coef * np.tile(np.eye(count), (sums.groups, 1)) * (-sums.degree * columns.side)[:, None, :]
-    information = (
-        slopes.transpose(0, 2, 1) @ (gram[:, size:, size:] - shared.transpose(0, 2, 1) @ shared) @ slopes
+    slopes = (
+        roots.mT @ fitted * np.tile(np.eye(count), (sums.groups, 1)) * (-sums.degree * columns.side)[:, None]
     )
-    gradient = slopes.transpose(0, 2, 1) @ (score[:, size:, None] - shared.transpose(0, 2, 1) @ fitted)
+    information = slopes.mT @ (gram[:, size:, size:] - shared.mT @ shared) @ slopes
+    gradient = slopes.mT @ (score[:, size:, None] - shared.mT @ fitted)
     diagonal = np.einsum("bii->bi", information)
     loose = rule.values.take(rule.values.searchsorted(sets), mode="clip") != sets
-    free = np.stack([diagonal > 0, (diagonal > 0) & loose])
+    free = np.array([diagonal > 0, (diagonal > 0) & loose])
     system = np.where(free[..., None] & free[..., None, :], information, 0)
     system += np.eye(count) * np.where(free, 1e-10 * diagonal, 1)[..., None]
     steps = np.linalg.solve(system, np.where(free[..., None], gradient, 0))[..., 0]
-    proposed = sets + (lengths[:, None, None, None] * np.nan_to_num(steps)).reshape(-1, *sets.shape)
+    proposed = sets + np.multiply.outer(lengths, steps).reshape(-1, *sets.shape)
     return rule.spread(proposed).transpose(1, 0, 2)
 
 
 def _slides(sums: Sums, rule: SegmentRule, sets: Array, reach: int) -> Array:
-    """Two or more neighbouring knots moved by the same number of values, where they are close in any set."""
+    """Runs of knots that are as close as the rule allows, moved together by a number of values. Others are NaN."""
     count, values = sets.shape[1], rule.values
     ranks = values.searchsorted(sets, "right") - 1
-    close = np.diff(ranks, axis=1).min(axis=0) < 2 * rule.least + 2
-    runs = [(a, b) for a in range(count) for b in range(a + 1, count) if close[a:b].all()]
-    if not runs:
-        return np.empty((len(sets), 0, count))
-    moving = np.array([[a <= j <= b for j in range(count)] for a, b in runs])[:, None, :]
-    shifted = ranks[:, None, None, :] + _offsets(reach, 4)[:, None]
-    places = values.take(shifted, mode="clip")
+    close = np.diff(ranks, axis=1) <= rule.least + 2
+    chain = np.cumsum(np.column_stack([np.zeros(len(sets)), ~close]), axis=1)
+    together = np.triu(chain[:, :, None] == chain[:, None, :], 1)
+    first, last = np.nonzero(together.any(axis=0))
+    moving = (first[:, None] <= np.arange(count)) & (np.arange(count) <= last[:, None])
+    places = values.take(ranks[:, None, None, :] + _offsets(reach, 4)[:, None], mode="clip")
     if not rule.continuous:
         places = sums.middles.take(sums.middles.searchsorted(places), mode="clip")
-    return np.sort(np.where(moving, places, sets[:, None, None, :]).reshape(len(sets), -1, count), axis=-1)
+    slid = np.where(moving[:, None, :], places, sets[:, None, None, :])
+    slid[~together[:, first, last]] = np.nan
+    return slid.reshape(len(sets), -1, count)
 
 
-def _jointly(
-    sums: Sums, rule: SegmentRule, sets: Array, errors: Array, proposed: Array
+def _best_of(
+    sums: Sums, rule: SegmentRule, sets: Array, errors: Array, *proposals: Array
 ) -> tuple[Array, Array]:
+    """Each set, or the best of its proposals (sets, proposals, knots) where that is better."""
+    proposed = np.sort(np.concatenate(proposals, axis=1), axis=-1)
     options, accepted = np.full(proposed.shape[:2], np.inf), rule.accepts(proposed)
-    if not accepted.any():
-        return sets, errors
     options[accepted] = errors_of(sums, proposed[accepted])
     best = np.arange(len(sets)), options.argmin(axis=1)
     better = options[best] < errors - ROUNDING * sums.rss
     return np.where(better[:, None], proposed[best], sets), np.where(better, options[best], errors)
 
 
-def hopped(sums: Sums, rule: SegmentRule, best: Array, error: Array) -> tuple[Array, Array]:
-    """One set after the best joint step from a nearby gap. A hinge's error has a ridge at some values of x."""
-    count = best.shape[1]
-    gaps = sums.cells.searchsorted(best[0]) + np.arange(-3, 3)[:, None, None]
-    nearby = np.where(np.eye(count, dtype=bool), sums.middles.take(gaps, mode="clip"), best).reshape(
-        -1, count
-    )
-    return _jointly(
-        sums, rule, best, error, _gauss_newton(sums, rule, nearby, np.ones(1)).reshape(1, -1, count)
-    )
+def looked_round(sums: Sums, rule: SegmentRule, best: Array, error: Array, most: int) -> tuple[Array, Array]:
+    """One set, after a look for each knot at every gap, or at about `most` of them and all that are near."""
+    count, size = best.shape[1], len(sums.middles)
+    own = sums.cells.searchsorted(best[0])
+    gaps = np.tile(np.arange(0, size, -(-size // most)), (count, 1))
+    if size > most:
+        gaps = np.hstack([gaps, own[:, None] + np.arange(-most // 4, most // 4)])
+    proposals = [_moves(sums, rule, best, gaps[None])]
+    if (
+        sums.continuous and sums.degree == 1
+    ):  # a hinge's error has ridges, so step jointly from nearby gaps too
+        middles = sums.middles.take(own + np.arange(-3, 3)[:, None, None], mode="clip")
+        nearby = np.where(np.eye(count, dtype=bool), middles, best).reshape(-1, count)
+        proposals.append(_gauss_newton(sums, rule, nearby, (1,)).reshape(1, -1, count))
+    return _best_of(sums, rule, best, error, *proposals)
 
 
-def polished(sums: Sums, rule: SegmentRule, sets: Array, rivals: int = 1) -> tuple[Array, Array]:
-    """The sets and their errors, best first. A set stops early once it cannot catch the best `rivals`."""
+def polished(
+    sums: Sums,
+    rule: SegmentRule,
+    sets: Array,
+    rivals: int = 1,
+    goal: float = np.inf,
+    settled: float = SETTLED,
+) -> tuple[Array, Array]:
+    """The sets and their errors, best first. A set stops once it cannot catch the best `rivals`, or `goal`."""
     sets, errors = sets.copy(), errors_of(sums, sets)
-    reach = len(rule.values) // 40
-    window, active = _offsets(reach, 8), np.flatnonzero(np.isfinite(errors))
+    reach, active = len(rule.values) // 40, np.flatnonzero(np.isfinite(errors))
     for _ in range(MOST_ROUNDS):
         if not len(active):
             break
         own, error = sets[active], errors[active]
-        for j in range(sets.shape[1]):
-            own, error = moved(sums, rule, own, error, j, sums.cells.searchsorted(own[:, j : j + 1]) + window)
-        proposed = [_slides(sums, rule, own, reach)]
+        moves = _moves(sums, rule, own, sums.cells.searchsorted(own)[..., None] + _offsets(reach, 6))
+        proposals = [moves, _slides(sums, rule, own, reach)]
         if sums.continuous:
-            proposed.append(_gauss_newton(sums, rule, own))
-        own, error = _jointly(sums, rule, own, error, np.concatenate(proposed, axis=1))
+            proposals.append(_gauss_newton(sums, rule, own, LENGTHS[1:3] if sums.degree == 1 else LENGTHS))
+        own, error = _best_of(sums, rule, own, error, *proposals)
         fall = errors[active] - error
         sets[active], errors[active] = own, error
-        goal = np.sort(errors)[:rivals][-1]
-        active = active[(fall > SETTLED * np.abs(error)) & (error - 10 * fall <= goal)]
+        goal = min(goal, np.sort(errors)[:rivals][-1])
+        active = active[(fall > settled * np.abs(error)) & (error - HOPE * fall <= goal)]
     order = np.argsort(errors, kind="stable")[: np.isfinite(errors).sum()]
     return sets[order], errors[order]

@@ -6,7 +6,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..progress import checkpoint
-from .sums import Columns, Sums
+from .columns import Columns
+from .segments import SegmentRule
+from .sums import Sums
 
 BATCH_CELLS = 100_000
 
@@ -83,7 +85,7 @@ def scan(sums: Sums, held: Array, gaps: Array) -> tuple[Array, Array]:
     roots = inverse_roots(others.gram(others), by_set(others.floor)) if others else np.empty(0)
     cells = len(held) * sums.width * (sums.width * (held.shape[1] + 2) + len(sums.signs))
     parts = [_scan(sums, others, roots, gaps[:, batch]) for batch in batches(gaps.shape[1], cells)]
-    return np.hstack([at for at, _ in parts]), finite(np.hstack([error for _, error in parts]))
+    return np.hstack([at for at, _ in parts]), np.hstack([finite(error) for _, error in parts])
 
 
 def _scan(sums: Sums, others: Columns | None, roots: Array, gaps: Array) -> tuple[Array, Array]:
@@ -91,7 +93,7 @@ def _scan(sums: Sums, others: Columns | None, roots: Array, gaps: Array) -> tupl
     at = middles = sums.middles[gaps]
     if sums.continuous and not hinge:
         at = _interleaved(sums.cells[gaps], middles)
-    columns = sums.columns(at, derivative=hinge)
+    columns = sums.columns(at, hinge, gaps if at is middles else np.repeat(gaps, 2, axis=1))
     rss, own, score = np.array(sums.rss), columns.own, columns.score
     if others:
         taken, own, score = partialled(roots, by_set(others.score), others.gram(columns), own, score)
@@ -113,7 +115,9 @@ def _scan(sums: Sums, others: Columns | None, roots: Array, gaps: Array) -> tupl
 
 
 def _interleaved(first: Array, second: Array) -> Array:
-    return np.stack([first, second], axis=-1).reshape(len(first), -1)
+    both = np.empty((len(first), 2 * first.shape[1]))
+    both[:, ::2], both[:, 1::2] = first, second
+    return both
 
 
 def whole_scan(sums: Sums) -> tuple[Array, Array]:
@@ -122,9 +126,28 @@ def whole_scan(sums: Sums) -> tuple[Array, Array]:
     return at[0], errors[0]
 
 
+def lowest(sums: Sums, rule: SegmentRule, most: int) -> tuple[Array, Array]:
+    """The best `most` local minima of one knot, best first. It scans every gap and keeps nothing else."""
+    first, last = sums.cells.searchsorted(rule.span)
+    gaps, places, errors = (
+        range(max(first - 1, 0), min(last + 1, len(sums.middles))),
+        [np.empty(0)],
+        [np.empty(0)],
+    )
+    for batch in batches(len(gaps), 3 * sums.width * (sums.width + len(sums.signs))):
+        at, error = _scan(sums, None, np.empty(0), np.arange(gaps[batch].start, gaps[batch].stop)[None])
+        error = np.where(rule.allows(at[0]) & ~np.isnan(error[0]), error[0], np.inf)
+        kept = np.flatnonzero(valleys(error))
+        places.append(at[0, kept])
+        errors.append(error[kept])
+    at, error = np.concatenate(places), np.concatenate(errors)
+    best = np.argsort(error, kind="stable")[:most]
+    return at[best], error[best]
+
+
 def valleys(errors: Array) -> Array:
     """Which of `errors` are local minima along the last axis."""
-    lowest = np.isfinite(errors)
-    lowest[..., 1:] &= errors[..., 1:] < errors[..., :-1]
-    lowest[..., :-1] &= errors[..., :-1] <= errors[..., 1:]
-    return lowest
+    found = np.isfinite(errors)
+    found[..., 1:] &= errors[..., 1:] < errors[..., :-1]
+    found[..., :-1] &= errors[..., :-1] <= errors[..., 1:]
+    return found

@@ -5,7 +5,6 @@ powers too where the curve may jump. Since polynomials are in the model already,
 each column faces the nearer end. That keeps it short, and its sums are of positive terms.
 """
 
-from dataclasses import dataclass
 from math import comb
 
 import numpy as np
@@ -15,74 +14,10 @@ from ..compression import crossed
 from ..design import Design
 from ..least_squares import solve, triangle_of_blocks
 from ..progress import checkpoint
-from .working import Working
+from .columns import Columns, shifted, times
+from .working import Working, group_numbers
 
 MOST_SUMS = 30_000_000  # beyond this, neighbouring values of x share a cell
-SINGULAR = 1e-12  # a column with less than this share of its squared length as its own adds nothing
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The columns of knots `at` (sets, knots), less their fit on the model. Arrays end in those two axes."""
-
-    at: Array
-    side: Array  # 1 for a column that faces right, −1 for left
-    powers: tuple[int, ...]
-    tails: Array  # [s, power, group, group]: Σ column × Ω |t − at|^s
-    explained: Array  # [column, direction]: coordinates in the model's orthonormal directions
-    signs: Array  # of each direction in a cross-product
-    score: Array  # [column]: the product with the residuals
-    rim: tuple[Array, Array] | None  # under AR(1): Ω × column at the row just outside it, and that row's t
-
-    def _raw(self) -> Array:
-        own = np.moveaxis(self.tails[list(self.powers)], 0, 2)
-        return own.reshape(len(self.score), *self.score.shape)
-
-    @property
-    def floor(self) -> Array:
-        raw = np.einsum("ii...->i...", self._raw())
-        return SINGULAR * (raw + np.square(self.explained[:, self.signs > 0]).sum(axis=1))
-
-    @property
-    def own(self) -> Array:
-        """[column, column]: each knot's cross-products with itself."""
-        signed = self.explained * self.signs[:, None, None]
-        return self._raw() + np.einsum("ip...,jp...->ij...", signed, self.explained)
-
-    def gram(self, other: "Columns") -> Array:
-        """(sets, columns × knots, other's columns × other's knots)."""
-        beyond = (self.at[:, :, None] - other.at[:, None, :]) * self.side[:, :, None]
-        mine = self._against(other)
-        theirs = (mine if other is self else other._against(self)).transpose(2, 3, 0, 1, 4, 6, 5)
-        raw = np.where(beyond >= 0, mine, theirs) * (self.side[:, :, None] == other.side[:, None, :])
-        left, right = (
-            each.explained.transpose(2, 0, 3, 1).reshape(len(each.at), -1, len(self.signs))
-            for each in (self, other)
-        )
-        gram = (left * self.signs) @ right.transpose(0, 2, 1)
-        gram += raw.transpose(4, 0, 1, 5, 2, 3, 6).reshape(gram.shape)
-        return gram
-
-    def _against(self, inner: "Columns") -> Array:
-        """Cross-products with columns that start further from the end, by the binomial theorem."""
-        distance = np.abs(self.at[:, :, None] - inner.at[:, None, :])
-        products = []
-        for power in inner.powers:
-            product = _shifted(self.tails[..., None], distance, power)
-            if self.rim:
-                reach = (self.rim[1][:, :, None] - inner.at[:, None, :]) * self.side[:, :, None]
-                covered = (reach > 0) | ((reach == 0) & (self.side[:, :, None] < 0))
-                product = product + self.rim[0][..., None] * (covered * reach**power)
-            products.append(np.broadcast_to(product, (*product.shape[:3], *distance.shape)))
-        return np.stack(products, axis=2)
-
-
-def _shifted(moments: Array, distance: Array, power: int) -> Array:
-    """Σ (u + distance)^power from the sums of u^0 … u^power."""
-    total = moments[0]
-    for r in range(1, power + 1):
-        total = total * distance + (moments[r] if r == power else comb(power, r) * moments[r])
-    return total
 
 
 class Sums:
@@ -109,29 +44,28 @@ class Sums:
 
         order, groups = self.degree + 1, self.groups
         stride = -(-len(rows.distinct) * order * groups * (len(loads) + order * groups) // MOST_SUMS)
-        values, firsts = rows.distinct, np.arange(0, len(rows.distinct), stride)
-        self.cells = (
-            values if stride == 1 else np.add.reduceat(values, firsts) / np.diff([*firsts, len(values)])
-        )
+        self.cells = values = rows.distinct
+        if stride > 1:
+            firsts = np.arange(0, len(values), stride)
+            self.cells = np.add.reduceat(values, firsts) / np.diff(firsts, append=len(values))
         self.middles = (values[stride - 1 : -1 : stride] + values[stride::stride]) / 2
         middle = int(self.cells.searchsorted((self.low + self.high) / 2).clip(max=len(self.cells) - 1))
         self.pivot = {"first": 0, "last": len(self.cells) - 1, None: middle}[flat]
 
+        self.links: Array | None = None  # [group, group, cell]: Ω between a cell and the next
         size = len(self.cells)
+        if size == rows.n and groups == 1:
+            self.links = None if beside is None else np.append(beside, 0)[None, None]
+            self._accumulate(weighted[None], diagonal[None, None])
+            return
         cell = np.append(0, np.cumsum(rows.t[1:] > rows.t[:-1])) // stride
-        group = (
-            np.zeros(rows.n, int) if rows.by is None else (rows.by[:, 1:] @ np.arange(1, groups)).astype(int)
-        )
+        group = group_numbers(rows)
 
         def summed(index: Array, terms: Array, *shape: int) -> Array:
             return np.bincount(index, terms, int(np.prod(shape)) * size).reshape(*shape, size)
 
-        if size == rows.n and groups == 1:
-            totals, within = weighted[None], diagonal[None, None]
-        else:
-            totals = np.stack([summed(group * size + cell, load, groups) for load in weighted], axis=1)
-            within = summed(group * (groups + 1) * size + cell, diagonal, groups, groups)
-        self.links = None  # [group, group, cell]: Ω between a cell and the next
+        totals = np.stack([summed(group * size + cell, load, groups) for load in weighted], axis=1)
+        within = summed(group * (groups + 1) * size + cell, diagonal, groups, groups)
         if beside is not None:
             pair, same = (group[:-1] * groups + group[1:]) * size + cell[:-1], cell[1:] == cell[:-1]
             inner = summed(pair, beside * same, groups, groups)
@@ -178,32 +112,41 @@ class Sums:
             if self.links is not None:  # from each cell to the one before it in this order
                 links = self.links[..., half][..., :-1][..., ::inward]
                 links = links.swapaxes(0, 1) if inward == 1 else links
+            steps = [step**r if r > 1 else step for r in range(2 * order - 1)]
             loads[0], moments[0, 0] = totals[..., half][..., ::inward], within[..., half][..., ::inward]
             for r in range(order):
                 for a in range(r):
-                    loads[r, ..., 1:] += comb(r, a) * step ** (r - a) * loads[a, ..., :-1]
+                    loads[r, ..., 1:] += times(comb(r, a), steps[r - a] * loads[a, ..., :-1])
                 np.cumsum(loads[r], axis=-1, out=loads[r])
                 for s in range(r + 1):
                     change = moments[r, s, ..., 1:]
                     for a, b in list(np.ndindex(r + 1, s + 1))[:-1]:
-                        change += comb(r, a) * comb(s, b) * step ** (r + s - a - b) * moments[a, b, ..., :-1]
+                        change += times(
+                            comb(r, a) * comb(s, b), steps[r + s - a - b] * moments[a, b, ..., :-1]
+                        )
                     if links is not None and s == 0:
                         change += (links.swapaxes(0, 1) + (r == 0) * links) * step**r
                     np.cumsum(moments[r, s], axis=-1, out=moments[r, s])
-                    moments[s, r] = moments[r, s].swapaxes(0, 1)
+                    if s < r:
+                        moments[s, r] = moments[r, s].swapaxes(0, 1)
                 checkpoint((r + 1) / order)
 
-    def columns(self, at: Array, derivative: bool = False) -> Columns:
-        """With `derivative`, each column is followed by its derivative in the knot, over −side × degree."""
+    def columns(self, at: Array, derivative: bool = False, gaps: Array | None = None) -> Columns:
+        """With `derivative`, each column is followed by its derivative in the knot, over −side × degree.
+
+        `gaps` spares the look-up of the last cell at or before each knot.
+        """
         powers = (self.degree, self.degree - 1) if derivative else self.powers
         right = at >= self.cells[self.pivot]
         side = 2 * right - 1
-        cell = (self.cells.searchsorted(at, "right") - ~right).clip(0, len(self.cells) - 1)
+        cell = (right + (self.cells.searchsorted(at, "right") - 1 if gaps is None else gaps)).clip(
+            0, len(self.cells) - 1
+        )
         distance = np.abs(self.cells[cell] - at)
         loads, moments = self.loads.take(cell, axis=-1), self.moments.take(cell, axis=-1)
-        halves = np.stack([_shifted(moments, distance, power) for power in powers], axis=1)
-        tails = np.stack([_shifted(halves, distance, s) for s in range(self.degree + 1)])
-        products = np.stack([_shifted(loads, distance, power) for power in powers])
+        halves = np.array([shifted(moments, distance, power) for power in powers]).swapaxes(0, 1)
+        tails = np.array([shifted(halves, distance, s) for s in range(self.degree + 1)])
+        products = np.array([shifted(loads, distance, power) for power in powers])
         explained, score = products[:, :, :-1], products[:, :, -1]
         if self.natural:
             reach = np.where(right, self.high - at, at - self.low)

@@ -85,3 +85,10 @@ def to_x(observations: Observations, t: Array) -> Array:
     """From t to the units of x, with a value of the data coming back exactly."""
     index = observations.t.searchsorted(t).clip(max=observations.n - 1)
     return np.where(observations.t[index] == t, observations.x[index], observations.axis.outward(t))
+
+
+def group_numbers(observations: Observations) -> Array:
+    """Which of the separate curves each row belongs to."""
+    if observations.by is None:
+        return np.zeros(observations.n, int)
+    return (observations.by[:, 1:] @ np.arange(1, observations.groups)).astype(int)
