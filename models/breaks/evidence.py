@@ -28,7 +28,7 @@ class Evidence:
 
 
 def one_more(null: BasisFit, broken: BasisFit) -> Evidence:
-    """For one more knot than `null` has, anywhere that the segment rule allows. `broken` is the best such fit."""
+    """For one more knot than `null` has, wherever the segment rule allows. `broken` is the best such fit."""
     (units, residuals), design = _linearised(null, broken), null.design
     rule, values = SegmentRule.of(design, 1), np.unique(units.t)
     places = values if rule.continuous else (values[1:] + values[:-1]) / 2

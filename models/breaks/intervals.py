@@ -1,4 +1,4 @@
-"""Confidence sets for estimated knots, by the conditional likelihood ratio (Knowles, Siegmund and Zhang, 1991).
+"""Confidence sets for knots, by the conditional likelihood ratio (Knowles, Siegmund and Zhang, 1991).
 
 A place is in the set when its error is within an allowance of the least error. Given the fit with the knot at
 that place, the residuals point in a uniformly random direction, so the allowance can be simulated exactly.
@@ -44,7 +44,7 @@ class Breakpoint:
 
 
 def breakpoints(fit: Fit) -> list[Breakpoint]:
-    """One for each estimated knot. A dragged knot's set lies round the best place, and need not hold the knot."""
+    """One for each estimated knot. A dragged knot's set lies round the best place, not round the knot."""
     fit = knotted(fit)
     key = ("breakpoints", fit.spec)
     return fit.observations.remembered(key, lambda: [_breakpoint(fit, j) for j in fit.spec.estimated])

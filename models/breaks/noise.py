@@ -43,7 +43,7 @@ def _influence(profile: Profile, units: Units, low: float, high: float) -> Array
 
 
 def _unequal(fit: BasisFit, units: Units, influence: Array) -> float:
-    """The variance where the knot is decided over the mean variance, widened for its few degrees of freedom."""
+    """The variance where the knot is decided over the mean variance, widened as Student's t is."""
     from scipy.special import stdtrit
 
     if not influence.any():

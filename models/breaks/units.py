@@ -18,7 +18,7 @@ CORRELATIONS = np.array([0, 0.15, 0.3, 0.45, 0.58, 0.7, 0.8, 0.88, 0.94, 0.98])
 
 
 class Units:
-    """A unit is a row, or the weighted mean of neighbouring rows. Each separate group is a series of its own."""
+    """A unit is a row, or the weighted mean of neighbouring rows. A separate group is a separate series."""
 
     def __init__(self, fit: BasisFit, weights: Array | None = None) -> None:
         rows = self.rows = fit.observations

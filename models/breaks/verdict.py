@@ -82,30 +82,26 @@ def _judged(evidence: Evidence, null: BasisFit, broken: BasisFit | None) -> tupl
     rows, basis = null.observations, null.design.basis
     x, y, held = rows.axis.label, rows.y_label, len(null.design.knots)
     smooth = basis.continuous and (basis.degree or 0) > 1
-    plain = {1: "a constant level", 2: "a straight line"}.get(basis.size, "one polynomial")
-    plain = f"the curve with {formats.count(held, 'knot')}" if held else plain
+    plain = {1: "A constant level", 2: "A straight line"}.get(basis.size, "One polynomial")
+    plain = f"The curve with {formats.count(held, 'knot')}" if held else plain
     p = f"p = {formats.p_value(evidence.p_value)}"
-    if evidence.p_value > LEVEL or broken is None:
-        if (not null.exact and evidence.spare < FEWEST_SPARE) or math.isnan(evidence.statistic):
-            cause = "neighbouring rows are too alike" if evidence.phi > 0.5 else "there are too few rows"
-            return (
-                "unclear",
-                f"Too little data to tell. The test finds no break in {y} ({p}), but {cause} to rule one out.",
-            )
-        quiet = f"{'Another' if held else 'A'} knot in {x} improves the fit of {y} no more than chance would ({p})."
-        if smooth and not held and basis.size > 2 and _curved(null):
-            return "bend", f"A smooth bend: {y} is not straight in {x}, but {plain} is enough. {quiet}"
-        return (
-            "line",
-            f"{(plain if held or not smooth else 'a straight line').capitalize()} is enough. {quiet}",
-        )
-    found = f"{plain[0].upper()}{plain[1:]} does not describe {y} against {x} ({p})."
-    if smooth:
-        return (
-            "bend",
-            f"A smooth bend. {found} A spline cannot show a sharp break; a piecewise model tests for one.",
-        )
-    return _sharp_or_smooth(smooth_rival(null, broken), found, null, broken)
+    if broken and evidence.p_value <= LEVEL:
+        found = f"{plain} does not describe {y} against {x} ({p})."
+        if smooth:
+            return "bend", f"A smooth bend. {found} Only a piecewise or step model can show a sharp break."
+        return _sharp_or_smooth(smooth_rival(null, broken), found, null, broken)
+    if math.isnan(evidence.statistic):
+        return "unclear", f"Too little data to tell. The rows leave no room to test a further knot in {x}."
+    if evidence.spare < FEWEST_SPARE and not null.exact:
+        cause = "neighbouring rows are too alike" if evidence.phi > 0.5 else "there are too few rows"
+        quiet = f"The test finds no {'further ' * bool(held)}break in {y} ({p}), but {cause} to rule one out."
+        return "unclear", f"Too little data to tell. {quiet}"
+    quiet = f"{'Another' if held else 'A'} knot in {x} fits {y} no better than chance would ({p})."
+    if held or basis.size <= 2:
+        return "line", f"{plain} is enough. {quiet}"
+    if _curved(null):
+        return "bend", f"A smooth bend: {y} is not straight in {x}, but one polynomial is enough. {quiet}"
+    return "line", f"A straight line is enough. {quiet}"
 
 
 def _curved(null: BasisFit) -> bool:

@@ -41,7 +41,7 @@ def best_steps(observations: Observations, working: Working, rule: SegmentRule, 
 
 
 def _cuts(mass: Array, total: Array) -> Array:
-    """Every cut or, among too many, those in each block at which the running total is furthest from its chord.
+    """Every cut or, among too many, those at which a block's running total is furthest from its chord.
 
     The gain is convex in (mass, total), so a best cut is a corner of that path's convex hull.
     """

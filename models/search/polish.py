@@ -63,7 +63,7 @@ def _gauss_newton(sums: Sums, rule: SegmentRule, sets: Array, lengths: tuple[flo
 
 
 def _slides(sums: Sums, rule: SegmentRule, sets: Array, reach: int) -> Array:
-    """Runs of knots that are as close as the rule allows, moved together by a number of values. Others are NaN."""
+    """Runs of knots as close as the rule allows, moved together. NaN where a set has no such run."""
     count, values = sets.shape[1], rule.values
     ranks = values.searchsorted(sets, "right") - 1
     close = np.diff(ranks, axis=1) <= rule.least + 2
@@ -92,16 +92,14 @@ def _best_of(
 
 
 def looked_round(sums: Sums, rule: SegmentRule, best: Array, error: Array, most: int) -> tuple[Array, Array]:
-    """One set, after a look for each knot at every gap, or at about `most` of them and all that are near."""
+    """One set, after each knot has tried every gap, or about `most` of them and all that are near."""
     count, size = best.shape[1], len(sums.middles)
     own = sums.cells.searchsorted(best[0])
     gaps = np.tile(np.arange(0, size, -(-size // most)), (count, 1))
     if size > most:
         gaps = np.hstack([gaps, own[:, None] + np.arange(-most // 4, most // 4)])
     proposals = [_moves(sums, rule, best, gaps[None])]
-    if (
-        sums.continuous and sums.degree == 1
-    ):  # a hinge's error has ridges, so step jointly from nearby gaps too
+    if sums.continuous and sums.degree == 1:  # a hinge's error has ridges, so step from nearby gaps too
         middles = sums.middles.take(own + np.arange(-3, 3)[:, None, None], mode="clip")
         nearby = np.where(np.eye(count, dtype=bool), middles, best).reshape(-1, count)
         proposals.append(_gauss_newton(sums, rule, nearby, (1,)).reshape(1, -1, count))

@@ -50,7 +50,7 @@ class Profile:
         self.anchors = [(self.knot, self.sums, 0.0)]
         if not is_plain(fit.spec):
             count = min(MOST_ANCHORS, ANCHOR_ROWS // rows.n)
-            spread = np.quantile(rows.distinct, np.linspace(0.02, 0.98, count)) if count > 2 else []
+            spread = np.quantile(rows.distinct, np.linspace(0.02, 0.98, count)) if count > 2 else np.empty(0)
             refits = [(self.knot, self.fit), *((t, self._refit(t)) for t in spread if t != self.knot)]
             anchors = [self._anchor(t, refit, nuisance) for t, refit in refits if refit]
             self.anchors = (
@@ -123,7 +123,7 @@ def landscape(fit: BasisFit, index: int, points: int = 300) -> Landscape:
 
 
 def nearest_optimum(fit: BasisFit, index: int) -> float:
-    """The bottom of the nearest valley that the segment rule allows. Ripples within 2% of the rows are no valley."""
+    """The nearest allowed place that is the best within 2% of the values of x to each side."""
     from scipy.ndimage import minimum_filter1d
 
     profile, rows = Profile(fit, index), fit.observations

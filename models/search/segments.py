@@ -68,7 +68,8 @@ class SegmentRule:
     def apart(self, knots: Array, at: Array) -> Array:
         """Whether each of `at` (…, c) is far enough from all of `knots` (…, k)."""
         at = at[..., None, :]
-        return ((at >= self.after(knots)[..., None]) | (at <= self.before(knots)[..., None])).all(axis=-2)
+        clear = (at >= self.after(knots)[..., None]) | (at <= self.before(knots)[..., None])
+        return np.asarray(clear.all(axis=-2))
 
     def allows(self, at: Array) -> Array:
         """Whether a single knot may lie at each of `at`."""
@@ -78,7 +79,8 @@ class SegmentRule:
 
     def accepts(self, sets: Array) -> Array:
         """Whether each row of sorted knots obeys the rule."""
-        return self.allows(sets).all(axis=-1) & (sets[..., 1:] >= self.after(sets[..., :-1])).all(axis=-1)
+        apart = sets[..., 1:] >= self.after(sets[..., :-1])
+        return np.asarray(self.allows(sets).all(axis=-1) & apart.all(axis=-1))
 
     def spread(self, sets: Array) -> Array:
         """Rows of knots, pushed inside the span and away from each other."""

@@ -40,7 +40,6 @@ class Sums:
         if beside is not None:
             weighted[:, 1:] += loads[:, :-1] * beside
             weighted[:, :-1] += loads[:, 1:] * beside
-        checkpoint(0.5)
 
         order, groups = self.degree + 1, self.groups
         stride = -(-len(rows.distinct) * order * groups * (len(loads) + order * groups) // MOST_SUMS)
@@ -76,15 +75,20 @@ class Sums:
     def _directions(self, design: Design, working: Working, nuisance: Array | None) -> Array:
         """The model's orthonormal directions and then the residuals, one to a row."""
         rows = design.observations
-        parts = [design.matrix(rows.points()), *([] if nuisance is None else [nuisance])]
-        model = sum(part.shape[1] for part in parts)
+        parts = [] if nuisance is None else [nuisance]
+        model = design.width + sum(part.shape[1] for part in parts)
         if self.natural:  # a natural spline's knot brings a share of one of these cubics with it
-            levels = None if rows.by is None else np.column_stack([1 - rows.by[:, 1:].sum(1), rows.by[:, 1:]])
+            levels = np.eye(self.groups)[group_numbers(rows)]
             parts += [crossed(end[:, None] ** 3, levels) for end in (self.high - rows.t, rows.t - self.low)]
-        level = working.response[0]  # taken out so that a large mean costs no digits
-        matrix = np.vstack([*(part.T for part in parts), working.response - level])
+        parts.append(working.response[:, None] - working.response[0])  # so that a large mean costs no digits
+        matrix = np.empty((design.width + sum(part.shape[1] for part in parts), rows.n))
+        blocks = list(rows.blocks(len(matrix)))
+        for block in blocks:
+            checkpoint(block.start / rows.n)
+            columns = [design.matrix(rows.points(block)), *(part[block] for part in parts)]
+            np.concatenate([each.T for each in columns], out=matrix[:, block])
         white = working.whiten(matrix.T)
-        reduced = triangle_of_blocks(white[block] for block in rows.blocks(len(matrix)))
+        reduced = triangle_of_blocks(white[block] for block in blocks)
         solution = solve(reduced)
         kept = np.delete(np.arange(len(matrix) - 1), solution.aliased)
         self.signs = -np.ones(len(kept))
@@ -98,7 +102,10 @@ class Sums:
             self.signs = np.append(self.signs, np.ones(self.added))
         self.df = rows.n - len(kept) + self.added
         mixing = np.block([[solution.root, -solution.coef[:, None]], [np.zeros(len(kept)), 1]])
-        return mixing.T @ matrix
+        for block in blocks:
+            checkpoint(block.start / rows.n)
+            matrix[: len(kept) + 1, block] = mixing.T @ matrix[:, block]
+        return matrix[: len(kept) + 1]
 
     def _accumulate(self, totals: Array, within: Array) -> None:
         """For each cell, sums over it and the cells between it and its end, in powers of the distance."""
