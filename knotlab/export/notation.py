@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from knotlab import formats
-from knotlab.models.equation import Addend, Piece, equation
+from knotlab.models.equation import FULL_PRECISION, Addend, Piece, equation
 from knotlab.models.families import FAMILIES
 from knotlab.models.fit import Fit
 from knotlab.models.shapes.polynomial import power
@@ -22,6 +22,7 @@ class Notation:
 
     digits = 6
     times, minus, at_most, both = " × ", "−", "≤", ", "
+    turn, epoch = "2π", "1970-01-01"
 
     def __init__(self, fit: Fit) -> None:
         self.fit, self.axis = fit, fit.observations.axis
@@ -30,11 +31,22 @@ class Notation:
     def number(self, value: float) -> str:
         return formats.number(value, self.digits)
 
+    def constant(self, value: float) -> str:
+        """A centre, scale or period, which is never rounded."""
+        return f"{value:.15g}"
+
     def column(self, name: str) -> str:
         return name
 
     def position(self, x: float) -> str:
         return self.axis.show(x)
+
+    def moment(self, days: float) -> str:
+        """A date, with its time of day if it has one."""
+        return str(self.axis.values(days)).removesuffix(" 00:00:00")
+
+    def smooth(self, column: str) -> str:
+        return self.call("s", self.column(column))
 
     def call(self, function: str, argument: str) -> str:
         return f"{function}({argument})"
@@ -44,10 +56,6 @@ class Notation:
 
     def is_level(self, column: str, level: str) -> str:
         return f"[{self.column(column)} = {level}]"
-
-    @property
-    def turn(self) -> str:
-        return "2π"
 
     def sum(self, terms: list[tuple[float, str]]) -> str:
         text = ""
@@ -63,21 +71,21 @@ class Notation:
         x = self.column(self.axis.name)
         x = self.call("log", x) if self.axis.log else x
         if self.axis.dated:
-            x = f"({x} {self.minus} {self.position(piece.centre)})"
+            x = f"({x} {self.minus} {self.moment(piece.centre)})"
         elif piece.centre:
-            x = f"({x} {self.minus if piece.centre > 0 else '+'} {abs(piece.centre):.15g})"
-        return x if piece.scale == 1 else f"({x} / {piece.scale:g})"
+            x = f"({x} {self.minus if piece.centre > 0 else '+'} {self.constant(abs(piece.centre))})"
+        return x if piece.scale == 1 else f"({x} / {self.constant(piece.scale)})"
 
     def addend(self, addend: Addend) -> tuple[float, str]:
         term, column = addend.term, self.column(addend.term.column)
         if addend.coefficient is None:
-            return 1, self.call("s", column)
+            return 1, self.smooth(term.column)
         if isinstance(term, Factor):
             column = self.is_level(term.column, term.levels[addend.index + 1])
         elif isinstance(term, Season):
             harmonic, wave = divmod(addend.index, 2)
             angle = self.times.join([self.turn, str(harmonic + 1), self.days(term.column)])
-            column = self.call(("sin", "cos")[wave], f"{angle} / {term.period:.15g}")
+            column = self.call(("sin", "cos")[wave], f"{angle} / {self.constant(term.period)}")
         elif self.fit.observations.frame[term.column].dtype.kind == "M":
             column = self.days(term.column)
         elif term.names != [term.column]:
@@ -90,11 +98,9 @@ class Notation:
             return self.column(column)
         return f"({self.column(column)} {self.minus} {self.epoch})"
 
-    epoch = "1970-01-01"
-
     def curve(self, piece: Piece | None) -> str:
         if piece is None:
-            return self.call("s", self.column(self.axis.name))
+            return self.smooth(self.axis.name)
         x = self.variable(piece)
         return self.sum([(b, self.power(x, j) if j else "") for j, b in enumerate(piece.coefficients)])
 
@@ -121,7 +127,8 @@ class Notation:
         lines = []
         for level, pieces in self.equation.curves.items():
             group = [] if level is None else [self.is_level(self.fit.spec.group or "", level)]
-            for piece in pieces or [None]:
+            segments: list[Piece | None] = [*pieces] or [None]
+            for piece in segments:
                 conditions = [*group, self.condition(piece) if piece else ""]
                 lines.append(
                     Line(self.curve(piece) + self.others(), self.both.join(filter(None, conditions)))
@@ -133,3 +140,64 @@ class Notation:
             f"{self.left()} = {line.formula}" + (f"    where {line.condition}" if line.condition else "")
             for line in self.lines()
         )
+
+
+class Exact(Notation):
+    """Plain text with every digit."""
+
+    digits = FULL_PRECISION
+    times, minus, at_most, turn = " * ", "-", "<=", "2 * pi"
+
+    def number(self, value: float) -> str:
+        return repr(float(value)).removesuffix(".0")
+
+    def constant(self, value: float) -> str:
+        return self.number(value)
+
+    def position(self, x: float) -> str:
+        return self.moment(x) if self.axis.dated else self.number(x)
+
+    def power(self, base: str, exponent: int) -> str:
+        return base if exponent == 1 else f"{base}^{exponent}"
+
+
+_LATEX = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+
+
+class Latex(Exact):
+    """For a display in LaTeX with amsmath."""
+
+    times, at_most, both, turn, epoch = r" \cdot ", r"\le", r",\ ", r"2\pi", r"\text{1970-01-01}"
+
+    def number(self, value: float) -> str:
+        digits, _, exponent = super().number(value).partition("e")
+        return rf"({digits} \times 10^{{{int(exponent)}}})" if exponent else digits
+
+    def column(self, name: str) -> str:
+        return rf"\text{{{' '.join(name.split()).translate(str.maketrans(_LATEX))}}}"
+
+    def moment(self, days: float) -> str:
+        return self.column(super().moment(days))
+
+    def call(self, function: str, argument: str) -> str:
+        return rf"\operatorname{{{function}}}({argument})"
+
+    def power(self, base: str, exponent: int) -> str:
+        return base if exponent == 1 else f"{base}^{{{exponent}}}"
+
+    def is_level(self, column: str, level: str) -> str:
+        return super().is_level(column, self.column(level))
+
+    def __str__(self) -> str:
+        lines = self.lines()
+        if len(lines) == 1:
+            return f"{self.left()} = {lines[0].formula}"
+        cases = " \\\\\n".join(f"  {line.formula} & {line.condition}" for line in lines)
+        return f"{self.left()} = \\begin{{cases}}\n{cases}\n\\end{{cases}}"

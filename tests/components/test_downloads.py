@@ -34,7 +34,7 @@ def test_the_tables_hold_the_least_squares_fit(visitor, monkeypatch, in_memory):
     x, y = SALES["Quantity"][1:], SALES["Sales"][1:]
     design = np.column_stack([x**0, x, np.maximum(x - 65, 0)])
     coef, rss = np.linalg.lstsq(design, y)[:2]
-    book = pd.read_excel(io.BytesIO(visitor.post("export", kind="workbook")), sheet_name=None)
+    book = pd.read_excel(io.BytesIO(visitor.post("export", kind="workbook")), None, engine="openpyxl")
     for comparison, coefficients, fitted in (
         book.values(),
         (table(visitor, kind) for kind in ("comparison", "coefficients", "fitted")),
@@ -74,7 +74,9 @@ def test_a_found_breakpoint_leaves_with_its_interval_method_and_verdict(visitor)
     ):
         assert words in report
     assert not re.search(r"\b(src|href)=", re.sub(r"(?s)(<script[^>]*>).*?</script>", r"\1", report))
-    row = pd.read_excel(io.BytesIO(visitor.post("export", kind="workbook")), "Breakpoints").iloc[0]
+    row = pd.read_excel(
+        io.BytesIO(visitor.post("export", kind="workbook")), "Breakpoints", engine="openpyxl"
+    ).iloc[0]
     assert (
         row["lower"] < row["estimate"] < row["upper"]
         and row["method"]

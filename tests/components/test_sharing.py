@@ -110,7 +110,8 @@ def test_a_sample_is_shared_with_uploads_off_and_without_private_rows(owner, mon
     assert "uploads off" in owner.post("share")["error"]
     owner.edit(action="open_sample", value="quantity_sales")
     owner.adopt(owner.lab.analysis.with_view(new_rows=rows))
-    assert (guest := Visitor()).visit(owner.post("share")["link"]) is None
+    guest = Visitor()
+    assert guest.visit(owner.post("share")["link"]) is None
     assert_same(owner.lab, guest.lab)
 
 

@@ -1,0 +1,142 @@
+"""A fit in words: its methods paragraph, and what is known about its estimated knots."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from knotlab import formats
+from knotlab.errors import KnotlabError
+from knotlab.models.basis_fit import BasisFit
+from knotlab.models.breaks import Breakpoint, BreakTest, break_test, breakpoints
+from knotlab.models.estimators import estimator_of
+from knotlab.models.families import FAMILIES, success
+from knotlab.models.fit import Fit
+from knotlab.models.observations import HARMONICS
+from knotlab.models.shapes import SHAPES
+
+ORIGINS = {"dragged": "placed by hand while looking at the data", "searched": "found by a search of the data"}
+
+
+@dataclass(frozen=True)
+class Breaks:
+    fit: Fit
+    points: list[Breakpoint] = field(default_factory=list)
+    test: BreakTest | None = None
+    reason: str = ""  # why estimated knots have no interval or test
+
+    @classmethod
+    def of(cls, fit: Fit) -> "Breaks":
+        if not fit.spec.estimated:
+            return cls(fit)
+        if estimator_of(fit.spec).penalised:
+            return cls(fit, reason="Breaks are tested without a penalty.")
+        try:
+            return cls(fit, breakpoints(fit), break_test(fit))
+        except KnotlabError as error:
+            return cls(fit, reason=str(error))
+
+    def _set(self, point: Breakpoint) -> str:
+        show = self.fit.observations.axis.show
+        return " or ".join(f"{show(low)} to {show(high)}" for low, high in point.pieces)
+
+    def sentences(self) -> list[str]:
+        axis = self.fit.observations.axis
+        found = [
+            f"Breakpoint at {axis.name} = {axis.show(point.estimate)}; "
+            f"95% confidence set {self._set(point)}. Method: {point.method}."
+            + " It rests on the limit of the fewest points in a segment."
+            * point.on_limit
+            for point in self.points
+        ]
+        if found and self.fit.spec.knots_from == "dragged":
+            found.append("A set lies round the best place, and need not hold a knot placed by hand.")
+        if test := self.test:
+            found.append(f"Verdict: {test.verdict}. {test.explanation} Test: {test.method}.")
+        return found + [f"The knots have no interval or verdict here. {self.reason}"] * bool(self.reason)
+
+    def table(self) -> pd.DataFrame:
+        values = self.fit.observations.axis.values
+        ends = {k: values([getattr(p, k) for p in self.points]) for k in ("estimate", "lower", "upper")}
+        table = pd.DataFrame({"knot": [point.index + 1 for point in self.points], **ends})
+        table["confidence_set"] = list(map(self._set, self.points))
+        table["method"] = [point.method for point in self.points]
+        if test := self.test:
+            table = table.assign(verdict=test.verdict, p_value=test.p_value, test=test.method)
+        return table
+
+
+def _curve(fit: Fit) -> str:
+    spec, rows, shape = fit.spec, fit.observations, SHAPES[fit.spec.model]
+    outcome, link = rows.y_label, FAMILIES[spec.family].link
+    if spec.family == "binomial" and (label := success(rows.frame[rows.y_name])):
+        outcome = f"whether {outcome} is {label}"
+    values = ((each, shape.setting(spec, each.name)) for each in shape.parameters)
+    settings = [
+        each.label.lower() + ("" if value is True else f" {each.choices[value] if each.choices else value}")
+        for each, value in values
+        if value is not None and value is not False
+    ]
+    return (
+        f"We modelled {outcome} against {rows.axis.label} in {formats.count(fit.n, 'row')}"
+        + f", as a {spec.family.title()} outcome with a {link} link" * bool(link)
+        + f". The shape was {shape.label}"
+        + (f" ({', '.join(settings)})." if settings else ".")
+    )
+
+
+def _knots(fit: Fit) -> list[str]:
+    spec, found = fit.spec, []
+    chosen = [knot for j, knot in enumerate(spec.knots or ()) if j in spec.estimated]
+    given = [knot for knot in spec.knots or () if knot not in chosen]
+    for knots, origin in ((given, "fixed in advance"), (chosen, ORIGINS.get(spec.knots_from))):
+        if knots:
+            places = formats.listing(map(fit.observations.axis.show, knots), most=len(knots))
+            subject = f"The knots at {places} were" if knots[1:] else f"The knot at {places} was"
+            found.append(f"{subject} {origin}.")
+    return found + ["Each knot chosen from the data counts as a parameter."] * bool(chosen)
+
+
+def _terms(fit: Fit) -> list[str]:
+    spec = fit.spec
+    terms = [*spec.covariates, *(f"a smooth of {name}" for name in spec.smooth)]
+    terms += [f"a {'curve' if spec.separate else 'level'} for each {spec.group}"] * bool(spec.group)
+    if spec.season:
+        terms.append(
+            f"a season of length {spec.season:g} ({formats.count(spec.harmonics or HARMONICS, 'harmonic')})"
+        )
+    terms += [f"{formats.count(spec.lags, 'lag')} of {fit.observations.y_label}"] * bool(spec.lags)
+    terms += [f"the offset {spec.offset}"] * bool(spec.offset)
+    return [f"The model also included {formats.listing(terms, most=len(terms))}."] * bool(terms)
+
+
+def _estimation(fit: Fit) -> list[str]:
+    spec, estimator = fit.spec, estimator_of(fit.spec)
+    found = [f"Rows were weighted by {spec.weights}."] * bool(spec.weights)
+    if not isinstance(fit, BasisFit):
+        return found
+    if not estimator.penalised:
+        plain = "least squares" if fit.gaussian and not fit.autoregression else "maximum likelihood"
+        found.append(f"It was fitted by {'restricted ' * fit.restricted}{plain}.")
+    else:
+        edf = formats.number(fit.edf, 3)
+        found.append(f"The estimator was {estimator.label}, which left {edf} effective parameters.")
+    for each in estimator.parameters:
+        value = getattr(fit.settled, each.name)
+        if isinstance(value, bool):
+            found.append(f"{each.label}: {'yes' if value else 'no'}.")
+        else:
+            chosen = value is not None and getattr(spec, each.name) is None
+            text = formats.number(each.default if value is None else value)
+            found.append(f"{each.label}: {text}{', chosen by cross-validation' * chosen}.")
+    errors = {
+        None: "Errors were taken to be independent.",
+        "robust": "Standard errors are robust to unequal variance (HC3).",
+        "newey_west": f"Standard errors are Newey–West, with lag {fit.lag}.",
+        "ar1": f"Errors follow an AR(1) process, with φ = {formats.number(fit.phi, 3)}.",
+    }
+    return [*found, errors[spec.errors]]
+
+
+def methods(fit: Fit) -> str:
+    """A paragraph that says how the fit was made."""
+    return " ".join([_curve(fit), *_knots(fit), *_terms(fit), *_estimation(fit), *fit.notes])
