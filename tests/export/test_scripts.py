@@ -49,6 +49,7 @@ CASES = {name: ({"model": name}, {}) for name in SHAPES} | {
     "ridge raw": ({"model": "polynomial", "estimator": "ridge", "alpha": 3, "standardize": False}, {}),
     "ridge logistic": (HINGE | {"estimator": "ridge", "alpha": 2, "family": "binomial"}, ANSWER),
     "lasso": ({"model": "polynomial", "degree": 5, "estimator": "lasso", "alpha": 0.002} | TERMS, {}),
+    "lasso collinear": ({"model": "polynomial", "degree": 6, "estimator": "lasso", "alpha": 1e-5}, {}),
     "lasso poisson": (HINGE | TERMS | POISSON | {"estimator": "lasso", "alpha": 0.05}, COUNT),
     "pcr": (HINGE | TERMS | {"estimator": "pcr", "components": 3}, {}),
     "bayes": (HINGE | TERMS | {"estimator": "bayes", "prior": 20}, {}),
@@ -100,7 +101,7 @@ def run_python(folder):
 
 def run_r(*folders):
     """One R process runs them all, each in an environment of its own."""
-    each = "for (f in commandArgs(TRUE)) { setwd(f); try(source('fit.R', new.env(), encoding = 'UTF-8')) }"
+    each = "for (f in commandArgs(TRUE)) { setwd(f); try(source('fit.R', new.env())) }"
     return subprocess.run(["Rscript", "-e", each, *folders], capture_output=True, text=True).stderr
 
 
