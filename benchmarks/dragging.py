@@ -17,6 +17,7 @@ from playwright.sync_api import sync_playwright
 from tests.browser.driver import Driver
 from tests.servers import CHROMIUM, serving
 
+from .tables import table
 from .timing import Result
 
 SECONDS = 4
@@ -29,7 +30,8 @@ DRAG = """async ([selector, seconds]) => {
     addEventListener('knotlab:frame', drawn);
     target.setPointerCapture = () => {};
     const fire = (type, dx) =>
-        target.dispatchEvent(new PointerEvent(type, {bubbles: true, pointerId: 7, clientX: x + dx, clientY: y}));
+        target.dispatchEvent(
+            new PointerEvent(type, {bubbles: true, pointerId: 7, clientX: x + dx, clientY: y}));
     if (!slider) fire('pointerdown', 0);
     const began = performance.now();
     for (let step = 1; performance.now() - began < seconds * 1000; step++) {
@@ -57,14 +59,6 @@ BASELINE = """async seconds => {
     }
     return [delays, (performance.now() - began) / 1000];
 }"""
-
-
-def table(rows: int, covariates: int = 0, seed: int = 0) -> pd.DataFrame:
-    random = np.random.default_rng(seed)
-    x = random.uniform(0, 10, rows).round(4)
-    others = {f"z{j}": random.normal(size=rows).round(3) for j in range(covariates)}
-    y = 1 + x - 2 * np.maximum(x - 6, 0) + sum(others.values()) + random.normal(size=rows)
-    return pd.DataFrame({"x": x, "y": y.round(4), **others})
 
 
 @contextlib.contextmanager

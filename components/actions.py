@@ -27,7 +27,7 @@ def action(function: F) -> F:
 
 
 def gesture(function: F) -> F:
-    """An action that changes one card, and can be followed live. A change that cannot be fitted is refused."""
+    """An action on one card, which can be followed live. A change that cannot be fitted is refused."""
     change = GESTURES[function.__name__] = validate_call(config=_CHECKED)(function)
 
     def commit(lab: Lab, **arguments: Any) -> Analysis:

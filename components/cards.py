@@ -57,6 +57,8 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value) -> Spec:
             with contextlib.suppress(ValueError):
                 setting = formats.typed_number(setting)
         setting = parameters[name].checked(setting)
+    if name == "estimator":  # each has its own scale of penalty
+        spec = replace(spec, alpha=None)
     if name == "family":
         return with_family(spec, setting)
     return tidied(replace(spec, **{name: setting}))
@@ -90,7 +92,7 @@ def set_for_all(lab: Lab, name: str, value: Value = None) -> Analysis:
 
 def added(lab: Lab, spec: Spec) -> Analysis:
     a = lab.analysis
-    card = Card(next(n for n in count(1) if n not in {card.id for card in a.cards}), spec)
+    card = Card(next(n for n in count(2 if a.cards else 1) if n not in {card.id for card in a.cards}), spec)
     return replace(a, cards=(*a.cards, card)).with_view(selected=card.id, knot=0)
 
 
@@ -234,7 +236,7 @@ def body(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
     ]
     if shape.knotted:
         with contextlib.suppress(KnotlabError):  # the card already shows why
-            parts += knot_controls(lab, card)
+            parts += knot_controls(lab, card, several_sliders=len(parts) > 1)
     return [html.Div(parts, className="block"), fold("More options", options(lab, card, fit))]
 
 

@@ -104,7 +104,14 @@ def column_controls(lab: Lab) -> list[Any]:
     xs = {name: name for name in frame if is_quantity(frame[name])}
     ys = {c: c for c in frame if (c in xs and not is_dated(frame[c])) or frame[c].head(2000).nunique() == 2}
     pickers = [
-        field(select(axis, getattr(a, axis), names, event("set_column", axis=axis)))
+        field(
+            select(
+                axis,
+                getattr(a, axis),
+                names | {getattr(a, axis): getattr(a, axis)},
+                event("set_column", axis=axis),
+            )
+        )
         for axis, names in (("x", xs), ("y", ys))
     ]
     found: list[Any] = [] if a.source.simulation else [html.Div(pickers, className="axes")]

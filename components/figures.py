@@ -27,7 +27,13 @@ def along(axis: Axis, x: Any) -> Any:
 
 def axis_layout(title: str, **more: Any) -> dict[str, Any]:
     style = {"gridcolor": palette.GRID, "zeroline": False, "automargin": True, "exponentformat": "SI"}
-    return {"title": {"text": plain(title), "standoff": 8}, "minexponent": 5, **style, **more}
+    return {
+        "title": {"text": plain(title), "standoff": 8},
+        "minexponent": 5,
+        "minorloglabels": "complete",
+        **style,
+        **more,
+    }
 
 
 def figure(
@@ -42,7 +48,7 @@ def figure(
         "plot_bgcolor": "rgba(0,0,0,0)",
         "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": palette.FADED, "activecolor": palette.POINT},
         "showlegend": False,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
         "hovermode": "closest",
     }
     return {"data": traces, "layout": layout | more}

@@ -22,7 +22,7 @@ def log_fault(error: BaseException) -> None:
     logging.getLogger("knotlab").error("%s in\n%s", type(error).__name__, stack)
 
 
-class Scripts(LRUCache):  # type: ignore[type-arg]
+class Scripts(LRUCache):
     """Compressed scripts, in the form of cache that Flask-Compress takes."""
 
     def __init__(self) -> None:
@@ -36,7 +36,8 @@ def harden(app: Dash) -> None:
     """Call this once every callback is registered, since the policy lists their inline scripts."""
     server = app.server
     policy = (
-        f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; style-src 'self' 'unsafe-inline'; "
+        f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; "
+        "style-src 'self' 'unsafe-inline'; "
         "img-src 'self' data: blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'self' "
     )
     server.config.update(

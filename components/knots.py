@@ -6,17 +6,16 @@ from typing import Any, Literal
 import numpy as np
 from dash import html
 
+from knotlab import formats
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.setup import rounded, searched, with_knots
-from knotlab import formats
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
 from knotlab.models.basis_fit import BasisFit
 from knotlab.models.estimators import estimator_of
 from knotlab.models.knots import check_count, placed
 from knotlab.models.observations import Observations
-from knotlab.models.rules import checked
-from knotlab.models.search import nearest_optimum, with_found_knots
+from knotlab.models.search import nearest_optimum
 from knotlab.models.shapes import SHAPES
 
 from .actions import action, gesture, with_fitted
@@ -34,7 +33,7 @@ def knotted(lab: Lab, card: int, index: int | None = None) -> tuple[Card, list[f
 
 
 def position(lab: Lab, rows: Observations, value: float | str, direction: int = 0) -> float:
-    """What was typed or pointed at. With snapping on, that is the nearest x in the data, in `direction` if given."""
+    """What was typed or pointed at. Snapping gives the nearest x in the data, in `direction` if given."""
     x = rows.axis.position(value)
     if not lab.view.snap or isinstance(value, str):
         return x
@@ -125,12 +124,12 @@ def find_knots(lab: Lab, card: int, value: int | Literal["auto"] | None = None) 
     return with_fitted(lab, answer)
 
 
-def knot_controls(lab: Lab, card: Card) -> list[Any]:
+def knot_controls(lab: Lab, card: Card, several_sliders: bool) -> list[Any]:
     rows, knots = lab.observations(card.spec), card.spec.knots or ()
     axis, searchable = rows.axis, not estimator_of(card.spec).penalised and lab.view.challenge != "playing"
     step = 10.0 ** np.floor(np.log10(axis.span / 300))
     low, high = (np.floor(rows.x[0] / step) + 1) * step, (np.ceil(rows.x[-1] / step) - 1) * step
-    controls = []
+    controls: list[Any] = [html.Span("Knots", className="caption")] if knots and several_sliders else []
     for j, knot in enumerate(knots):
         at, name, live = {"card": card.id, "index": j}, f"Knot {j + 1}", f"knot-{card.id}-{j}"
         move, shown = event("move_knot", **at), axis.show(knot)

@@ -31,7 +31,7 @@ def picker() -> Any:
 
 @action
 def learn(lab: Lab, value: str, step: int = 0) -> Analysis:
-    """A step with a set-up starts afresh. One without keeps the student's work, unless it is reached backwards."""
+    """A step with a set-up starts afresh. One without keeps the student's work, going forwards."""
     if value == ":challenge":
         return start_challenge(lab)
     if value == ":simulator":

@@ -6,7 +6,7 @@ from dash import Dash, Input, dcc, html
 from threadpoolctl import threadpool_limits
 
 import knotlab.assets
-from knotlab.limits import LIMITS, MB
+from knotlab.limits import LIMITS
 from knotlab.settings import SETTINGS
 
 from . import cards, comparison, data_panel, details, lessons, plot, strip
@@ -42,18 +42,15 @@ def header() -> html.Header:
 
 def layout() -> html.Div:
     tools = {"modeBarButtons": [["zoom2d", "pan2d", "lasso2d", "resetScale2d"]], "displayModeBar": True}
-    scatter = dcc.Graph(id="scatter", figure=plot.BLANK, config=PLOT_CONFIG | tools, style={"height": "100%"})  # type: ignore[arg-type]
+    scatter = dcc.Graph(id="scatter", figure=plot.BLANK, config=PLOT_CONFIG | tools, style={"height": "100%"})
     canvas = html.Div([scatter, html.Div(id="overlay")], id="canvas")
     stage = [
         html.Div(id="toolbar"),
         html.Div([canvas, html.Div(id="rail"), html.Div(id="strip")], id="plot"),
         html.Div(id="comparison-panel"),
     ]
-    main = [
-        html.Div(id="lesson", className="sheet"),
-        html.Div(stage, id="stage", className="sheet"),
-        html.Div(id="details", className="sheet"),
-    ]
+    first = [html.Div(id="lesson", className="sheet"), html.Div(stage, id="stage", className="sheet")]
+    main = [html.Div(first, id="first-screen"), html.Div(id="details", className="sheet")]
     aside = [html.Div(id="data", className="sheet"), html.Div(id="cards", className="sheet")]
     return html.Div(
         [

@@ -1,4 +1,4 @@
-"""The colours of data and models: Okabe and Ito's, which colour-blind readers can tell apart, in both themes."""
+"""The colours of data and models: after Okabe and Ito, so that colour-blind readers can tell them apart."""
 
 COLOURS = ("#7a8594", "#cc79a7", "#d55e00", "#0072b2", "#009e73", "#e69f00", "#56b4e9")
 GROUPS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7a8594", "#8c6d31")

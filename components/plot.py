@@ -45,7 +45,9 @@ def binned(fit: Fit) -> Trace:
 
 def marks(lab: Lab, cloud: Cloud) -> tuple[list[Trace], list[float], list[float]]:
     """What is drawn with the points, and the x and y that the axes must reach for it."""
-    traces, xs, ys, fit = [], [], [], cloud.fit
+    traces, fit = [], cloud.fit
+    xs: list[float] = []
+    ys: list[float] = []
     if picked := [row for row in lab.view.picked if 0 <= row < len(cloud.x)]:
         traces.append(cloud.trace(cloud.drawn(np.array(picked)), "Selected", figures.picked))
     if fit is None:

@@ -9,10 +9,10 @@ import numpy as np
 from knotlab import formats
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.rows import Selection, axis_of
+from knotlab.analysis.setup import with_family
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
 from knotlab.models.axis import as_numbers, is_quantity
-from knotlab.models.basis_fit import BasisFit
 from knotlab.models.families import success
 from knotlab.models.fit import Fit
 from knotlab.models.partial import adjusted_y
@@ -40,17 +40,7 @@ def thinned(*columns: Array, most: int = MOST_POINTS) -> Array:
 
 
 def unadjusted(spec: Spec) -> Spec:
-    return replace(
-        spec,
-        covariates=(),
-        smooth=(),
-        season=None,
-        harmonics=None,
-        lags=0,
-        penalties=(),
-        k=None,
-        components=None,
-    )
+    return with_family(replace(spec, covariates=(), smooth=(), season=None, lags=0, k=None), spec.family)
 
 
 def held_fixed(fit: Fit) -> list[str]:

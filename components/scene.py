@@ -24,7 +24,7 @@ MOST_BASIS = 30
 
 @dataclass
 class Curve:
-    """`x` is in the units of the data. Vertices outside `inside`, a first and last index, are extrapolated."""
+    """In the units of the data. Vertices outside `inside`, a first and last index, are extrapolated."""
 
     key: str
     colour: str
@@ -98,6 +98,7 @@ def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = Non
     rows, (x, inside) = fit.observations, vertices(fit, window)
     levels = range(min(len(rows.group.levels), MOST_GROUPS)) if rows.group else [0]
     kind = ("selected" if selected else "other") + " dashed" * palette.dashed(card)
+    kind += " grouped" * bool(rows.group)
     curves: list[Curve] = []
     for level in levels:
         colour = palette.group_colour(level) if rows.group and selected else palette.colour(card)
@@ -112,7 +113,7 @@ def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = Non
 
 
 def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
-    """Each term times its coefficient, drawn from the curve's height at the left end, so that their rises add up."""
+    """Each term times its coefficient, from the curve's height at the left end, so that the rises add up."""
     if not isinstance(fit, BasisFit) or fit.design.basis.size > MOST_BASIS:
         return []
     rows, basis, x = fit.observations, fit.design.basis, vertices(fit, window, beyond=False)[0]

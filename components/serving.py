@@ -9,8 +9,8 @@ from typing import Any
 
 from waitress import create_server
 
-from knotlab.analysis.setup import default_columns, on_sample
 from knotlab.analysis.links import to_token
+from knotlab.analysis.setup import default_columns, on_sample
 from knotlab.data.reading import Table
 from knotlab.data.samples import register, samples
 from knotlab.errors import KnotlabError
@@ -40,7 +40,7 @@ def listening(host: str, port: int) -> tuple[Any, str]:
     }
     app = create_app().server
     if host in LOOPBACK and any(each.table for each in samples().values()):
-        # Anyone who reaches this server can read that table, so no other site may pose as it by DNS rebinding.
+        # Whoever reaches this server can read that table, so no site may pose as it by DNS rebinding.
         app.config["TRUSTED_HOSTS"] = ["localhost", "127.0.0.1", "[::1]"]
     try:
         server = create_server(app, host=host, port=port, threads=16, ident="knotlab", **limits)

@@ -1,6 +1,5 @@
 """Opening a table, and asking the user where a file reads in two ways."""
 
-from dataclasses import replace
 
 from knotlab.analysis.lab import Lab, table_of
 from knotlab.analysis.state import Source
@@ -24,9 +23,7 @@ def readable(lab: Lab, source: Source, retry: Event) -> Source:
     try:
         table_of(source, lab.browser)
     except AmbiguousError as doubt:
-        answers = [
-            (r.label, vars(replace(source.options, **{doubt.option: r.value}))) for r in doubt.readings
-        ]  # type: ignore[arg-type]
+        answers = [(r.label, vars(source.options) | {doubt.option: r.value}) for r in doubt.readings]
         raise QuestionError(
             doubt.question, [(text, retry | {"options": chosen}) for text, chosen in answers]
         ) from None

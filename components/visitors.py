@@ -13,7 +13,8 @@ COOKIE, PASS_COOKIE = "knotlab", "knotlab-pass"
 COOKIE_SECONDS = 400 * 86_400  # the longest that browsers keep one
 _SECRET = re.compile(r"[\w-]{32}", re.ASCII)
 SIGN_IN = """<!DOCTYPE html>
-<html lang="en"><head><meta name="viewport" content="width=device-width, initial-scale=1"><title>knotlab</title>
+<html lang="en"><head><title>knotlab</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="stylesheet" href="assets/page.css"><link rel="icon" href="assets/favicon.svg"></head>
 <body><main><form method="post" class="sheet block sign-in"><h1>knotlab</h1>
 <label class="field">Class password <input type="password" name="password" autofocus></label>

@@ -12,7 +12,7 @@ from knotlab import formats
 from knotlab.glossary import GLOSSARY, label
 
 Event = dict[str, Any]
-PLOT_CONFIG = {"displaylogo": False, "responsive": True, "doubleClick": "reset", "showTips": False}
+PLOT_CONFIG: Any = {"displaylogo": False, "responsive": True, "doubleClick": "reset", "showTips": False}
 
 
 class _Widget(Component):
@@ -115,7 +115,8 @@ def note(text: str, kind: str = "") -> Component:
 
 
 def working(done: float = 0.0) -> Component:
-    bar = html.Progress(**({"value": f"{done:.2f}"} if done else {}), **{"aria-label": "Progress"})
+    state: Any = {"aria-label": "Progress"} | ({"value": f"{done:.2f}"} if done else {})
+    bar = html.Progress(**state)
     return html.P([bar, " Working…"], className="note")
 
 
@@ -130,7 +131,7 @@ def cell(name: str, value: Any) -> str:
 
 
 def grid(name: str, frame: pd.DataFrame, own_names: int = 0, marks: Sequence[bool] = ()) -> Component:
-    """A DataFrame as a table. The first `own_names` columns keep their names; the rest are glossary entries."""
+    """A DataFrame as a table. The first `own_names` columns keep their names; the rest use the glossary."""
     columns = [
         ({"label": column} if j < own_names else heading(column))
         | {"text": frame.iloc[:, j].dtype.kind not in "fiu"}
@@ -152,5 +153,5 @@ def chart(name: str, figure: dict[str, Any], pickable: bool = False) -> Componen
     )
     graph = dcc.Graph(
         id={"chart": name}, figure=figure, config=PLOT_CONFIG | tools, style={"height": "250px"}
-    )  # type: ignore[arg-type]
+    )
     return html.Figure([html.Figcaption(name), graph], className="chart")

@@ -8,7 +8,7 @@ MISSING = "–"
 
 
 def number(value: float | None, digits: int = 4, zeros: bool = False) -> str:
-    """`value` to `digits` significant digits, with trailing `zeros` if asked. Whole digits stay, up to 1e10."""
+    """To `digits` significant digits, with trailing `zeros` if asked. Whole digits stay, up to 1e10."""
     if value is None or math.isnan(value):
         return MISSING
     if math.isinf(value):

@@ -10,9 +10,7 @@ class Entry(NamedTuple):
 
 GLOSSARY = {
     "n": Entry("Rows", "The number of rows the model was fitted to."),
-    "r2": Entry(
-        "R²", "The share of the variation in y that the model explains; it never falls as terms are added."
-    ),
+    "r2": Entry("R²", "The share of the variation (or deviance) of y explained; more terms never lower it."),
     "adj_r2": Entry("Adj. R²", "R² less a charge for each parameter."),
     "rss": Entry("RSS", "The sum of the squared distances from the points to the curve."),
     "rmse": Entry(
@@ -73,7 +71,7 @@ GLOSSARY = {
     "ratio": Entry("Ratio", "The factor by which the odds or the rate changes for one unit of the term."),
     "bias": Entry("Bias²", "How far the average of many fits lies from the truth, squared."),
     "variance": Entry("Variance", "How much the fits differ from one draw of the noise to the next."),
-    "error": Entry("Total error", "Bias² plus variance: a fit's expected squared distance from the truth."),
+    "error": Entry("Total", "Bias² plus variance: a fit's expected squared distance from the truth."),
 }
 
 

@@ -23,10 +23,14 @@ from knotlab.models.validation import cross_validate
 from . import formats
 from .analysis.requests import Request, as_frame, as_tuple
 from .errors import KnotlabError
+from .export.notation import Exact, Latex, Notation
+from .export.spreadsheet import Spreadsheet
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+NOTATIONS = {"text": Notation, "exact": Exact, "latex": Latex, "spreadsheet": Spreadsheet}
+NOTATION = Parameter("notation", "Notation", "choice", choices=dict.fromkeys(NOTATIONS, ""))
 FOLDS = Parameter("folds", "Folds", "whole", 2, 1000)
 
 
@@ -39,7 +43,7 @@ class Fit:
 
     def __repr__(self) -> str:
         model = self._model
-        return f"<Fit {model.spec.model}: {self._request.y} on {self._request.x}, {formats.count(model.n, 'row')}>"
+        return f"<Fit {model.spec.model}: {self._request.y} on {self._request.x}, {model.n:,} rows>"
 
     # The three tables and prediction
 
@@ -84,11 +88,9 @@ class Fit:
         model = with_knots(self._model, as_tuple(knots))
         return Fit(model, replace(self._request, spec=model.spec), self._notes)
 
-    def equation(self) -> str:
-        """In the table's column names, a line for each segment."""
-        from .export.notation import Notation
-
-        return str(Notation(self._model))
+    def equation(self, notation: str = "text") -> str:
+        """Rounded `text` or, with every digit, `exact`, `latex` or `spreadsheet`."""
+        return str(NOTATIONS[NOTATION.checked(notation)](self._model))
 
     @property
     def has_segments(self) -> bool:
@@ -114,7 +116,7 @@ class Fit:
     # Breaks
 
     def breakpoints(self) -> pd.DataFrame:
-        """Each found knot with its 95% confidence set, which runs from lower to upper, perhaps in `pieces`."""
+        """Each found knot with its 95% confidence set, from lower to upper, perhaps in `pieces`."""
         found, values = breaks.breakpoints(self._model), self._axis.values
         table = pd.DataFrame(
             {k: values([getattr(each, k) for each in found]) for k in ("estimate", "lower", "upper")}
@@ -141,7 +143,7 @@ class Fit:
         return pd.DataFrame({"x": self._axis.values(found.x), "error": found.error, "allowed": found.allowed})
 
     def knot_counts(self) -> pd.DataFrame:
-        """What `find_knots="auto"` weighs: the best knots for each count, their criteria, and which it chooses."""
+        """What `find_knots="auto"` weighs: each count's best knots and criteria, and its choice."""
         asked = checked(replace(self._model.spec, knots=(), fixed=(), find_knots="auto"))
         tried = search.knot_counts(self._model.observations, asked)
         table = pd.DataFrame(map(vars, tried.counts))

@@ -89,7 +89,7 @@ def _pieces(fit: BasisFit, coef: Array, digits: int) -> list[Piece]:
         return series.trim(1e-13 * np.abs(series.coef).max())
 
     series = [through(low, high) for low, high in pairwise(edges)]
-    # Where the curve does not simply continue its end piece, as a natural spline does not, that is a piece too.
+    # A natural spline does not continue its end piece beyond the data, so that stretch is a piece too.
     for end, outward in ((0, -1), (-1, 1)):
         reach = abs(edges[end] - edges[end - outward])
         beyond = through(*sorted([edges[end], edges[end] + outward * reach]))
@@ -116,7 +116,9 @@ def _piece(fit: BasisFit, series: Chebyshev, low: float, high: float, digits: in
         powers = series.convert(
             kind=Polynomial, domain=np.array([-scale, scale]) + (centre - axis.origin)
         ).coef
-        piece = Piece(low, high, tuple(_rounded(b, digits) for b in powers), centre, scale)
+        piece = Piece(
+            low, high, tuple(_rounded(b, digits) for b in np.asarray(powers, float).tolist()), centre, scale
+        )
         if np.abs(piece(t + axis.origin) - series(t)).max() <= tolerance:
             break
     return piece

@@ -12,7 +12,7 @@ from knotlab import formats
 from knotlab.errors import KnotlabError
 
 from .arrays import Array
-from .axis import as_numbers, is_quantity
+from .axis import as_numbers, is_dated, is_quantity
 from .terms import Factor
 
 OVERDISPERSED = 0.01  # the p-value of Pearson's χ² below which the dispersion is estimated
@@ -31,6 +31,10 @@ class Family:
         from statsmodels.genmod import families
 
         return getattr(families, self.statsmodels_name)()
+
+    def mean(self, eta: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return self.glm.link.inverse(eta)
 
     def loglik(self, y: Array, mu: Array, weights: Array | None) -> float:
         """As in R, a proportion's weight is its number of trials, and counts in the binomial coefficient."""
@@ -61,6 +65,8 @@ def count_interval(mean: Array, variance: Array, level: float) -> Array:
 
 
 def _measurement(y: pd.Series, weights: Array | None) -> Array:
+    if is_dated(y):
+        raise KnotlabError(f"{y.name} holds dates, which can be x but not y. Choose a numeric column for y.")
     if not is_quantity(y):
         raise KnotlabError(
             f"{y.name} holds text, such as “{y.iloc[0]}”. Choose a numeric column for y or, "

@@ -132,7 +132,7 @@ class Fit(ABC):
     @cached_property
     def fitted(self) -> Array:
         """The mean of each sorted row, on the scale on which y is modelled."""
-        return self.eta if self.gaussian else FAMILIES[self.spec.family].glm.link.inverse(self.eta)
+        return self.eta if self.gaussian else FAMILIES[self.spec.family].mean(self.eta)
 
     @cached_property
     def residuals(self) -> Array:
@@ -266,7 +266,7 @@ class Fit(ABC):
         if self.gaussian and not self.spec.log_y:
             return eta
         with np.errstate(over="ignore"):
-            return np.exp(eta) if self.gaussian else FAMILIES[self.spec.family].glm.link.inverse(eta)
+            return np.exp(eta) if self.gaussian else FAMILIES[self.spec.family].mean(eta)
 
     @property
     def interval_df(self) -> float:

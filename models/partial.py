@@ -8,9 +8,9 @@ import pandas as pd
 from .arrays import Array
 from .axis import as_numbers, is_dated
 from .basis_fit import BasisFit
-from .observations import Points
 from .fit import Band, Fit
 from .local_regression import Sites, local_fits, reach
+from .observations import Points
 from .terms import Factor, Season
 
 CURVE_POINTS = 200

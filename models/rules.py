@@ -14,7 +14,7 @@ from .shapes import SHAPES
 from .spec import Spec
 
 ERRORS = {None: "Independent", "robust": "Robust (HC3)", "newey_west": "Newey–West", "ar1": "AR(1)"}
-DEFAULTS = {field.name: field.default for field in fields(Spec)}
+DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Spec)}
 
 MODEL = Parameter("model", "Shape", "choice", choices={name: shape.label for name, shape in SHAPES.items()})
 ESTIMATOR = Parameter(
@@ -127,6 +127,10 @@ def refusal(spec: Spec) -> str | None:
         ),
         (spec.log_y and not gaussian, f"A {spec.family} outcome has its own link. Turn log y off."),
         (spec.separate and spec.group is None, "A curve for each group needs a group column. Choose one."),
+        (
+            spec.estimator == "pcr" and not spec.covariates,
+            "Principal components are made from the covariates. Add some, or choose another estimator.",
+        ),
         (spec.lags and not gaussian, "Lags of y need a Gaussian outcome. Set lags to 0."),
         (sum(way is not None for way in ways) > 1, "Give only one of knots, n_knots and df."),
         (

@@ -76,6 +76,7 @@ def held_out_points(training: Observations, rows: Observations, test: Array) -> 
     return replace(points, z=np.where(np.isnan(points.z), -training.centre, points.z), by=by)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # under log y, a wild extrapolation has an infinite error
 def cross_validate(
     observations: Observations, spec: Spec, folds: int = 10, seed: int = 1, forward: bool | None = None
 ) -> CrossValidation:

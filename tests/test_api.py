@@ -1,4 +1,5 @@
 import datetime
+import json
 import urllib.request
 
 import numpy as np
@@ -89,7 +90,8 @@ def test_explore_serves_the_frame_to_this_machine_only(monkeypatch):
     monkeypatch.setattr("knotlab.data.samples._given", {})
     address = knotlab.explore(mixed_table(), browser=False, block=False)
     url, _, token = address.partition("#")
-    body = f'{{"token": "{token}", "event": {{"action": "move_knot", "card": 3, "index": 0, "value": 6}}}}'.encode()
+    event = {"action": "move_knot", "card": 3, "index": 0, "value": 6}
+    body = json.dumps({"token": token, "event": event}).encode()
     headers = {"Content-Type": "application/json"}
     assert b'"label":"6"' in DIRECT.open(urllib.request.Request(url + "api/frame", body, headers)).read()
     with pytest.raises(urllib.error.HTTPError, match="400"):

@@ -47,7 +47,7 @@ def view(lab: Lab) -> list[Any]:
         raise KnotlabError(f"{lab.title(card)} fits a small curve around each x, so it has no basis.")
     text = "The curve is a weighted sum of these columns; the weights are the coefficients."
     if fit.design.basis.ingredients(fit.observations.t[:1], fit.observations.axis):
-        text += " A hinge (…)₊ is a product: whether x is past the knot (0 or 1), times its distance from the knot."
+        text += " A hinge (…)₊ is a product: whether x is past the knot (0 or 1), times its distance from it."
     if fit.n > MOST_ROWS:
         text += f" These are {MOST_ROWS} of the {fit.n:,} rows, spread over x."
     drawn = switch("Draw each weighted term on the plot", lab.view.basis, event("show_basis"))

@@ -51,7 +51,7 @@ def places(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     )
     notes = list(dict.fromkeys(b.method for b in found))
     notes += [
-        f"Knot {b.index + 1} rests on the limit of the fewest points in a segment, so it may belong further out."
+        f"Knot {b.index + 1} is held by the fewest points allowed in a segment, and may belong further out."
         for b in found
         if b.on_limit
     ]
@@ -90,7 +90,8 @@ def posterior(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     density = figures.line(
         figures.along(axis, found.x), found.density, palette.colour(card.id), fill="tozeroy"
     )
-    text = f"Median {axis.show(found.median)}; 95% credible interval {axis.show(found.lower)} to {axis.show(found.upper)}."
+    median, lower, upper = map(axis.show, (found.median, found.lower, found.upper))
+    text = f"Median {median}; 95% credible interval {lower} to {upper}."
     return [
         html.P(text),
         chart(f"Posterior of knot {index + 1}", figures.figure([density], axis.name, "Density")),

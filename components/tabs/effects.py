@@ -1,4 +1,4 @@
-"""The Effects tab: each predictor's partial residuals, the curve's slope, and tests between models and groups."""
+"""The Effects tab: partial residuals, the curve's slope, and tests between models and groups."""
 
 from typing import Any
 
@@ -72,7 +72,7 @@ def plots(lab: Lab, card: Card, fit: Fit) -> list[Any]:
         for part in parts
     ]
     charts.append(chart(f"Slope, per {slope_unit(fit.observations)[0]}", slope_figure(card, fit)))
-    text = "Points are residuals plus one term's effect. Where the dashed smooth leaves the curve, the shape is wrong."
+    text = "Points are residuals plus one effect. Where the dashed smooth leaves the curve, its shape is off."
     more = (
         button("Other predictors", event("show", name="page", value=first // PAGE + 1))
         if len(names) > PAGE

@@ -15,6 +15,7 @@ from knotlab.models.diagnostics import classic_summary
 from knotlab.models.estimators import estimator_of
 from knotlab.models.families import FAMILIES
 from knotlab.models.fit import Fit
+from knotlab.models.scores import held_out_scores
 from knotlab.models.slopes import has_segments, segments, slope_unit
 
 from ..widgets import button, event, grid, note, section, working
@@ -79,7 +80,13 @@ def slope_blocks(fit: Fit) -> list[Any]:
 
 def summary_block(lab: Lab, fit: Fit) -> Any:
     names = SUMMARY + (("rss",) if fit.gaussian else ("deviance", "null_deviance", "dispersion"))
-    parts = [figure_list({name: getattr(fit, name) for name in names})]
+    values = {name: getattr(fit, name) for name in names}
+    if fit.spec.family == "binomial":
+        scores = lab.slow(
+            "scores", fit.spec, lambda: held_out_scores(fit, fit.observations.frame), 16 * fit.n
+        )
+        values |= {"log_loss": scores.log_loss, "auc": scores.auc}
+    parts = [figure_list(values)]
     send, shown = event("show", name="classic", value=not lab.view.classic), lab.view.classic
     parts.append(button(f"{'Hide' if shown else 'Show'} the classic summary", send, "link"))
     if shown:

@@ -133,7 +133,7 @@ def overfitting(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     except KnotlabError as error:
         return [picker, note(str(error))]
     clicks = [event("adopt", value=j) for j in range(len(curve.specs))]
-    style = {"mode": "lines+markers", "customdata": clicks, "hoverinfo": "x+y", "marker": {"size": 8}}
+    style: Any = {"mode": "lines+markers", "customdata": clicks, "hoverinfo": "x+y", "marker": {"size": 8}}
     bars = {"array": curve.se, "thickness": 1, "width": 0}
     traces = [
         figures.line(curve.values, curve.training, palette.FADED, "dash", name="Training", **style),

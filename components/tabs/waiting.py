@@ -13,7 +13,7 @@ from ..widgets import note, section, working
 
 
 def block(lab: Lab, title: str, parts: Callable[[Lab, Card, Fit], list[Any]], wide: bool = False) -> Any:
-    """A section on the selected model. It waits, or says why it cannot be had, without holding up the others."""
+    """A section on the selected model. It waits, or says why it is empty, without holding up the others."""
     try:
         return section(title, *parts(lab, *lab.selected), wide=wide)
     except Pending as work:

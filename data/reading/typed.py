@@ -1,5 +1,8 @@
 """Parquet, Stata and SPSS files, whose columns come with names and types."""
 
+import contextlib
+import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +17,8 @@ from .header import unique_names
 from .options import ReadOptions
 from .sizes import check_shape, check_unpacked
 from .wording import quoted, rows
+
+LINES = b"knotlab.lines"  # Parquet metadata: the steps between the rows' numbers, as deflated int64
 
 
 def read_parquet(path: Path, options: ReadOptions, name: str, notes: list[str]) -> Body:
@@ -34,7 +39,12 @@ def read_parquet(path: Path, options: ReadOptions, name: str, notes: list[str]) 
     except (pa.ArrowException, OSError):
         raise KnotlabError(f"{name} is a damaged Parquet file. Save it again.") from None
     levels = {field.name for field in schema if pa.types.is_dictionary(field.type)}
-    return _body(table, levels, options, name, notes)
+    body = _body(table, levels, options, name, notes)
+    with contextlib.suppress(KeyError, ValueError, zlib.error):  # only a shared or saved table has them
+        packed_steps = bytes.fromhex((meta.metadata or {})[LINES].decode())
+        steps = np.frombuffer(zlib.decompressobj().decompress(packed_steps, 8 * len(table)), "<i8")
+        body = replace(body, lines=steps.reshape(len(table)).cumsum())
+    return body
 
 
 def _size(array: pa.Array) -> int:

@@ -21,7 +21,7 @@ from .state import Card
 LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
 VALIDATED_ROWS = 50_000  # past this, cross-validation waits to be asked for
 TIE = 2.0  # in AICc
-LATER = math.inf  # stands for a figure that is not there yet; NaN is one that is not defined
+LATER = -math.inf  # stands for a figure that is not there yet; NaN is one that is not defined
 
 
 @dataclass
@@ -71,7 +71,9 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
         sentences.append(
             "The models' weights differ, so RMSE and the held-out errors count all rows equally."
         )
-    return Comparison(entries, best, " ".join(filter(None, sentences)))
+    if any(entry.fit.spec.log_y for entry in entries):
+        sentences.append("Under log y, only the CV and test errors are in the units of y.")
+    return Comparison(entries, best if entries[1:] else None, " ".join(filter(None, sentences)))
 
 
 def _unranked(fit: Fit, anchor: Fit) -> str:
@@ -107,7 +109,7 @@ def _figures(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, fl
     figures["rmse"] = fit.rmse if plain else error(fit.residuals) if quick or not live else LATER
     try:
         if known := lab.known(("loo", plain), entry.card.spec):
-            figures["loo"] = known  # type: ignore[assignment]
+            figures["loo"] = known
         elif quick and isinstance(fit, BasisFit) and not fit.loo_refits:
             figures["loo"] = error(fit.loo_errors)
         elif live:
@@ -171,7 +173,7 @@ def _verdict(ranked: list[Entry], best: Entry | None, entries: list[Entry]) -> s
         return "There are too few rows to rank these models."
     doubted = [entry.title for entry in ranked if entry.supported is False]
     doubt = doubted and (
-        f"{formats.listing(doubted)} scores well, but knots chosen by looking at the data can do that by luck, "
+        f"{formats.listing(doubted)} scored well, but knots chosen from the data can do that by luck, "
         "and a test does not support them all."
     )
     if best is None:
@@ -183,7 +185,8 @@ def _verdict(ranked: list[Entry], best: Entry | None, entries: list[Entry]) -> s
     if rivals:
         gap = rivals[0].figures["aicc"] - best.figures["aicc"]
         lead = f", {gap:,.1f} below {rivals[0].title}" + (": too close to call." if gap < TIE else ".")
-    text = f"{best.title} balances fit and simplicity best: its AICc is the lowest{' of the rest' * bool(doubt)}{lead}"
+    among = " of the rest" if doubt else ""
+    text = f"{best.title} balances fit and simplicity best: its AICc is the lowest{among}{lead}"
     closest = max(ranked, key=lambda entry: entry.figures["r2"])
     if doubt:
         return f"{doubt} {text}"

@@ -58,7 +58,7 @@ class Job:
             raise _Stopped
         if now - self.started > LIMITS.job_seconds:
             raise _Stopped(
-                f"This took longer than the server allows, {LIMITS.job_seconds} seconds. Use fewer knots or rows."
+                f"This took longer than the server allows, {LIMITS.job_seconds} s. Use fewer knots or rows."
             )
 
     def run(self, compute: Callable[[], Any], size: int) -> Any:

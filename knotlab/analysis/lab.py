@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -58,6 +58,14 @@ def table_of(source: Source, browser: str) -> Table:
 
 def _bytes(frame: pd.DataFrame) -> int:
     return int(frame.memory_usage().sum()) + 8 * len(frame)
+
+
+def _quick(rows: Observations, spec: Spec) -> bool:
+    """Whether a first fit is done within its request, and not as a job."""
+    cells = rows.n * (rows.z.shape[1] + 1)
+    if spec.family != "gaussian":
+        return cells <= jobs.SMALL_TABLE and not spec.estimator
+    return cells <= (jobs.SMALL_TABLE if spec.estimator or SHAPES[spec.model].fitter else QUICK_CELLS)
 
 
 class Lab:
@@ -120,8 +128,7 @@ class Lab:
         if spec not in self._fits:
             rows = self.observations(spec)
             compute, size = partial(fit_model, rows, spec), FIT_BYTES * rows.n
-            direct = spec.family == "gaussian" and not spec.estimator and SHAPES[spec.model].basis is not None
-            if rows.n * (rows.z.shape[1] + 1) <= (QUICK_CELLS if direct else jobs.SMALL_TABLE):
+            if _quick(rows, spec):
                 self._fits[spec] = CACHE.get(("fit", self.key, spec), compute, lambda fit: size)
             else:
                 self._fits[spec] = self.slow("fit", spec, compute, size, lane="fit")
@@ -166,7 +173,7 @@ class Lab:
             self.pending = True
             raise
 
-    def known(self, name: Hashable, spec: Spec) -> object:
+    def known(self, name: Hashable, spec: Spec) -> Any:
         """What `slow` has already computed, or None."""
         return CACHE.peek((name, self.key, spec))
 

@@ -96,7 +96,8 @@ def _parsed(token: str, browser: str) -> Analysis:
         text = zlib.decompressobj().decompress(payload, MOST_JSON)
     except InvalidTag:
         raise KnotlabError(
-            "This address opens only in the browser that uploaded its table. Ask for the link that Share gives."
+            "This address opens only in the browser that uploaded its table. "
+            "Ask for the link that Share gives."
         ) from None
     except (ValueError, zlib.error):
         raise damaged("link") from None

@@ -20,6 +20,7 @@ from knotlab.data.lessons import lesson_files
 from knotlab.data.reading import ReadOptions, read_table
 from knotlab.data.reading.header import unique_names
 from knotlab.data.reading.sizes import check_unpacked
+from knotlab.data.reading.typed import LINES
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
 from knotlab.models.axis import is_quantity
@@ -32,7 +33,6 @@ from .rows import typed
 from .state import Analysis, Source
 
 MANIFEST, TABLE = "analysis.json", "table.parquet"
-LINES = b"knotlab.lines"  # Parquet metadata: the steps between the rows' numbers, as deflated int64
 WHAT = "saved analysis"
 
 

@@ -65,12 +65,15 @@ def started(source: Source, setup: Mapping[str, Any], browser: str) -> Analysis:
     x, y = column_named(frame, setup.get("x", x)), column_named(frame, setup.get("y", y))
     family = "binomial" if suggested_family(frame[y]) == "binomial" else "gaussian"
     models = setup.get("models", [{**model, "family": family} for model in FIRST_MODELS])
-    cards = tuple(Card(j, spec_of(frame, x, y, model)) for j, model in enumerate(models, 1))
+    specs = [spec_of(frame, x, y, model) for model in models]
+    first = 1 if specs[:1] and specs[0].model == Spec().model and specs[1:] else 3  # grey is for a baseline
+    cards = tuple(Card(j, spec) for j, spec in enumerate(specs, first))
     rules = setup.get("where", {}).items()
     filters = tuple(
         filter_of(frame, k, (v.get("from"), v.get("to")) if isinstance(v, dict) else v) for k, v in rules
     )
-    selected = setup.get("selected", next((c.id for c in cards if SHAPES[c.spec.model].knotted), 1))
+    knotted = (j for j, spec in enumerate(specs, 1) if SHAPES[spec.model].knotted)
+    selected = first - 1 + setup.get("selected", next(knotted, 1))
     analysis = Analysis(source, x, y, cards, filters, (), setup.get("holdout", 0.0), setup.get("seed", 1))
     return with_fitting_knots(replace(analysis, view=replace(view, selected=selected)), browser)
 
@@ -121,6 +124,7 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
         spec = replace(spec, separate=spec.separate and spec.group is not None)
         if y != analysis.y:
             spec = with_family(replace(spec, log_y=False), "binomial" if binary else "gaussian")
+        spec = with_family(spec, spec.family)  # its estimator may have needed a column that is gone
         if x == analysis.x:
             return replace(card, spec=spec)
         count = None if spec.knots is None else len(spec.knots)

@@ -39,7 +39,8 @@ def fan(lab: Lab, card: Card) -> Fan:
 
 
 def _fan(simulation: Simulation, used: Array, card: Card) -> Fan:
-    x, curves = np.linspace(*simulation.draw()["x"].to_numpy()[used[[0, -1]]], PLACES), []
+    low, high = simulation.draw()["x"].to_numpy()[used[[0, -1]]]
+    x, curves = np.linspace(low, high, PLACES), []
     for draw in range(DRAWS):
         checkpoint(draw / DRAWS)
         frame = replace(simulation, seed=simulation.seed + draw).draw().iloc[used]

@@ -64,7 +64,8 @@ class Driver:
         """Where Plotly draws a value, from its own axes."""
         return self.page.evaluate(
             """([x, y]) => {
-                const plot = document.querySelector('#scatter .js-plotly-plot'), box = plot.getBoundingClientRect();
+                const plot = document.querySelector('#scatter .js-plotly-plot');
+                const box = plot.getBoundingClientRect();
                 const {xaxis, yaxis} = plot._fullLayout;
                 return [box.left + xaxis._offset + xaxis.d2p(x),
                         box.top + yaxis._offset + (y === null ? 20 : yaxis.d2p(y))];

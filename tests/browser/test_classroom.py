@@ -66,7 +66,8 @@ def test_a_point_selected_in_one_plot_is_marked_in_all(lab):
     box = point.bounding_box()
     lab.click_point(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     marked = """() => [...document.querySelectorAll('.js-plotly-plot')]
-        .filter(plot => plot.data.some(trace => trace.name === 'Selected' && trace.customdata.length)).length === 6"""
+        .filter(plot => plot.data.some(trace => trace.name === 'Selected' && trace.customdata.length))
+        .length === 6"""
     expect(lab.page.get_by_text("Exclude 1 point")).to_have_count(2)
     lab.settle()
     assert lab.page.evaluate(marked)

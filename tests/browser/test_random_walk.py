@@ -8,7 +8,8 @@ from knotlab.settings import SETTINGS
 from tests.components.walking import TYPED, assert_table_matches_the_api, mixed_table
 
 CONTROLS = """:is(.columns, header) :is(select, input, [data-knot], button:enabled:not([data-event*='"do"'],
-    [data-event*='delete_upload']), #undo:enabled, #redo:enabled):not([aria-label=Table], [aria-label=Learn], .modebar *):visible"""
+    [data-event*='delete_upload']), #undo:enabled, #redo:enabled):not([aria-label=Table], [aria-label=Learn],
+    .modebar *):visible"""
 
 
 @pytest.mark.parametrize("seed", [1, 2])

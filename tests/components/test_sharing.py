@@ -2,7 +2,6 @@ import datetime
 import io
 import json
 import zipfile
-import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,6 @@ from pyarrow import parquet
 
 from knotlab.analysis.links import to_json
 from knotlab.analysis.rows import Filter
-from knotlab.analysis.saving import LINES
 from knotlab.analysis.state import Card
 from knotlab.data import store as uploads
 from knotlab.limits import LIMITS
@@ -85,9 +83,7 @@ def test_a_shared_link_opens_the_same_fit_and_nothing_else(owner):
 
 def test_the_copy_records_the_rows_numbers_in_the_original_file(owner):
     (guest := Visitor()).visit(owner.post("share")["link"])
-    metadata = parquet.read_metadata(uploads.find(guest.lab.analysis.source.key, "").path).metadata
-    steps = np.frombuffer(zlib.decompress(bytes.fromhex(metadata[LINES].decode())), "<i8")
-    assert steps.cumsum().tolist() == (ROW[ROW % 5 > 0] + 3).tolist()
+    assert guest.lab.table.lines.tolist() == (ROW[ROW % 5 > 0] + 3).tolist()
 
 
 def test_sharing_twice_or_passing_a_link_on_stores_one_copy(owner):

@@ -1,0 +1,193 @@
+"""A class on loopback: the image's two workers and limits, with the load generator on the same cores.
+
+Each student has a table of 300 rows with four models, keeps one frame in flight and asks for at most 60 a
+second. Every loop is bounded in time.
+"""
+
+import asyncio
+import json
+import re
+import tempfile
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import psutil
+
+from tests.servers import GUNICORN, ROOT, Server, serving
+
+from .tables import table
+from .timing import Result, duration
+
+SECONDS = 6
+CLASSROOM = dict(re.findall(r"(KNOTLAB_MAX_\w+|MALLOC_\w+)=(\d+)", (ROOT / "Dockerfile").read_text()))
+PANELS = ("scene", "comparison-panel", "strip", "cards", "details")
+
+
+class Student:
+    def __init__(self, server: Server, number: int) -> None:
+        self.port, self.number, self.token = server.port, number, None
+        self.stream: Any = None
+
+    async def post(self, path: str, body: Any, kind: str = "json") -> bytes:
+        self.stream = self.stream or await asyncio.open_connection("127.0.0.1", self.port)
+        reader, writer = self.stream
+        data = body if isinstance(body, bytes) else orjson.dumps(body)
+        head = f"POST /{path} HTTP/1.1\r\nHost: localhost\r\nCookie: knotlab={self.number:032}\r\n"
+        writer.write(
+            f"{head}Content-Type: application/{kind}\r\nContent-Length: {len(data)}\r\n\r\n".encode() + data
+        )
+        headers = await reader.readuntil(b"\r\n\r\n")
+        assert headers.startswith(b"HTTP/1.1 200"), headers
+        return await reader.readexactly(int(headers.partition(b"Content-Length: ")[2].partition(b"\r")[0]))
+
+    async def edit(self, action: str, **arguments: Any) -> None:
+        body = {"token": self.token, "event": {"action": action, **arguments}}
+        while "pending" in (reply := json.loads(await self.post("api/edit", body))):
+            await asyncio.sleep(0.05)
+        assert "token" in reply, reply
+        self.token = reply["token"]
+
+    async def upload(self, content: bytes) -> None:
+        await self.edit(
+            "open_upload", key=json.loads(await self.post("api/upload", content, "octet-stream"))["key"]
+        )
+
+    async def panel(self, name: str) -> None:
+        outputs = [{"id": f"{name}-answer", "property": "data"}]
+        body: dict[str, Any] = {"output": f"{name}-answer.data", "outputs": outputs[0]}
+        if name not in ("scene", "strip"):
+            body = {
+                "output": f"..{name}.children...{name}-answer.data..",
+                "outputs": [{"id": name, "property": "children"}, *outputs],
+            }
+        body["inputs"] = [{"id": f"{name}-ask", "property": "data", "value": {"token": self.token}}]
+        while b'"pending":true' in await self.post("_dash-update-component", body):
+            await asyncio.sleep(0.15)
+
+    async def frame(self, knot: float) -> None:
+        event = {"action": "move_knot", "card": 3, "index": 0, "value": knot}
+        assert b'"drawing"' in (await self.post("api/frame", {"token": self.token, "event": event}))[:40]
+
+    async def plain_frame(self, knot: float) -> None:
+        body = {"output": "plot.figure", "outputs": {"id": "plot", "property": "figure"}}
+        await self.post(
+            "_dash-update-component", body | {"inputs": [{"id": "knot", "property": "data", "value": knot}]}
+        )
+
+
+async def drag(frame: Callable[[float], Awaitable[None]], seed: int) -> list[float]:
+    random, delays, end = np.random.default_rng(seed), [], time.perf_counter() + SECONDS
+    while (began := time.perf_counter()) < end:
+        await frame(round(random.uniform(2, 8), 3))
+        delays.append(time.perf_counter() - began)
+        await asyncio.sleep(max(1 / 60 - delays[-1], 0))
+    return delays
+
+
+async def seated(server: Server, count: int, first: int = 0) -> list[Student]:
+    students = [Student(server, first + j) for j in range(count)]
+    content = [table(300, seed=student.number).to_csv(index=False).encode() for student in students]
+    await asyncio.gather(*map(Student.upload, students, content))
+    return students
+
+
+async def dragging(frames: list[Callable[[float], Awaitable[None]]]) -> tuple[float, str]:
+    """The slowest student's rate, unless the 95th percentile is too slow, and the figures in words."""
+    delays = await asyncio.gather(*map(drag, frames, range(len(frames))))
+    rates, late = [len(own) / SECONDS for own in delays], float(np.percentile(np.concatenate(delays), 95))
+    return min(rates) * (
+        late < 0.15
+    ), f"{np.mean(rates):.0f} a second (slowest {min(rates):.0f}), 95% within {duration(late)}"
+
+
+async def heavy(server: Server) -> tuple[float, str]:
+    """While 30 drag, one more uploads the largest table allowed and searches it for 8 knots."""
+    students, content = await seated(server, 30), table(250_000, covariates=5).to_csv(index=False).encode()
+
+    async def work(student: Student = Student(server, 999)) -> None:  # noqa: B008
+        await student.upload(content)
+        for count in range(8, 0, -1):
+            await student.edit("find_knots", card=4, value=count)
+
+    task = asyncio.create_task(work())
+    result = await dragging([student.frame for student in students])
+    assert not task.done(), task.result()
+    task.cancel()
+    return result
+
+
+async def everyone_searches(server: Server) -> tuple[float, tuple[float, str]]:
+    students, others = await seated(server, 30, 200), await seated(server, 5, 300)
+
+    async def search(student: Student) -> float:
+        began = time.perf_counter()
+        await student.edit("find_knots", card=3, value="auto")
+        spent = time.perf_counter() - began
+        for name in PANELS:
+            await student.panel(name)
+        return spent
+
+    watching = asyncio.create_task(dragging([student.frame for student in others]))
+    return max(await asyncio.gather(*map(search, students))), await watching
+
+
+async def visits(server: Server, first: int, count: int) -> None:
+    """Each is a new browser that draws a table of its own, moves a knot and sees the panels."""
+
+    async def visit(number: int) -> None:
+        student = Student(server, number)
+        await student.edit("open_sample", value="hinge")
+        await student.edit("simulate", name="n", value=2000 + number)
+        await student.edit("add_knot", card=3)
+        for name in PANELS:
+            await student.panel(name)
+        student.stream[1].close()
+
+    for batch in range(first, first + count, 10):
+        await asyncio.gather(*map(visit, range(batch, batch + 10)))
+
+
+def memory(server: Server) -> float:
+    master = psutil.Process(server.process.pid)
+    return sum(process.memory_full_info().pss for process in [master, *master.children()]) / 1e6
+
+
+def run() -> Iterator[Result]:
+    async def lab_class(server: Server, size: int) -> tuple[float, str]:
+        return await dragging([student.frame for student in await seated(server, size)])
+
+    with tempfile.TemporaryDirectory() as folder:
+        table(300).to_parquet(path := Path(folder) / "table.parquet")
+        with serving(folder, [*GUNICORN, "benchmarks.baseline:server"], BASELINE_TABLE=str(path)) as plain:
+            theirs = {
+                size: asyncio.run(dragging([Student(plain, j).plain_frame for j in range(size)]))[1]
+                for size in (30, 100)
+            }
+        with serving(folder, GUNICORN, **CLASSROOM) as server:
+            for size, least in ((30, 40), (100, 15)):
+                rate, words = asyncio.run(lab_class(server, size))
+                yield Result(
+                    f"{size} students dragging",
+                    words,
+                    f"plain Dash: {theirs[size]}",
+                    f"{least} a second, 150 ms",
+                    rate >= least,
+                )
+            yield Result("30 dragging during the largest upload and search", asyncio.run(heavy(server))[1])
+            slowest, (_, words) = asyncio.run(everyone_searches(server))
+            yield Result(
+                "30 press Auto at once, each on their own table",
+                f"last answer after {duration(slowest)}; 5 others drag at {words}",
+            )
+            sizes = []
+            for first in range(0, 1000, 250):
+                asyncio.run(visits(server, 1000 + first, 250))
+                sizes.append(memory(server))
+            words = ", ".join(f"{size:,.0f}" for size in sizes) + " MB"
+            yield Result(
+                "Memory after 250, 500, 750 and 1,000 more visits", words, "", "under 2 GB", max(sizes) < 2000
+            )
