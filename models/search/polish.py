@@ -114,7 +114,7 @@ def polished(
     goal: float = np.inf,
     settled: float = SETTLED,
 ) -> tuple[Array, Array]:
-    """The sets and their errors, best first. A set stops once it cannot catch the best `rivals`, or `goal`."""
+    """The sets and their errors, best first. A set stops once it cannot catch `rivals` others, or `goal`."""
     sets, errors = sets.copy(), errors_of(sums, sets)
     reach, active = len(rule.values) // 40, np.flatnonzero(np.isfinite(errors))
     for _ in range(MOST_ROUNDS):
