@@ -2,13 +2,11 @@ FROM python:3.11-slim AS build
 COPY requirements.txt .
 RUN python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir -r requirements.txt \
-    && /opt/venv/bin/pip uninstall -y pip setuptools \
-    && rm -rf /opt/venv/lib/python3.11/site-packages/statsmodels/*/tests \
-        /opt/venv/lib/python3.11/site-packages/pandas/tests \
-        /opt/venv/lib/python3.11/site-packages/scipy/*/tests \
-        /opt/venv/lib/python3.11/site-packages/sklearn/*/tests \
-        /opt/venv/lib/python3.11/site-packages/pyarrow/include \
-        /opt/venv/lib/python3.11/site-packages/pyarrow/tests
+    && /opt/venv/bin/pip uninstall -y pip
+WORKDIR /opt/venv/lib/python3.11/site-packages
+RUN find pandas pyarrow scipy sklearn statsmodels -type d -name tests -prune -exec rm -r {} + \
+    && find dash -name '*.map' -delete \
+    && rm -rf plotly/labextension pyarrow/include pyarrow/*flight* pyarrow/*substrait*
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --no-create-home knotlab && install -d -o knotlab -m 700 /data

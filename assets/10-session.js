@@ -51,6 +51,8 @@ window.knotlab = {};
     const waiting = [...panels.values()].some((panel) => panel.flying);
     const pending = [...panels.values()].some((panel) => panel.pending);
     const state = lab.gesture.active() ? "dragging" : edits.length || waiting ? "busy" : pending ? "pending" : "idle";
+    const below = byId("comparison-panel"); // a longer sentence must not resize the plot in mid-drag
+    below.style.height = state === "dragging" ? below.style.height || `${below.getBoundingClientRect().height}px` : "";
     document.body.dataset.state = state;
     byId("undo").disabled = !history.past.length;
     byId("redo").disabled = !history.future.length;

@@ -1,7 +1,7 @@
 /* A gesture: a stream of frames from one analysis, and a single edit when it ends.
    A few frames may be in flight. The newest position wins, and stale replies are dropped. */
 (function (lab) {
-  const MOST_IN_FLIGHT = 6, TIMEOUT = 8000, FRAME = 14;
+  const MOST_IN_FLIGHT = 6, TIMEOUT = 8000, FRAME = 14, RETRY = 250;
   let gesture = null;
 
   /* Extra requests only help while the delay is the network's, so they are spaced by the server's own time. */
@@ -13,13 +13,14 @@
     const event = g.waiting, number = ++g.count, sent = (g.sent = performance.now());
     g.waiting = null;
     g.flying++;
+    const later = () => ((g.waiting ??= event), (g.spacing = RETRY), new Promise((done) => setTimeout(done, RETRY)));
     lab.post("frame", { token: lab.token(), event, screen: lab.screen }, TIMEOUT).then(
       (reply) => {
         g.spacing = Math.max(FRAME, 1.2 * (reply.ms ?? 0), (performance.now() - sent) / 4);
-        if (reply.pending !== undefined) g.waiting ??= event;
-        else if (g === gesture && number > g.shown) (g.shown = number), show(g, reply, event);
+        if (reply.pending !== undefined) return later();
+        if (g === gesture && number > g.shown) (g.shown = number), show(g, reply, event);
       },
-      () => (g.waiting ??= event, (g.spacing = 500), new Promise((done) => setTimeout(done, g.spacing))),
+      later,
     ).finally(() => (g.flying--, pump(g)));
   }
 

@@ -21,7 +21,7 @@ WAITING = "…"
 
 def columns(lab: Lab) -> list[str]:
     a = lab.analysis
-    held_out = ["test_rmse", "test_mae", "test_r2"] if a.holdout and a.test != "hidden" else []
+    held_out = ["test_mse", "test_rmse", "test_mae", "test_r2"] if a.holdout and a.test != "hidden" else []
     return [*ALWAYS, *held_out]
 
 

@@ -11,7 +11,7 @@ from flask import Blueprint, Response, request
 from pydantic import ValidationError
 
 from knotlab.analysis.jobs import Pending
-from knotlab.analysis.lab import Lab
+from knotlab.analysis.lab import PATIENCE, Lab
 from knotlab.analysis.links import from_token, to_token
 from knotlab.analysis.setup import on_sample
 from knotlab.data import store
@@ -53,14 +53,14 @@ def pending(work: Pending) -> Response:
     return reply({"pending": work.done})
 
 
-def posted() -> tuple[Lab, dict[str, Any], dict[str, Any]]:
+def posted(patience: float = PATIENCE) -> tuple[Lab, dict[str, Any], dict[str, Any]]:
     """The lab, the event and the whole body. With no token, the lab is the one that the page opens on."""
     body = request.get_json(silent=True)
     if not isinstance(body, dict) or not isinstance(sent := body.get("event", {}), dict):
         raise KnotlabError("The page is out of date. Reload it.")
     token = body.get("token")
     analysis = from_token(str(token), browser()) if token else on_sample(first_sample(), browser())
-    return Lab(analysis, browser()), sent, body
+    return Lab(analysis, browser(), patience), sent, body
 
 
 @route
@@ -76,7 +76,7 @@ def edit() -> Response:
 def frame() -> Response:
     """The curves and figures that an unfinished gesture would give. It never holds the scatter."""
     began = time.perf_counter()
-    lab, sent, body = posted()
+    lab, sent, body = posted(patience=0)
     card = call(GESTURES, lab, sent)
     lab.in_passing(card)
     drawn = drawing(lab, card, SCREEN.validate_python(body.get("screen", {})), live=True)

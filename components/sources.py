@@ -1,6 +1,5 @@
 """Opening a table, and asking the user where a file reads in two ways."""
 
-
 from knotlab.analysis.lab import Lab, table_of
 from knotlab.analysis.state import Source
 from knotlab.data import store

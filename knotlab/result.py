@@ -22,6 +22,7 @@ from knotlab.models.validation import cross_validate
 
 from . import formats
 from .analysis.requests import Request, as_frame, as_tuple
+from .analysis.rows import column_named, typed
 from .errors import KnotlabError
 from .export.notation import Exact, Latex, Notation
 from .export.spreadsheet import Spreadsheet
@@ -61,11 +62,11 @@ class Fit:
 
     def predict(self, frame: Any, interval: str = "confidence", level: float = 0.95) -> pd.DataFrame:
         """The mean response of new rows, with its confidence interval or their prediction interval."""
-        return self._model.predict(as_frame(frame), interval, level)
+        return self._model.predict(_new(frame), interval, level)
 
     def prediction_table(self, frame: Any, level: float = 0.95) -> pd.DataFrame:
         """Both intervals, and a note on each row that is extrapolated, incomplete or has an unseen level."""
-        return prediction.prediction_table(self._model, as_frame(frame), level)
+        return prediction.prediction_table(self._model, _new(frame), level)
 
     def forecast(self, steps: int = 12, level: float = 0.95) -> pd.DataFrame:
         """The next steps of a series, with its season, lags and errors carried forward."""
@@ -200,7 +201,7 @@ class Fit:
 
     def score(self, frame: Any = None) -> dict[str, float]:
         """n, mse, rmse, mae, r2, log_loss and auc on `frame` or, without one, on the held-out rows."""
-        test = self._request.selection.test if frame is None else as_frame(frame)
+        test = self._request.selection.test if frame is None else _new(frame)
         if test.empty:
             raise KnotlabError("There are no rows to score. Give some, or fit with holdout=0.2.")
         return {
@@ -224,6 +225,12 @@ class Fit:
         if (found := coefficient_path(self._model)) is None:
             raise KnotlabError("Only ridge, lasso and pcr have a path. Fit with one of those estimators.")
         return pd.DataFrame(found.estimates, pd.Index(found.values, name=found.setting), found.names)
+
+
+def _new(rows: Any) -> pd.DataFrame:
+    frame = as_frame(rows)
+    columns = {name: typed(frame[column_named(frame, name)]).array for name in frame}
+    return pd.DataFrame(columns, index=frame.index, copy=False)
 
 
 def _curve(curve: complexity.ErrorCurve) -> pd.DataFrame:

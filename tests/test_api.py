@@ -96,3 +96,11 @@ def test_explore_serves_the_frame_to_this_machine_only(monkeypatch):
     assert b'"label":"6"' in DIRECT.open(urllib.request.Request(url + "api/frame", body, headers)).read()
     with pytest.raises(urllib.error.HTTPError, match="400"):
         DIRECT.open(urllib.request.Request(url + "api/frame", body, headers | {"Host": "rebound.example"}))
+
+
+@pytest.mark.parametrize("x", [pd.period_range("2020-01-01", periods=9), pd.to_timedelta(range(9), "D")])
+def test_periods_and_durations_count_in_days(x):
+    frame = pd.DataFrame({"x": x, "y": 3.0 * np.arange(9)})
+    fit = knotlab.fit(frame, "x", "y")
+    assert fit.terms()["estimate"][1] == pytest.approx(3)
+    assert fit.predict(frame)["fit"].tolist() == pytest.approx(frame["y"].tolist(), abs=1e-9)

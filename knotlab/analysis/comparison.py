@@ -88,7 +88,7 @@ def _supported(lab: Lab, entry: Entry, live: bool) -> Any:
     """Like cross-validation, this does not depend on where the chosen knots are."""
     spec = searching(entry.card.spec)
     try:
-        if live:
+        if live and (entry.fit.n > LIVE_ROWS or spec.estimator):
             return lab.known("supported", spec)
         return lab.slow("supported", spec, lambda: knots_supported(entry.fit))
     except Pending:
@@ -157,7 +157,7 @@ def _validation(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str,
 def _tested(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
     if not lab.analysis.holdout or lab.analysis.test == "hidden":
         return {}
-    names, test = ("rmse", "mae", "r2"), lab.selection.test
+    names, test = ("mse", "rmse", "mae", "r2"), lab.selection.test
     if live and len(test) > LIVE_ROWS:
         return {f"test_{name}": LATER for name in names}
     if not weighted and entry.fit.spec.weights:

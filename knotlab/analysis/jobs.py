@@ -21,6 +21,7 @@ T = TypeVar("T")
 # A job is abandoned after half its age without a request, within these seconds: with several workers, the
 # requests for an old job may go to the others for a while.
 ABANDONED = (2.0, 10.0)
+FRAME_SECONDS = 3
 SMALL_TABLE = 5000  # rows
 JOBS_A_BROWSER = {"small": 8, "large": 2, "fit": 2}
 
@@ -38,7 +39,24 @@ class Pending(Exception):
 
 
 class _Stopped(Exception):
-    pass
+    """Not a refusal, which the work might catch and carry on from. It has a message past a deadline."""
+
+
+def _check_age(started: float, seconds: float) -> None:
+    if time.monotonic() - started > seconds:
+        raise _Stopped(f"This took longer than the server allows, {seconds:g} s. Use fewer knots or rows.")
+
+
+def briefly(compute: Callable[[], T]) -> T:
+    """`compute()` on this thread, with the short deadline of a frame."""
+    started = time.monotonic()
+    before = progress.listener.set(lambda done: _check_age(started, FRAME_SECONDS))
+    try:
+        return compute()
+    except _Stopped:
+        raise KnotlabError("This model is too slow to follow the pointer. Let go to fit it.") from None
+    finally:
+        progress.listener.reset(before)
 
 
 @dataclass
@@ -56,10 +74,7 @@ class Job:
         patience = min(max((now - self.started) / 2, ABANDONED[0]), ABANDONED[1])
         if now - self.asked > patience or not threading.main_thread().is_alive():
             raise _Stopped
-        if now - self.started > LIMITS.job_seconds:
-            raise _Stopped(
-                f"This took longer than the server allows, {LIMITS.job_seconds} s. Use fewer knots or rows."
-            )
+        _check_age(self.started, LIMITS.job_seconds)
 
     def run(self, compute: Callable[[], Any], size: int) -> Any:
         self.started = time.monotonic()

@@ -1,5 +1,6 @@
 """An analysis with its data: the table, the rows that its models share, and their fits."""
 
+import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
@@ -30,6 +31,7 @@ T = TypeVar("T")
 PATIENCE = 0.2  # seconds that one request waits for slow work, in all
 QUICK_CELLS = 300_000  # rows × terms that least squares fits within a request; more is a job
 FIT_BYTES = 40  # for each row: what a fit comes to hold once its residuals and leverages are read
+_READING = threading.BoundedSemaphore(2)  # a read needs several times its file's size in memory
 
 
 def identity(source: Source, browser: str) -> Hashable:
@@ -44,7 +46,8 @@ def table_of(source: Source, browser: str) -> Table:
     def read() -> Table:
         if source.kind == "upload":
             upload = store.find(source.key, browser, source.name)
-            return read_table(upload.path, source.options, upload.name)
+            with _READING:
+                return read_table(upload.path, source.options, upload.name)
         if path := sample(source.key).path:
             return read_table(path, source.options)
         if table := sample(source.key).table:
@@ -140,7 +143,7 @@ class Lab:
         spec = card.spec
         if spec.knots != before.spec.knots:  # a chosen penalty is held until the knot is released
             spec = replace(before.settled, knots=spec.knots, knots_from=spec.knots_from, fixed=spec.fixed)
-        fit = self._fits[card.spec] = fit_model(before.observations, spec, before)
+        fit = self._fits[card.spec] = jobs.briefly(lambda: fit_model(before.observations, spec, before))
         self.analysis = self.analysis.with_card(card).with_view(selected=card.id)
         self.view = self.analysis.view
         return fit

@@ -61,6 +61,7 @@ def as_tuple(value: Any) -> tuple[Any, ...]:
 
 def requested(frame: pd.DataFrame, x: str, y: str, model: str, options: Mapping[str, Any]) -> Request:
     x, y = column_named(frame, str(x)), column_named(frame, str(y))
+    options = {name: value for name, value in options.items() if value is not None}
     spec = spec_of(frame, x, y, {"model": model, **options})
     if not isinstance(options.get("where") or {}, Mapping):
         raise KnotlabError('where takes a dict of columns and their values, such as {"ZipCode": 98105}.')
@@ -87,7 +88,7 @@ def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> 
                 raise KnotlabError(f"{name} takes the name of one column. Put the values in the table first.")
             settings[name] = column_named(frame, str(value))
         elif name in ("knots", "fixed"):
-            dated = is_dated(frame[x]) or pd.api.types.infer_dtype(frame[x]) in ("date", "datetime")
+            dated = is_dated(typed(frame[x].head(100)))
             settings[name] = tuple(map(Axis(x, dated).position, as_tuple(value)))
         elif isinstance(value, Iterable) and not isinstance(value, str):
             settings[name] = as_tuple(value)

@@ -153,7 +153,11 @@ def select(
 
 
 def typed(column: pd.Series) -> pd.Series:
-    """A column of Python objects as numbers or dates, where that is what they all are."""
+    """Periods as their first day, durations as days, and objects as numbers or dates if they all are."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    if column.dtype.kind == "m":
+        return column / pd.Timedelta(days=1)
     if column.dtype != object:
         return column
     kind = pd.api.types.infer_dtype(column)

@@ -71,3 +71,15 @@ def test_a_point_selected_in_one_plot_is_marked_in_all(lab):
     expect(lab.page.get_by_text("Exclude 1 point")).to_have_count(2)
     lab.settle()
     assert lab.page.evaluate(marked)
+
+
+def test_the_plot_downloads_and_a_saved_analysis_opens_in_another_browser(lab, visitor, server, tmp_path):
+    lab.drag(100).tab("Export")
+    for name in ("Plot as SVG", "Plot as PNG", "Save this analysis"):
+        with lab.page.expect_download() as download:
+            lab.page.get_by_role("button", name=name).click()
+        download.value.save_as(tmp_path / download.value.suggested_filename)
+    assert "Natural spline" in (tmp_path / "knotlab.svg").read_text(encoding="utf-8")
+    assert (tmp_path / "knotlab.png").read_bytes()[1:4] == b"PNG"
+    other = visitor().open(server.url).choose("Table", "Nile floods").upload(next(tmp_path.glob("*.knotlab")))
+    assert (other.knots(), other.table()) == (lab.knots(), lab.table())

@@ -141,3 +141,11 @@ def test_locked_knot_stays_while_the_rest_are_searched(lab):
     lab.click("Add knot").type("Knot 2 value", 140).click("Lock knot 2 in searches").click("Find knots")
     assert lab.knots()[1] == 140
     assert 80 < lab.knots()[0] < 100
+
+
+def test_a_slow_search_shows_progress_and_can_be_cancelled(lab):
+    lab.page.route("**/api/edit", lambda route: route.fulfill(json={"pending": 0.4}))
+    lab.page.get_by_role("button", name="Find knots").click()
+    expect(lab.page.locator("#message progress")).to_have_attribute("value", "0.4")
+    assert lab.click("Cancel").knots() == [65]
+    assert lab.message == ""
