@@ -76,7 +76,8 @@
     const head = columns.map((column, j) =>
       h("th", { key: j, scope: "col", title: column.tip, className: column.text ? "text" : null },
         pressable(column.event, column.label)));
-    const body = (useLive(live) ?? rows).map((row, i) =>
+    const changes = useLive(live);
+    const body = rows.map((row, i) => ({ ...row, ...changes?.[i] })).map((row, i) =>
       h("tr", { key: i, className: row.kind, style: { "--colour": row.colour } },
         row.cells.map((text, j) =>
           j

@@ -127,7 +127,7 @@ def run() -> Iterator[Result]:
         opened(table(22_687)).choose("Add a model", "Step", "Polynomial", "GAM", "B-spline").type(
             "Number of knots", 20
         )
-        yield dragged(lab, "Drag, 20 knots and 8 models, 22,687 rows")[0]
+        yield dragged(lab, "Drag, 20 knots and 8 models, 22,687 rows", ".active[data-index='10']")[0]
 
         opened(table(300))
         network = lab.page.context.new_cdp_session(lab.page)

@@ -1,7 +1,7 @@
 """A class on loopback: the image's two workers and limits, with the load generator on the same cores.
 
-Each student has a table of 300 rows with four models, keeps one frame in flight and asks for at most 60 a
-second. Every loop is bounded in time.
+Each student opens a shared table of 300 rows with four models, keeps one frame in flight and asks for at
+most 60 a second. In the later rows each has a table of their own. Every loop is bounded in time.
 """
 
 import asyncio
@@ -158,7 +158,14 @@ def memory(server: Server) -> float:
 
 def run() -> Iterator[Result]:
     async def lab_class(server: Server, size: int) -> tuple[float, str]:
-        return await dragging([student.frame for student in await seated(server, size)])
+        link = json.loads(
+            await (teacher := (await seated(server, 1))[0]).post("api/share", {"token": teacher.token})
+        )
+        students = [Student(server, j) for j in range(size)]
+        for student in students:
+            student.token = link["link"]
+        await asyncio.gather(*(student.edit("select_model", card=3) for student in students))
+        return await dragging([student.frame for student in students])
 
     with tempfile.TemporaryDirectory() as folder:
         table(300).to_parquet(path := Path(folder) / "table.parquet")
@@ -168,6 +175,7 @@ def run() -> Iterator[Result]:
                 for size in (30, 100)
             }
         with serving(folder, GUNICORN, **CLASSROOM) as server:
+            asyncio.run(visits(server, 0, 50))  # both workers are up, and have loaded their libraries
             for size, least in ((30, 40), (100, 15)):
                 rate, words = asyncio.run(lab_class(server, size))
                 yield Result(

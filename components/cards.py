@@ -19,6 +19,7 @@ from knotlab.models.parameters import Parameter
 from knotlab.models.paths import setting_values
 from knotlab.models.rules import COMMON, DEFAULTS, KNOTTED, MODEL, own_parameters, refusal
 from knotlab.models.shapes import SHAPES
+from knotlab.models.smoothness import smooth_edfs
 from knotlab.models.spec import Spec
 
 from . import palette
@@ -131,11 +132,17 @@ def select_model(lab: Lab, card: int) -> Analysis:
     return shown.with_view(selected=card, knot=0)
 
 
+def chosen(fit: Fit, name: str) -> Any:
+    if name == "df":  # a smooth settles on a penalty, which its degrees of freedom stand for
+        return (smooth_edfs(fit)[0] + 1) / fit.observations.groups
+    return getattr(fit.settled, name)
+
+
 def current(parameter: Parameter, spec: Spec, fit: Fit | None) -> Any:
     """The setting's value, or what the fit chose for it."""
     for value in (
         getattr(spec, parameter.name),
-        fit and getattr(fit.settled, parameter.name),
+        fit and chosen(fit, parameter.name),
         parameter.default,
     ):
         if value is not None:
@@ -234,6 +241,9 @@ def body(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
     parts += [
         control(parameter, card, fit) for parameter in own_parameters(card.spec) if not parameter.advanced
     ]
+    if card.spec.penalties:  # adopted from the overfitting picture; any change of setting drops them
+        again = event("set_option", card=card.id, name="criterion", value=card.spec.criterion)
+        parts.append(button("Choose the smoothness from the data again", again, "link"))
     if shape.knotted:
         with contextlib.suppress(KnotlabError):  # the card already shows why
             parts += knot_controls(lab, card, several_sliders=len(parts) > 1)

@@ -34,23 +34,26 @@ def text(name: str, entry: Entry) -> str:
     return formats.decimals(value, PLACES[name]) if name in PLACES else formats.number(value, 4, zeros=True)
 
 
-def table_rows(lab: Lab, comparison: Comparison) -> list[dict[str, Any]]:
-    names, selected = columns(lab), lab.analysis.selected
-    return [
-        {
-            "cells": [entry.title, *(text(name, entry) for name in names)],
-            "colour": palette.colour(entry.card.id),
-            "kind": "selected" if entry.card is selected else "",
-            "badge": "best" if entry is comparison.best else "not ranked" if entry.unranked else None,
-            "event": event("select_model", card=entry.card.id),
-        }
-        for entry in comparison.entries
-    ]
+def table_rows(lab: Lab, comparison: Comparison, live: bool = False) -> list[dict[str, Any]]:
+    """During a gesture (`live`), only what can have changed."""
+    names, selected, rows = columns(lab), lab.analysis.selected, []
+    for entry in comparison.entries:
+        badge = "best" if entry is comparison.best else "not ranked" if entry.unranked else None
+        row: dict[str, Any] = {"kind": "selected" if entry.card is selected else "", "badge": badge}
+        if entry.card is selected or not live:
+            row["cells"] = [entry.title, *(text(name, entry) for name in names)]
+        if not live:
+            row |= {
+                "colour": palette.colour(entry.card.id),
+                "event": event("select_model", card=entry.card.id),
+            }
+        rows.append(row)
+    return rows
 
 
 def live_table(lab: Lab) -> dict[str, Any]:
     comparison = compare(lab, live=True)
-    return {"comparison": table_rows(lab, comparison), "verdict": comparison.sentence}
+    return {"comparison": table_rows(lab, comparison, live=True), "verdict": comparison.sentence}
 
 
 def column_heading(lab: Lab, name: str) -> dict[str, Any]:

@@ -44,9 +44,8 @@ def position(lab: Lab, rows: Observations, value: float | str, direction: int = 
 
 def chosen_by_eye(card: Card, knots: list[float]) -> Card:
     """Moving one knot after seeing the data leaves the others as they were: fixed in advance, or not."""
-    spec = card.spec
-    fixed = (spec.knots or ()) if spec.knots_from == "given" else spec.fixed
-    return with_knots(replace(card, spec=replace(spec, fixed=fixed)), knots, "dragged")
+    given = card.spec.knots_from == "given"
+    return with_knots(card, knots, "dragged", fixed=card.spec.knots if given else None)
 
 
 @gesture

@@ -12,6 +12,7 @@ from knotlab.settings import SETTINGS
 from . import cards, comparison, data_panel, details, lessons, plot, strip
 from .hosting import harden
 from .routes import api
+from .turns import take_turns
 from .visitors import guard
 from .widgets import PLOT_CONFIG, button, icon
 
@@ -84,6 +85,7 @@ def create_app() -> Dash:
         panel.register(app)
     app.clientside_callback("names => { knotlab.start(names); }", Input("panels", "data"))
     app.server.register_blueprint(api, url_prefix=f"{SETTINGS.prefix}api")
+    take_turns(app.server, f"{SETTINGS.prefix}api/frame")
     guard(app.server)
     harden(app)
     return app

@@ -10,6 +10,7 @@ import orjson
 from flask import Blueprint, Response, request
 from pydantic import ValidationError
 
+from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.jobs import Pending
 from knotlab.analysis.lab import PATIENCE, Lab
 from knotlab.analysis.links import from_token, to_token
@@ -23,8 +24,9 @@ from knotlab.settings import SETTINGS
 from .actions import GESTURES, apply, call
 from .comparison import live_table
 from .panels import SCREEN
-from .scene import drawing
+from .scene import compact, drawing
 from .sources import QuestionError
+from .turns import give_way
 from .visitors import browser
 
 api = Blueprint("api", __name__)
@@ -77,13 +79,13 @@ def frame() -> Response:
     """The curves and figures that an unfinished gesture would give. It never holds the scatter."""
     began = time.perf_counter()
     lab, sent, body = posted(patience=0)
+    if len(lab.selection.used) > LIVE_ROWS:
+        give_way()
     card = call(GESTURES, lab, sent)
     lab.in_passing(card)
     drawn = drawing(lab, card, SCREEN.validate_python(body.get("screen", {})), live=True)
-    live = live_table(lab)
-    return reply(
-        {"card": card.id, "drawing": drawn, "live": live, "ms": 1000 * (time.perf_counter() - began)}
-    )
+    content = {"card": card.id, "drawing": compact(drawn), "live": live_table(lab)}
+    return reply(content | {"ms": 1000 * (time.perf_counter() - began)})
 
 
 @route

@@ -1,7 +1,6 @@
 """The points of the main plot, and its axes. Curves are drawn on a layer above, from `scene`."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.rows import Selection, axis_of
 from knotlab.analysis.setup import with_family
 from knotlab.errors import KnotlabError
+from knotlab.lazy import cached_property
 from knotlab.models.arrays import Array
 from knotlab.models.axis import as_numbers, is_quantity
 from knotlab.models.families import success

@@ -148,3 +148,15 @@ def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing
             Curve(f"{card.id}.adjusted", palette.colour(card.id), "ghost", x, ghost, label="adjusted")
         )
     return Drawing(curves, knots)
+
+
+def compact(drawn: Drawing) -> Drawing:
+    """In single precision, which halves a frame, unless the values lie far from zero for their range."""
+    for curve in drawn.curves:
+        for names in (("x",), ("y", "lower", "upper")):
+            first, middle = getattr(curve, names[0])[[0, len(curve.x) // 2]].tolist()
+            if abs(first) < 100 * abs(middle - first) < 1e30:
+                for name in names:
+                    if (values := getattr(curve, name)) is not None:
+                        setattr(curve, name, values.clip(-1e38, 1e38).astype(np.float32))
+    return drawn

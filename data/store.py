@@ -14,6 +14,7 @@ import secrets
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -63,6 +64,7 @@ def _expired(path: Path) -> bool:
     return time.time() - path.stat().st_mtime > LIMITS.store_days * DAY
 
 
+@lru_cache(maxsize=4096)  # a record never changes
 def _load(record: Path) -> Upload:
     return Upload(**json.loads(record.read_bytes()))
 
@@ -133,7 +135,7 @@ def find(key: str, browser: str, name: str = "The uploaded table") -> Upload:
     if re.fullmatch(r"[0-9a-f]{32}", key):
         record = SETTINGS.store / f"{key}.json"
         with contextlib.suppress(FileNotFoundError):
-            upload, idle = _load(record), time.time() - record.stat().st_mtime
+            idle, upload = time.time() - record.stat().st_mtime, _load(record)
             if (upload.shared or upload.belongs_to(browser)) and idle <= LIMITS.store_days * DAY:
                 if idle > 3600:
                     os.utime(record)

@@ -5,7 +5,8 @@ import os
 bind = f"{os.environ.get('HOST', '127.0.0.1')}:{os.environ.get('PORT', '8050')}"
 workers = int(os.environ.get("WEB_CONCURRENCY", "2"))
 worker_class = "gthread"
-threads = 16
+threads = 8
+reuse_port = True  # the kernel then spreads connections; otherwise one worker can end up with the whole class
 preload_app = True  # workers share the libraries' memory, and a replacement starts at once
 keepalive = 75
 graceful_timeout = 5  # within the ten seconds that container engines allow

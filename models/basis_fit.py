@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from knotlab import formats
 from knotlab.errors import KnotlabError
+from knotlab.lazy import cached_property
 
 from .arrays import Array
 from .autoregression import Autoregression, autoregressive, log_information

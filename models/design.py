@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from knotlab import formats
 from knotlab.errors import KnotlabError
+from knotlab.lazy import cached_property
 
 from .arrays import Array
 from .compression import Tree, crossed, leaf_size

@@ -4,13 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from knotlab.errors import KnotlabError
+from knotlab.lazy import cached_property
 
 from .arrays import Array
 from .axis import as_numbers

@@ -1,11 +1,12 @@
 """The folds of cross-validation. They depend only on the rows and the seed, so all models share them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebval, chebvander
+
+from knotlab.lazy import cached_property
 
 from .arrays import Array
 from .compression import chebyshev_points

@@ -1,12 +1,12 @@
 """LOESS, as R's loess(surface = "direct") with the robustness passes of its lowess."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
 from knotlab import formats
 from knotlab.errors import KnotlabError
+from knotlab.lazy import cached_property
 
 from .arrays import Array
 from .fit import Fit

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from knotlab import formats
 from knotlab.errors import KnotlabError
+from knotlab.lazy import cached_property
 from knotlab.limits import LIMITS
 
 from .arrays import Array

@@ -8,7 +8,7 @@ import pytest
 
 from tests.servers import ROOT
 
-BASE = ("knotlab.errors", "knotlab.limits", "knotlab.formats", "knotlab.settings")
+BASE = ("knotlab.errors", "knotlab.limits", "knotlab.formats", "knotlab.settings", "knotlab.lazy")
 PAGE = ("dash", "plotly", "flask")
 ALLOWED = {
     "models": BASE,
@@ -40,3 +40,9 @@ def test_a_fit_from_the_command_line_loads_no_page_and_no_slow_library():
     output = subprocess.check_output([sys.executable, "-c", script, *words], cwd=ROOT, encoding="utf-8")
     assert "Terms" in output
     assert not {*PAGE, "statsmodels", "sklearn"} & set(output.splitlines()[-1].split())
+
+
+def test_no_property_shares_a_lock_between_visitors():
+    for folder in ("knotlab", "models", "data", "components"):
+        for path in (ROOT / folder).rglob("*.py"):
+            assert "functools.cached_property" not in imported(path), path

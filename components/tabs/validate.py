@@ -10,7 +10,7 @@ from dash import html
 from knotlab import formats
 from knotlab.analysis.comparison import VALIDATED_ROWS, held_out, validated
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.setup import tidied, with_fitting_knots
+from knotlab.analysis.setup import with_fitting_knots
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
 from knotlab.glossary import GLOSSARY
@@ -67,7 +67,7 @@ def adopt(lab: Lab, value: int) -> Analysis:
     if not 0 <= value < len(specs):
         raise KnotlabError("That model is no longer on the plot. Choose another point.")
     return with_fitting_knots(
-        lab.analysis.with_card(replace(card, spec=tidied(specs[value]), locked=())), lab.browser, card.id
+        lab.analysis.with_card(replace(card, spec=specs[value], locked=())), lab.browser, card.id
     )
 
 

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+
+from knotlab.lazy import cached_property
 
 from .cells import Cells
 from .vocabulary import MISSING, MONTHS

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from knotlab.lazy import cached_property
 
 from .cells import EXACT, TEXT, Cells, mask, strings
 from .vocabulary import CURRENCY, MISSING, UNIT

@@ -42,7 +42,7 @@ class Comparison:
 
 
 def compare(lab: Lab, live: bool = False) -> Comparison:
-    """During a gesture (`live`), only what is quick or already known is given."""
+    """During a gesture (`live`), only the selected model has its errors, and only those that come quickly."""
     entries = [Entry(card, fit, lab.title(card)) for card, fit in lab.fits]
     if not entries:
         return Comparison([], None, "")
@@ -51,7 +51,7 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
     weighted = len({entry.fit.spec.weights for entry in entries}) == 1
     for entry in entries:
         entry.unranked = _unranked(entry.fit, anchor.fit)
-        entry.figures = _figures(lab, entry, weighted, live)
+        entry.figures = {name: getattr(entry.fit, name) for name in ("r2", "adj_r2", "aicc", "bic", "edf")}
     ranked = [e for e in entries if not e.unranked and (e.fit.exact or math.isfinite(e.figures["aicc"]))]
     ranked.sort(key=lambda e: (-math.inf if e.fit.exact else e.figures["aicc"], e.fit.edf))
     best = None
@@ -61,8 +61,9 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
         if entry.supported is not False:
             best = entry if entry.supported else None
             break
-    for entry in entries:
-        entry.figures |= _validation(lab, entry, weighted, live) | _tested(lab, entry, weighted, live)
+    for entry in [anchor] if live else entries:
+        for errors in (_fitted, _validation, _tested):
+            entry.figures |= errors(lab, entry, weighted, live)
     sentences = [
         _verdict(ranked, best, entries),
         *(f"{e.title} {e.unranked}." for e in entries if e.unranked),
@@ -97,9 +98,8 @@ def _supported(lab: Lab, entry: Entry, live: bool) -> Any:
         return False
 
 
-def _figures(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
-    fit = entry.fit
-    figures = {name: getattr(fit, name) for name in ("r2", "adj_r2", "aicc", "bic", "edf")}
+def _fitted(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
+    fit, figures = entry.fit, {}
     plain = weighted or fit.spec.weights is None
 
     def error(errors: np.ndarray) -> float:
@@ -108,9 +108,7 @@ def _figures(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, fl
     quick = fit.n <= LIVE_ROWS
     figures["rmse"] = fit.rmse if plain else error(fit.residuals) if quick or not live else LATER
     try:
-        if known := lab.known(("loo", plain), entry.card.spec):
-            figures["loo"] = known
-        elif quick and isinstance(fit, BasisFit) and not fit.loo_refits:
+        if quick and isinstance(fit, BasisFit) and not fit.loo_refits:
             figures["loo"] = error(fit.loo_errors)
         elif live:
             figures["loo"] = LATER

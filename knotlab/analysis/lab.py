@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from knotlab.data import store
 from knotlab.data.reading import Table, read_table
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
+from knotlab.lazy import cached_property
 from knotlab.models.estimators import estimator_of
 from knotlab.models.fit import Fit
 from knotlab.models.fitting import fit_model
@@ -93,7 +94,8 @@ class Lab:
         """Labs with one key have the same rows."""
         a = self.analysis
         needs = frozenset((c.spec.columns, c.spec.weights, c.spec.lags, c.spec.is_series) for c in a.visible)
-        return identity(a.source, self.browser), a.x, a.y, needs, a.filters, a.excluded, a.holdout, a.seed
+        rows = a.x, a.y, needs, a.filters, a.excluded, a.holdout, a.seed
+        return frozenset([(identity(a.source, self.browser), *rows)])  # which remembers its hash
 
     def _select(self, specs: list[Spec]) -> Selection:
         a = self.analysis
@@ -141,7 +143,9 @@ class Lab:
         """The fit of a changed card during a gesture. The lab takes it on, and the cache is spared it."""
         before = self.fit(self.analysis.card(card.id).spec)
         spec = card.spec
-        if spec.knots != before.spec.knots:  # a chosen penalty is held until the knot is released
+        if (
+            spec.estimator and spec.knots != before.spec.knots
+        ):  # a chosen penalty is held until the knot is released
             spec = replace(before.settled, knots=spec.knots, knots_from=spec.knots_from, fixed=spec.fixed)
         fit = self._fits[card.spec] = jobs.briefly(lambda: fit_model(before.observations, spec, before))
         self.analysis = self.analysis.with_card(card).with_view(selected=card.id)
@@ -182,7 +186,8 @@ class Lab:
 
     def title(self, card: Card) -> str:
         """The model's name, numbered if another has the same."""
-        twins = [other.id for other in self.analysis.cards if kind(other.spec) == kind(card.spec)]
+        like = card.spec.model, card.spec.estimator
+        twins = [each.id for each in self.analysis.cards if (each.spec.model, each.spec.estimator) == like]
         return kind(card.spec) + (f" {twins.index(card.id) + 1}" if len(twins) > 1 else "")
 
     @property

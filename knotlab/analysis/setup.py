@@ -88,7 +88,7 @@ def on_sample(key: str, browser: str) -> Analysis:
 
 def tidied(spec: Spec) -> Spec:
     """`spec` without the settings that have lost their meaning."""
-    lost = [*stray_settings(spec), "penalties"]  # on the page, a smooth's penalty is always chosen afresh
+    lost = [*stray_settings(spec), "penalties"]  # a smooth's penalty belongs to the settings it came with
     return checked(replace(spec, **{name: DEFAULTS[name] for name in lost}))
 
 
@@ -209,12 +209,12 @@ def unsearched(spec: Spec) -> Spec:
     return replace(spec, knots_from="dragged") if spec.knots_from == "searched" else spec
 
 
-def with_knots(card: Card, knots: Any, knots_from: str | None = None) -> Card:
+def with_knots(card: Card, knots: Any, knots_from: str | None = None, fixed: Any = None) -> Card:
     """The card on other knots. Locks and marks stay with the knots that stay."""
-    knots = tuple(sorted(knots))
-    fixed = tuple(knot for knot in card.spec.fixed if knot in knots)
+    spec, knots = card.spec, tuple(sorted(knots))
+    fixed = tuple(knot for knot in fixed or spec.fixed if knot in knots)
+    knots_from = knots_from or unsearched(spec).knots_from
     spec = replace(
-        card.spec, knots=knots, fixed=fixed, knots_from=knots_from or unsearched(card.spec).knots_from
+        spec, knots=knots, fixed=fixed, knots_from=knots_from, n_knots=None, df=None, placement=None
     )
-    spec = replace(spec, n_knots=None, df=None, placement=None)
     return replace(card, spec=spec, locked=tuple(knot for knot in card.locked if knot in knots))

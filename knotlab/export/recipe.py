@@ -4,7 +4,6 @@ A script knows the columns by generated names (x, y, z1 and so on), so no user's
 """
 
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import pandas as pd
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.rows import Filter
 from knotlab.analysis.saving import Extract
+from knotlab.lazy import cached_property
 from knotlab.models.arrays import Array
 from knotlab.models.axis import as_numbers, is_dated, is_quantity
 from knotlab.models.basis_fit import BasisFit

@@ -1,9 +1,9 @@
 """The rows as a short series, whatever their number and order, on which a test can be simulated."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
+
+from knotlab.lazy import cached_property
 
 from ..arrays import Array
 from ..autoregression import Autoregression

@@ -1,9 +1,8 @@
 """Principal-component regression. The leading components of the covariates stand in for them; x stays."""
 
-from functools import cached_property
-
 import numpy as np
 
+from knotlab.lazy import cached_property
 from knotlab.limits import LIMITS
 
 from ..arrays import Array

@@ -5,11 +5,12 @@ With the free columns projected out and u = E b, the problem is |c − A u|² + 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
+
+from knotlab.lazy import cached_property
 
 from ..arrays import Array
 from ..least_squares import solve, triangle

@@ -4,7 +4,7 @@ import pytest
 from knotlab.data.lessons import lesson, lesson_files
 from knotlab.data.samples import samples
 from knotlab.settings import SETTINGS
-from tests.components.client import Client, problems
+from tests.components.client import Client, nodes, problems
 from tests.components.walking import mixed_table
 
 TABLE = mixed_table().to_csv(index=False)
@@ -99,3 +99,15 @@ def test_knots_found_before_a_split_owe_nothing_to_the_held_out_rows():
 def test_a_yes_no_column_as_y_becomes_a_logistic_model():
     page = Client().upload(TABLE).do("set_column", axis="y", value="yes")
     assert [fit.spec.family for _, fit in page.lab.fits] == ["binomial"] * 4
+
+
+@pytest.mark.parametrize("model", ["smoothing", "gam"])
+def test_a_smoother_adopts_a_point_of_the_overfitting_picture(model):
+    page = Client().do("open_sample", value="wave").do("add_model", value=model).do("adopt", value=0)
+    assert page.lab.selected[1].edf == pytest.approx(2, abs=0.05)
+
+
+def test_the_smoothness_slider_starts_at_the_automatic_choice():
+    page = Client().do("open_sample", value="wave").do("add_model", value="smoothing")
+    (slider,) = (node for node in nodes(page.views()["cards"]) if node.get("kind") == "range")
+    assert slider["value"] == pytest.approx(page.lab.selected[1].edf)
