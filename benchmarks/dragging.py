@@ -65,7 +65,7 @@ BASELINE = """async seconds => {
 def browsing() -> Iterator[tuple[Driver, Path]]:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        yield Driver(browser.new_page(viewport={"width": 1366, "height": 768})), Path(folder)
+        yield Driver(browser.new_page(viewport={"width": 1366, "height": 768}, bypass_csp=True)), Path(folder)
         browser.close()
 
 

@@ -17,7 +17,7 @@ import numpy as np
 import orjson
 import psutil
 
-from tests.servers import GUNICORN, ROOT, Server, serving
+from tests.servers import GUNICORN, ROOT, Server, serving, wait_until
 
 from .tables import table
 from .timing import Result, duration
@@ -151,6 +151,15 @@ async def visits(server: Server, first: int, count: int) -> None:
         await asyncio.gather(*map(visit, range(batch, batch + 10)))
 
 
+def ready(server: Server) -> Server:
+    """Wait until both workers listen, or the first would get the whole class."""
+    children = psutil.Process(server.process.pid).children
+    wait_until(
+        lambda: sum(any(c.status == "LISTEN" for c in worker.net_connections()) for worker in children()) == 2
+    )
+    return server
+
+
 def memory(server: Server) -> float:
     master = psutil.Process(server.process.pid)
     return sum(process.memory_full_info().pss for process in [master, *master.children()]) / 1e6
@@ -170,12 +179,13 @@ def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         table(300).to_parquet(path := Path(folder) / "table.parquet")
         with serving(folder, [*GUNICORN, "benchmarks.baseline:server"], BASELINE_TABLE=str(path)) as plain:
+            ready(plain)
             theirs = {
                 size: asyncio.run(dragging([Student(plain, j).plain_frame for j in range(size)]))[1]
                 for size in (30, 100)
             }
         with serving(folder, GUNICORN, **CLASSROOM) as server:
-            asyncio.run(visits(server, 0, 50))  # both workers are up, and have loaded their libraries
+            asyncio.run(visits(ready(server), 0, 50))  # the workers have loaded their libraries
             for size, least in ((30, 40), (100, 15)):
                 rate, words = asyncio.run(lab_class(server, size))
                 yield Result(

@@ -1,5 +1,6 @@
 """Everything drawn above the points: curves, bands and knots. assets/40-overlay.js puts it on screen."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +12,7 @@ from knotlab.analysis.state import Card
 from knotlab.models.arrays import Array
 from knotlab.models.basis_fit import BasisFit
 from knotlab.models.fit import Fit
+from knotlab.models.observations import Observations
 
 from . import palette
 from .panels import Screen
@@ -57,32 +59,32 @@ class Drawing:
     knots: list[Knot] = field(default_factory=list)
 
 
-def vertices(
-    fit: Fit, window: tuple[float, float] | None = None, beyond: bool = True
-) -> tuple[Array, tuple[int, int]]:
-    """The x at which to draw a fit: evenly, denser where the rows are, and on both sides of each knot."""
-    rows, axis = fit.observations, fit.observations.axis
-    room = MARGIN * (rows.high - rows.low)
+def _grid(rows: Observations, window: tuple[float, float] | None) -> Array:
+    """Evenly over what is in view, denser where the rows are, and `BEYOND` more on each side of the data."""
+    axis, room = rows.axis, MARGIN * (rows.high - rows.low)
     start, stop = rows.low - room, rows.high + room
     if window is not None and np.isfinite(seen := axis.inward(window)).all() and seen[0] < seen[1]:
         start, stop = seen
-    shares = np.arange(VERTICES) / (VERTICES - 1)
     low, high = np.clip([start, stop], rows.low, rows.high)
-    knots = np.array(fit.spec.knots or ())
-    gap = np.maximum(1e-5 * axis.span, 4 * np.spacing(knots))
-    spread = [axis.outward(low + (high - low) * shares), rows.x[(shares[::7] * (rows.n - 1)).astype(int)]]
-    inside = np.sort(np.concatenate([*spread, knots - gap, knots, np.nextafter(knots + gap / 1000, np.inf)]))
-    if not beyond:
-        return inside, (0, len(inside) - 1)
-    steps = np.arange(1, BEYOND + 1) / BEYOND
-    before, after = (
-        rows.low + min(start - rows.low, 0) * steps[::-1],
-        rows.high + max(stop - rows.high, 0) * steps,
-    )
-    return np.concatenate([axis.outward(before), inside, axis.outward(after)]), (
-        BEYOND,
-        BEYOND + len(inside) - 1,
-    )
+    even = np.linspace(low, high, VERTICES)
+    before = np.linspace(min(start, rows.low), rows.low, BEYOND, endpoint=False)
+    after = np.linspace(max(stop, rows.high), rows.high, BEYOND, endpoint=False)
+    dense = rows.x[np.linspace(0, rows.n - 1, VERTICES // 6).astype(int)]
+    return np.concatenate([axis.outward(np.concatenate([before, even, after])), dense])
+
+
+def vertices(
+    fit: Fit, window: tuple[float, float] | None = None, beyond: bool = True
+) -> tuple[Array, tuple[int, int]]:
+    """The x at which to draw a fit, also each side of a knot, and the first and last inside the data."""
+    rows = fit.observations
+    grid = _grid(rows, window) if window else rows.remembered("grid", lambda: _grid(rows, None))
+    gap = 1e-5 * rows.axis.span
+    corners = [
+        at for k in fit.spec.knots or () for at in (k - gap, k, math.nextafter(k + gap / 1000, math.inf))
+    ]
+    x = np.sort(np.concatenate([grid, corners]))
+    return (x, (BEYOND, len(x) - BEYOND - 1)) if beyond else (x[BEYOND:-BEYOND], (0, len(x) - 2 * BEYOND - 1))
 
 
 def mean_along(fit: Fit, x: Array, level: int = 0) -> Array:

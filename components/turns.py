@@ -20,7 +20,7 @@ def take_turns(server: Flask, path: str) -> None:
             environ[_KEY] = turn
             return answer(environ, start_response)
 
-    server.wsgi_app = in_turn  # type: ignore[method-assign,assignment]
+    server.wsgi_app = in_turn  # type: ignore[method-assign]
 
 
 def give_way() -> None:

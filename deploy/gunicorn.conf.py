@@ -1,5 +1,6 @@
 """The production server's settings. docs/teaching.md explains the variables."""
 
+import gc
 import os
 
 bind = f"{os.environ.get('HOST', '127.0.0.1')}:{os.environ.get('PORT', '8050')}"
@@ -13,3 +14,7 @@ graceful_timeout = 5  # within the ten seconds that container engines allow
 control_socket_disable = True
 accesslog = None
 wsgi_app = "app:server"
+
+
+def when_ready(server: object) -> None:
+    gc.freeze()  # the collector then leaves the libraries' pages alone, and they stay shared

@@ -188,7 +188,7 @@ class BasisFit(Fit):
     def parameters(self) -> float:
         return super().parameters + (self.autoregression is not None)
 
-    @property
+    @cached_property
     def bic(self) -> float:
         return (
             -2 * self.loglik

@@ -175,12 +175,12 @@ class Fit(ABC):
     def null_deviance(self) -> float:
         return self.observations.tss
 
-    @property
+    @cached_property
     def r2(self) -> float:
         """The share of the deviance explained."""
         return 1 - self.deviance / self.null_deviance if self.null_deviance > 0 else math.nan
 
-    @property
+    @cached_property
     def adj_r2(self) -> float:
         spare = self.n - self.edf
         return 1 - (1 - self.r2) * (self.n - 1) / spare if spare > 1e-9 else math.nan
@@ -222,7 +222,7 @@ class Fit(ABC):
     def aic(self) -> float:
         return -2 * self.loglik + 2 * self.parameters
 
-    @property
+    @cached_property
     def aicc(self) -> float:
         k = self.parameters
         return self.aic + 2 * k * (k + 1) / (self.n - k - 1) if self.n > k + 1 else math.nan

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -204,6 +204,7 @@ def kind(spec: Spec) -> str:
     return SHAPES[spec.model].label + (f", {estimator_of(spec).label}" if spec.estimator else "")
 
 
+@lru_cache(maxsize=16)  # a frame asks several times
 def searching(spec: Spec) -> Spec:
     """The spec that searches for the knots that this one chose from the data, and holds its others."""
     if not spec.estimated:

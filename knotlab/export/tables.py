@@ -1,12 +1,14 @@
 """Tables as CSV and Excel, written a block at a time. Text stays text: no cell or name becomes a formula."""
 
-import csv
+import codecs
 import math
 from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
@@ -61,13 +63,20 @@ def _written(column: pd.Series, unit: Any) -> Any:
 
 def write_csv(frame: pd.DataFrame, file: IO[bytes]) -> None:
     """UTF-8 with the mark by which Excel knows it; numbers in full; dates in ISO form, in UTC."""
-    style: dict[str, Any] = {"index": False, "header": False, "quoting": csv.QUOTE_NONNUMERIC}
-    names = guarded(pd.Series(frame.columns, dtype="str")).to_frame().T
-    file.write(names.to_csv(**style).encode("utf-8-sig"))
+    style = csv.WriteOptions(include_header=False)
+
+    def write(columns: list[Any]) -> None:
+        csv.write_csv(
+            pa.table({str(j): pa.array(each, from_pandas=True) for j, each in enumerate(columns)}),
+            file,
+            style,
+        )
+
+    file.write(codecs.BOM_UTF8)
+    write([[name] for name in guarded(pd.Series(frame.columns, dtype="str"))])
     units = [_date_unit(column) if is_dated(column) else None for _, column in frame.items()]
     for _, block in _blocks(frame):
-        columns = {j: _written(block.iloc[:, j], unit) for j, unit in enumerate(units)}
-        file.write(pd.DataFrame(columns).to_csv(**style).encode())
+        write([_written(block.iloc[:, j], unit) for j, unit in enumerate(units)])
 
 
 def check_sheet(rows: int) -> None:
