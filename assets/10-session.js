@@ -48,7 +48,7 @@ window.knotlab = {};
   };
 
   function reflect() {
-    const waiting = [...panels.values()].some((panel) => panel.flying);
+    const waiting = [...panels.values()].some((panel) => panel.flying || panel.outdated);
     const pending = [...panels.values()].some((panel) => panel.pending);
     const state = lab.gesture.active() ? "dragging" : edits.length || waiting ? "busy" : pending ? "pending" : "idle";
     const below = byId("comparison-panel"); // a longer sentence must not resize the plot in mid-drag
@@ -75,14 +75,15 @@ window.knotlab = {};
   lab.answered = function ({ panel: name, id, digest, pending, ...answer }) {
     const panel = panels.get(name);
     if (id !== panel.flying) return;
-    Object.assign(panel, { flying: null, digest, pending });
+    Object.assign(panel, { flying: null, digest: digest ?? panel.digest, pending, outdated: !digest });
+    byId(name)?.classList.toggle("outdated", panel.outdated);
     if ("view" in answer) panel.view = answer.view;
-    const current = !panel.stale && !edits.length && !lab.gesture.active();
+    const current = !panel.outdated && !panel.stale && !edits.length && !lab.gesture.active();
     lab.views[name]?.(panel.view, current);
     if (current) lab.live.clear(name);
     requestAnimationFrame(refocus);
     if (panel.stale) ask(name);
-    else if (pending) panel.timer = setTimeout(() => lab.gesture.active() || lab.ask(name), POLL);
+    else if (pending) panel.timer = setTimeout(() => (lab.gesture.active() && name !== "strip") || lab.ask(name), POLL);
     reflect();
   };
 

@@ -18,20 +18,21 @@
       (reply) => {
         g.spacing = Math.max(FRAME, 1.2 * (reply.ms ?? 0), (performance.now() - sent) / 4);
         if (reply.pending !== undefined) return later();
-        if (g === gesture && number > g.shown) (g.shown = number), show(g, reply, event);
+        if (reply.event && reply.event.value !== event.value && number === g.count) g.waiting ??= event;
+        if (g === gesture && number > g.shown) (g.shown = number), show(g, reply);
       },
       later,
     ).finally(() => (g.flying--, pump(g)));
   }
 
-  function show(g, reply, event) {
+  function show(g, reply) {
     if (reply.error || g.explained) lab.say(reply.error);
     g.explained = Boolean(reply.error);
     if (reply.error) return;
-    g.good = event;
+    g.good = reply.event;
     lab.overlay.frame(reply.card, reply.drawing);
     lab.live.set("comparison-panel", reply.live);
-    dispatchEvent(new CustomEvent("knotlab:frame", { detail: event }));
+    dispatchEvent(new CustomEvent("knotlab:frame", { detail: reply.event }));
   }
 
   lab.gesture = {

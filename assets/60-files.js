@@ -48,14 +48,14 @@
     if (paste.target.type !== "text" && text.trim().includes("\n")) upload(new File([text], "pasted.tsv"));
   });
 
-  async function fetched(kind) {
+  async function fetched(route, event) {
     await lab.settled();
     let cancelled = false;
     const busy = (progress) =>
-      lab.say("Preparing the file…", { kind: "notice", progress, choices: [["Cancel", () => (cancelled = true)]] });
+      lab.say("Preparing…", { kind: "notice", progress, choices: [["Cancel", () => (cancelled = true)]] });
     busy(0);
     while (!cancelled) {
-      const reply = await lab.post("export", { token: lab.token(), event: { kind } })
+      const reply = await lab.post(route, { token: lab.token(), event })
         .catch(() => ({ error: "The server is not answering. Try again." }));
       if (cancelled) break;
       if (reply.pending === undefined) return lab.say(reply.error), reply;
@@ -66,7 +66,7 @@
   }
 
   lab.commands.download = async function ({ kind, name }) {
-    const { file } = await fetched(kind);
+    const { file } = await fetched("export", { kind });
     if (!file) return;
     const href = URL.createObjectURL(await file.blob());
     Object.assign(document.createElement("a"), { href, download: name }).click();
@@ -74,7 +74,7 @@
   };
 
   lab.commands.image = async function ({ format }) {
-    const { file } = await fetched("figure");
+    const { file } = await fetched("export", { kind: "figure" });
     const size = { width: 1000, height: 620, scale: format === "png" ? 2 : 1 };
     if (file) Plotly.downloadImage(await file.json(), { format, filename: "knotlab", ...size });
   };
@@ -89,9 +89,7 @@
   };
 
   lab.commands.share = async function () {
-    await lab.settled();
-    const reply = await lab.post("share", { token: lab.token() }).catch(() => ({ error: "The server is not answering." }));
-    if (reply.error) lab.say(reply.error);
-    else lab.commands.copy(reply);
+    const reply = await fetched("share");
+    if (reply.link) lab.commands.copy(reply);
   };
 })(window.knotlab);

@@ -28,8 +28,9 @@ from knotlab.models.spec import Spec
 from .comparison import column_heading, columns
 from .plot import lab_figure
 from .report import report
-from .routes import posted, route
+from .routes import lab_route
 from .tabs.predict import forecast_of, predicted
+from .widgets import Event
 
 Writer = Callable[[IO[bytes]], object]
 IN_MEMORY = 8 * MB  # a larger file stays on disk
@@ -171,9 +172,8 @@ def contents(lab: Lab, kind: str) -> Any:
         ) from None
 
 
-@route
-def export() -> Response:
-    lab, sent, _ = posted()
+@lab_route
+def export(lab: Lab, sent: Event) -> Response:
     if (kind := str(sent.get("kind"))) not in DOWNLOADS:
         raise KnotlabError("The page is out of date. Reload it.")
     download, body = DOWNLOADS[kind], contents(lab, kind)

@@ -13,14 +13,14 @@ from dash import Dash, Input, Output, dcc, no_update
 from plotly.io.json import to_json_plotly
 from pydantic import TypeAdapter, ValidationError
 
-from knotlab.analysis.jobs import Pending
-from knotlab.analysis.lab import Lab
+from knotlab.analysis.jobs import Pending, served
+from knotlab.analysis.lab import PATIENCE, Lab
 from knotlab.analysis.links import from_token
 from knotlab.errors import KnotlabError
 
 from .hosting import FAULT, log_fault
 from .visitors import browser
-from .widgets import note, working
+from .widgets import note
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,17 @@ class Panel:
         return [dcc.Store(f"{self.name}-ask"), dcc.Store(f"{self.name}-answer")]
 
     def answer(self, ask: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        pending = False
+        token, visitor, pending = str(ask.get("token")), browser(), False
         try:
-            lab = Lab(from_token(str(ask.get("token")), browser()), browser())
-            view = self.render(lab, SCREEN.validate_python(ask.get("screen", {})))
-            pending = lab.pending
-        except Pending as work:
-            if self.prop == "figure":  # the old points stay until the new ones are ready
-                return no_update, {"panel": self.name, "id": ask.get("id"), "pending": True}
-            view, pending = working(work.done) if self.prop else None, True
+            screen = SCREEN.validate_python(ask.get("screen", {}))
+
+            def rendered() -> tuple[Any, bool]:
+                lab = Lab(from_token(token, visitor), visitor)
+                return self.render(lab, screen), lab.pending
+
+            view, pending = served((self.name, token, screen), rendered, visitor, PATIENCE, inline=False)
+        except Pending:  # the old view stays, dimmed, until the new one is ready
+            return no_update, {"panel": self.name, "id": ask.get("id"), "pending": True}
         except KnotlabError as error:
             view = self.fallback(error)
         except ValidationError:

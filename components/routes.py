@@ -1,8 +1,9 @@
 """What the page's script posts: an edit, a frame of a gesture, or an upload."""
 
+import json
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
 
@@ -10,6 +11,7 @@ import orjson
 from flask import Blueprint, Response, request
 from pydantic import ValidationError
 
+from knotlab.analysis import jobs
 from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.jobs import Pending
 from knotlab.analysis.lab import PATIENCE, Lab
@@ -23,21 +25,18 @@ from knotlab.settings import SETTINGS
 
 from .actions import GESTURES, apply, call
 from .comparison import live_table
-from .panels import SCREEN
+from .panels import SCREEN, Screen
 from .scene import compact, drawing
 from .sources import QuestionError
-from .turns import give_way
+from .turns import own_turn
 from .visitors import browser
+from .widgets import Event
 
 api = Blueprint("api", __name__)
 
 
 def reply(content: dict[str, Any]) -> Response:
     return Response(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), mimetype="application/json")
-
-
-def route(function: Callable[..., Any]) -> Callable[..., Any]:
-    return api.post(f"/{function.__name__}")(function)
 
 
 @api.errorhandler(KnotlabError)
@@ -55,40 +54,71 @@ def pending(work: Pending) -> Response:
     return reply({"pending": work.done})
 
 
-def posted(patience: float = PATIENCE) -> tuple[Lab, dict[str, Any], dict[str, Any]]:
-    """The lab, the event and the whole body. With no token, the lab is the one that the page opens on."""
-    body = request.get_json(silent=True)
-    if not isinstance(body, dict) or not isinstance(sent := body.get("event", {}), dict):
-        raise KnotlabError("The page is out of date. Reload it.")
-    token = body.get("token")
-    analysis = from_token(str(token), browser()) if token else on_sample(first_sample(), browser())
-    return Lab(analysis, browser(), patience), sent, body
+@dataclass(frozen=True)
+class Posted:
+    token: str
+    event: dict[str, Any]
+    screen: Screen
+    browser: str
+
+    @classmethod
+    def read(cls) -> "Posted":
+        body = request.get_json(silent=True)
+        if not isinstance(body, dict) or not isinstance(sent := body.get("event", {}), dict):
+            raise KnotlabError("The page is out of date. Reload it.")
+        return cls(
+            str(body.get("token") or ""), sent, SCREEN.validate_python(body.get("screen", {})), browser()
+        )
+
+    def lab(self, patience: float = PATIENCE) -> Lab:
+        """With no token, the one that the page opens on."""
+        analysis = (
+            from_token(self.token, self.browser) if self.token else on_sample(first_sample(), self.browser)
+        )
+        return Lab(analysis, self.browser, patience)
 
 
-@route
-def edit() -> Response:
+def lab_route(function: Callable[[Lab, Event], Response]) -> Callable[[Lab, Event], Response]:
+    """A route that answers an event on a lab, as a job if it is heavy. It must not use Flask's request."""
+
+    def answer() -> Response:
+        posted = Posted.read()
+        key = function.__name__, posted.token, json.dumps(posted.event)
+        return jobs.served(key, lambda: function(posted.lab(), posted.event), posted.browser, PATIENCE)
+
+    api.post(f"/{function.__name__}", endpoint=function.__name__)(answer)
+    return function
+
+
+@lab_route
+def edit(lab: Lab, sent: Event) -> Response:
     """Apply an event. With none, this checks a link."""
-    lab, sent, _ = posted()
     after = apply(lab, sent) if sent else lab.analysis
-    undoable = replace(after, view=lab.view) != lab.analysis or after.view.lesson != lab.view.lesson
-    return reply({"token": to_token(after, browser()), "undoable": undoable, "notice": lab.notice})
+    if undoable := replace(after, view=lab.view) != lab.analysis or after.view.lesson != lab.view.lesson:
+        _ = lab.of(after).fits  # here, a slow fit shows its progress and can be cancelled
+    return reply({"token": to_token(after, lab.browser), "undoable": undoable, "notice": lab.notice})
 
 
-@route
+@api.post("/frame")
 def frame() -> Response:
     """The curves and figures that an unfinished gesture would give. It never holds the scatter."""
-    began = time.perf_counter()
-    lab, sent, body = posted(patience=0)
-    if len(lab.selection.used) > LIVE_ROWS:
-        give_way()
-    card = call(GESTURES, lab, sent)
-    lab.in_passing(card)
-    drawn = drawing(lab, card, SCREEN.validate_python(body.get("screen", {})), live=True)
-    content = {"card": card.id, "drawing": compact(drawn), "live": live_table(lab)}
+    began, posted, turn = time.perf_counter(), Posted.read(), own_turn()
+
+    def answer() -> dict[str, Any]:
+        lab = posted.lab(patience=0)
+        if len(lab.selection.used) > LIVE_ROWS:
+            turn.close()
+        card = call(GESTURES, lab, posted.event)
+        lab.in_passing(card)
+        drawn = compact(drawing(lab, card, posted.screen, live=True))
+        return {"card": card.id, "drawing": drawn, "live": live_table(lab), "event": posted.event}
+
+    # A worker that first has to read the table answers a later frame with this one.
+    content = jobs.served(("frame", posted.token), answer, posted.browser, 0, inline=False)
     return reply(content | {"ms": 1000 * (time.perf_counter() - began)})
 
 
-@route
+@api.post("/upload")
 def upload() -> Response:
     """The body is the file itself, which streams to disk."""
     if not SETTINGS.uploads:

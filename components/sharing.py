@@ -3,6 +3,7 @@
 from flask import Response
 
 from knotlab import formats
+from knotlab.analysis import jobs
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.links import to_token
 from knotlab.analysis.saving import Extract, opened, shared, without_new_rows
@@ -12,7 +13,8 @@ from knotlab.limits import LIMITS
 from knotlab.settings import SETTINGS
 
 from .actions import action
-from .routes import posted, reply, route
+from .routes import lab_route, reply
+from .widgets import Event
 
 
 def contents(extract: Extract) -> str:
@@ -27,14 +29,14 @@ def contents(extract: Extract) -> str:
     return f"{'every column' if every else formats.listing(extract.columns)} in {rows}"
 
 
-@route
-def share() -> Response:
-    lab = posted()[0]
+@lab_route
+def share(lab: Lab, sent: Event) -> Response:
     who = "Anyone with the link" + " and the class password" * bool(SETTINGS.password)
     if lab.analysis.source.kind == "sample":
         analysis = without_new_rows(lab.analysis)
         said = f"{who} can open this analysis for as long as this server offers its table."
     else:
+        jobs.heavy()
         extract = Extract.of(lab)
         analysis = shared(extract)
         copy = store.find(analysis.source.key, lab.browser)
@@ -49,4 +51,5 @@ def share() -> Response:
 
 @action
 def open_saved(lab: Lab, key: str) -> Analysis:
+    jobs.heavy()  # before the file is used up
     return opened(key, lab.browser)

@@ -23,6 +23,6 @@ def take_turns(server: Flask, path: str) -> None:
     server.wsgi_app = in_turn  # type: ignore[method-assign]
 
 
-def give_way() -> None:
-    """Let other frames run beside this one."""
-    request.environ[_KEY].close()
+def own_turn() -> contextlib.ExitStack:
+    """Closing it lets other frames run beside this one."""
+    return request.environ[_KEY]

@@ -1,4 +1,4 @@
-"""A worker's one cache, bounded in bytes. It holds nothing that cannot be computed again."""
+"""A worker's caches, bounded in bytes. They hold nothing that cannot be computed again."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -32,6 +32,9 @@ class Cache:
         with self._lock:  # an entry too large to fit still gets half, or each request would compute it again
             self._entries[key] = (value, int(min(max(size, SMALLEST), self._entries.maxsize // 2)))
 
+    def refuse(self, key: Hashable, refusal: KnotlabError) -> None:
+        self.put(key, type(refusal)(*refusal.args))  # without its traceback, which holds the rows
+
     def get(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int] = lambda value: 0) -> T:
         """The value for `key`. Requests that want it at the same time share one computation."""
         if (value := self.peek(key)) is not None:
@@ -43,10 +46,11 @@ class Cache:
                 try:
                     value = compute()
                 except KnotlabError as refusal:
-                    self.put(key, type(refusal)(*refusal.args))  # without its traceback, which holds the rows
+                    self.refuse(key, refusal)
                     raise
                 self.put(key, value, size(value))
             return value
 
 
-CACHE = Cache(LIMITS.cache_mb * MB)
+CACHE = Cache(int(0.8 * LIMITS.cache_mb * MB))  # tables, rows and fits
+RESULTS = Cache(int(0.2 * LIMITS.cache_mb * MB))  # of jobs, where a large table cannot flush them

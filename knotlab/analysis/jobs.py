@@ -6,8 +6,10 @@ asked for it lately, which is how Cancel and a closed tab stop it, or when it pa
 
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent import futures
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -15,7 +17,7 @@ from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
 from knotlab.models import progress
 
-from .cache import CACHE
+from .cache import RESULTS
 
 T = TypeVar("T")
 # A job is abandoned after half its age without a request, within these seconds: with several workers, the
@@ -23,12 +25,15 @@ T = TypeVar("T")
 ABANDONED = (2.0, 10.0)
 FRAME_SECONDS = 3
 SMALL_TABLE = 5000  # rows
-JOBS_A_BROWSER = {"small": 8, "large": 2, "fit": 2}
 
-# Small tables and first fits have queues of their own, so neither waits behind a large search.
-_LANES = {lane: futures.ThreadPoolExecutor(3, "job") for lane in JOBS_A_BROWSER}
+# Work on small tables, work on large ones and whole requests each have a queue, so none waits behind
+# another. A lane has more threads than one browser may have large jobs.
+JOBS_A_BROWSER = {"small": 8, "large": 1, "request": 1}
+_LANES = {lane: futures.ThreadPoolExecutor(2, "job") for lane in JOBS_A_BROWSER}
 _jobs: dict[Hashable, "Job"] = {}
 _lock = threading.Lock()
+_hurried = ContextVar("hurried", default=False)  # on a request's own thread
+_inline = ContextVar("inline", default=False)  # in a job that does any further slow work itself
 
 
 class Pending(Exception):
@@ -38,8 +43,21 @@ class Pending(Exception):
         self.done = done
 
 
+class _Heavy(Exception):
+    pass
+
+
 class _Stopped(Exception):
     """Not a refusal, which the work might catch and carry on from. It has a message past a deadline."""
+
+
+@contextmanager
+def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    before = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(before)
 
 
 def _check_age(started: float, seconds: float) -> None:
@@ -50,18 +68,15 @@ def _check_age(started: float, seconds: float) -> None:
 def briefly(compute: Callable[[], T]) -> T:
     """`compute()` on this thread, with the short deadline of a frame."""
     started = time.monotonic()
-    before = progress.listener.set(lambda done: _check_age(started, FRAME_SECONDS))
     try:
-        return compute()
+        with _setting(progress.listener, lambda done: _check_age(started, FRAME_SECONDS)):
+            return compute()
     except _Stopped:
         raise KnotlabError("This model is too slow to follow the pointer. Let go to fit it.") from None
-    finally:
-        progress.listener.reset(before)
 
 
 @dataclass
 class Job:
-    key: Hashable
     lane: str
     browser: str
     asked: float = field(default_factory=time.monotonic)
@@ -76,35 +91,74 @@ class Job:
             raise _Stopped
         _check_age(self.started, LIMITS.job_seconds)
 
-    def run(self, compute: Callable[[], Any], size: int) -> Any:
+    def run(self, compute: Callable[[], Any], inline: bool) -> Any:
         self.started = time.monotonic()
-        progress.listener.set(self.checkpoint)
-        try:
+        with _setting(progress.listener, self.checkpoint), _setting(_inline, inline):
             self.checkpoint(0)
-            return CACHE.get(self.key, compute, lambda value: size)
-        except _Stopped as stopped:
-            if stopped.args:
-                CACHE.put(self.key, KnotlabError(*stopped.args))
-            return None
-        finally:
-            with _lock:
-                del _jobs[self.key]
+            return compute()
+
+
+def _collect(
+    key: Hashable, compute: Callable[[], T], lane: str, browser: str, wait: float, inline: bool
+) -> T:
+    """Start or join the job. It keeps its outcome for the next request, whatever the cache has dropped."""
+    with _lock:
+        now = time.monotonic()
+        for old in [k for k, job in _jobs.items() if job.future.done() and now - job.asked > ABANDONED[1]]:
+            del _jobs[old]
+        if (job := _jobs.get(key)) is None:
+            queue = [
+                other.browser for other in _jobs.values() if other.lane == lane and not other.future.done()
+            ]
+            if len(queue) >= LIMITS.jobs or queue.count(browser) >= JOBS_A_BROWSER[lane]:
+                raise Pending
+            job = _jobs[key] = Job(lane, browser)
+            job.future = _LANES[lane].submit(job.run, compute, inline)
+        job.asked = now
+    if not futures.wait([job.future], wait).done:
+        raise Pending(job.done)
+    with _lock:
+        if _jobs.get(key) is job:
+            del _jobs[key]
+    try:
+        return job.future.result()
+    except _Stopped as stopped:
+        raise (KnotlabError(*stopped.args) if stopped.args else Pending()) from None
 
 
 def result(key: Hashable, compute: Callable[[], T], lane: str, browser: str, wait: float, size: int = 0) -> T:
-    """The result if it comes within `wait` seconds; otherwise `Pending`. A full queue is also `Pending`."""
-    if (value := CACHE.peek(key)) is not None:
+    """The shared result if it comes within `wait` seconds; otherwise `Pending`, as for a full queue."""
+
+    def remembered() -> T:
+        return RESULTS.get(key, compute, lambda value: size)
+
+    if (value := RESULTS.peek(key)) is not None:
         return value
-    if progress.listener.get():  # already inside a job
-        return CACHE.get(key, compute, lambda value: size)
-    with _lock:
-        if (job := _jobs.get(key)) is None:
-            queue = [other.browser for other in _jobs.values() if other.lane == lane]
-            if len(queue) >= LIMITS.jobs or queue.count(browser) >= JOBS_A_BROWSER[lane]:
-                raise Pending
-            job = _jobs[key] = Job(key, lane, browser)
-            job.future = _LANES[lane].submit(job.run, compute, size)
-        job.asked = time.monotonic()
-    if futures.wait([job.future], wait).done and (value := job.future.result()) is not None:
-        return value
-    raise Pending(job.done)
+    if _inline.get():
+        return remembered()
+    try:
+        return _collect(key, remembered, lane, browser, wait, inline=True)
+    except KnotlabError as refusal:
+        RESULTS.refuse(key, refusal)  # past the deadline too, so that the page does not start it again
+        raise
+
+
+def heavy() -> None:
+    """Call this before reading or fitting many rows. A request that gets here starts again as a job."""
+    if _hurried.get():
+        raise _Heavy
+
+
+def served(key: Hashable, answer: Callable[[], T], browser: str, wait: float, inline: bool = True) -> T:
+    """`answer()` at once or, if it turns out `heavy`, as one job.
+
+    That job holds all that it reads and fits until it ends, so it ends even when the cache is too busy to
+    keep them. Unless `inline`, it leaves other slow work to jobs of its own, and does not wait for them.
+    """
+    if (browser, key) not in _jobs:
+        try:
+            with _setting(_hurried, True):
+                return answer()
+        except _Heavy:
+            pass
+    return _collect((browser, key), answer, "request", browser, wait, inline)

@@ -1,6 +1,5 @@
 """An analysis with its data: the table, the rows that its models share, and their fits."""
 
-import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
@@ -24,15 +23,15 @@ from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
 from . import jobs
-from .cache import CACHE
+from .cache import CACHE, RESULTS
 from .rows import Selection, select
 from .state import Analysis, Card, Source
 
 T = TypeVar("T")
 PATIENCE = 0.2  # seconds that one request waits for slow work, in all
-QUICK_CELLS = 300_000  # rows × terms that least squares fits within a request; more is a job
+QUICK_CELLS = 300_000  # rows × terms that least squares fits within a request
 FIT_BYTES = 40  # for each row: what a fit comes to hold once its residuals and leverages are read
-_READING = threading.BoundedSemaphore(2)  # a read needs several times its file's size in memory
+QUICK_BYTES = 300_000  # of a file that is read within a request
 
 
 def identity(source: Source, browser: str) -> Hashable:
@@ -43,12 +42,22 @@ def identity(source: Source, browser: str) -> Hashable:
     return source.simulation or (source.key, path and path.stat().st_mtime, source.options)
 
 
+def _cached(
+    key: Hashable, compute: Callable[[], T], size: Callable[[T], int], quick: Callable[[], bool]
+) -> T:
+    if (value := CACHE.peek(key)) is not None:
+        return value
+    if not quick():
+        jobs.heavy()
+    return CACHE.get(key, compute, size)
+
+
 def table_of(source: Source, browser: str) -> Table:
+    upload = store.find(source.key, browser, source.name) if source.kind == "upload" else None
+
     def read() -> Table:
-        if source.kind == "upload":
-            upload = store.find(source.key, browser, source.name)
-            with _READING:
-                return read_table(upload.path, source.options, upload.name)
+        if upload:
+            return read_table(upload.path, source.options, upload.name)
         if path := sample(source.key).path:
             return read_table(path, source.options)
         if table := sample(source.key).table:
@@ -57,7 +66,11 @@ def table_of(source: Source, browser: str) -> Table:
         assert simulation
         return Table(simulation.draw(), [], (), None, np.arange(1, simulation.n + 1))
 
-    return CACHE.get(("table", identity(source, browser)), read, lambda table: _bytes(table.frame))
+    def quick() -> bool:
+        path = upload.path if upload else sample(source.key).path
+        return path is None or path.stat().st_size <= QUICK_BYTES
+
+    return _cached(("table", identity(source, browser)), read, lambda table: _bytes(table.frame), quick)
 
 
 def _bytes(frame: pd.DataFrame) -> int:
@@ -65,7 +78,7 @@ def _bytes(frame: pd.DataFrame) -> int:
 
 
 def _quick(rows: Observations, spec: Spec) -> bool:
-    """Whether a first fit is done within its request, and not as a job."""
+    """Whether a first fit is done within its request."""
     cells = rows.n * (rows.z.shape[1] + 1)
     if spec.family != "gaussian":
         return cells <= jobs.SMALL_TABLE and not spec.estimator
@@ -80,10 +93,14 @@ class Lab:
         self.pending = False  # whether something that was asked for is still being computed
         self.notice = ""  # what an action has to tell the user
         self._deadline = time.monotonic() + patience
+        self._observations: dict[Hashable, Observations] = {}
         self._fits: dict[Spec, Fit] = {}
 
     def of(self, analysis: Analysis) -> "Lab":
-        return Lab(analysis, self.browser)
+        other = Lab(analysis, self.browser)
+        if analysis.source == self.analysis.source and "table" in vars(self):
+            other.table = self.table
+        return other
 
     @cached_property
     def table(self) -> Table:
@@ -96,6 +113,9 @@ class Lab:
         needs = frozenset((c.spec.columns, c.spec.weights, c.spec.lags, c.spec.is_series) for c in a.visible)
         rows = a.x, a.y, needs, a.filters, a.excluded, a.holdout, a.seed
         return frozenset([(identity(a.source, self.browser), *rows)])  # which remembers its hash
+
+    def _small(self) -> bool:
+        return len(self.table.frame) <= jobs.SMALL_TABLE
 
     def _select(self, specs: list[Spec]) -> Selection:
         a = self.analysis
@@ -116,7 +136,7 @@ class Lab:
             except KnotlabError:  # a broken model never blanks the others
                 return self._select(list(filter(usable, specs)))
 
-        return CACHE.get(("rows", self.key), common, lambda rows: _bytes(rows.frame))
+        return _cached(("rows", self.key), common, lambda rows: _bytes(rows.frame), self._small)
 
     def observations(self, spec: Spec) -> Observations:
         def observe() -> Observations:
@@ -127,25 +147,24 @@ class Lab:
         def size(rows: Observations) -> int:
             return 2 * rows.z.nbytes + 64 * rows.n + _bytes(rows.frame)
 
-        return CACHE.get(("observations", self.key, spec.variables), observe, size)
+        if (variables := spec.variables) not in self._observations:
+            self._observations[variables] = _cached(
+                ("observations", self.key, variables), observe, size, self._small
+            )
+        return self._observations[variables]
 
     def fit(self, spec: Spec) -> Fit:
         if spec not in self._fits:
             rows = self.observations(spec)
-            compute, size = partial(fit_model, rows, spec), FIT_BYTES * rows.n
-            if _quick(rows, spec):
-                self._fits[spec] = CACHE.get(("fit", self.key, spec), compute, lambda fit: size)
-            else:
-                self._fits[spec] = self.slow("fit", spec, compute, size, lane="fit")
+            compute, quick = partial(fit_model, rows, spec), partial(_quick, rows, spec)
+            self._fits[spec] = _cached(("fit", self.key, spec), compute, lambda fit: FIT_BYTES * fit.n, quick)
         return self._fits[spec]
 
     def in_passing(self, card: Card) -> Fit:
         """The fit of a changed card during a gesture. The lab takes it on, and the cache is spared it."""
         before = self.fit(self.analysis.card(card.id).spec)
         spec = card.spec
-        if (
-            spec.estimator and spec.knots != before.spec.knots
-        ):  # a chosen penalty is held until the knot is released
+        if spec.estimator and spec.knots != before.spec.knots:  # its penalty is held until the release
             spec = replace(before.settled, knots=spec.knots, knots_from=spec.knots_from, fixed=spec.fixed)
         fit = self._fits[card.spec] = jobs.briefly(lambda: fit_model(before.observations, spec, before))
         self.analysis = self.analysis.with_card(card).with_view(selected=card.id)
@@ -170,10 +189,10 @@ class Lab:
             raise KnotlabError("No model is showing. Add one, or show a hidden one.")
         return card, self.fit(card.spec)
 
-    def slow(self, name: Hashable, spec: Spec, compute: Callable[[], T], size: int = 0, lane: str = "") -> T:
+    def slow(self, name: Hashable, spec: Spec, compute: Callable[[], T], size: int = 0) -> T:
         """`compute()` as a job, which raises `Pending` until it is done."""
         wait = max(self._deadline - time.monotonic(), 0)
-        lane = lane or ("small" if len(self.selection.used) <= jobs.SMALL_TABLE else "large")
+        lane = "small" if len(self.selection.used) <= jobs.SMALL_TABLE else "large"
         try:
             return jobs.result((name, self.key, spec), compute, lane, self.browser, wait, size)
         except jobs.Pending:
@@ -182,7 +201,7 @@ class Lab:
 
     def known(self, name: Hashable, spec: Spec) -> Any:
         """What `slow` has already computed, or None."""
-        return CACHE.peek((name, self.key, spec))
+        return RESULTS.peek((name, self.key, spec))
 
     def title(self, card: Card) -> str:
         """The model's name, numbered if another has the same."""

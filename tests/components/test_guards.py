@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from knotlab.analysis.cache import CACHE
 from knotlab.analysis.links import to_token
 from knotlab.analysis.state import Card
 from knotlab.limits import LIMITS
@@ -112,3 +113,12 @@ def test_scripts_are_compressed_and_cached():
         response = http.get(script, headers={"Accept-Encoding": "gzip"})
         assert response.content_encoding == "gzip"
         assert response.cache_control.max_age > 86_400
+
+
+def test_requests_finish_when_the_cache_can_keep_nothing(monkeypatch):
+    monkeypatch.setattr(CACHE, "put", lambda *arguments: None)
+    page = (
+        Client().do("open_sample", value="king_county").do("add_model", value="gam").do("find_knots", card=3)
+    )
+    assert len(page.views()["comparison-panel"][0]["props"]["rows"]) == 5
+    assert "drawing" in page.post("frame", {"action": "move_knot", "card": 3, "index": 0, "value": 3000}).json
