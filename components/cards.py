@@ -8,9 +8,10 @@ from typing import Any
 from dash import html
 
 from knotlab import formats
+from knotlab.analysis.knots import unsearched, with_fitting_knots
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.rows import column_named
-from knotlab.analysis.setup import tidied, unsearched, with_family, with_fitting_knots
+from knotlab.analysis.setup import tidied, with_family
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
 from knotlab.models.axis import DAYS_IN_YEAR, is_dated, is_quantity

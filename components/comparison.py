@@ -12,7 +12,7 @@ from knotlab.glossary import GLOSSARY
 
 from . import palette
 from .panels import Panel, Screen
-from .widgets import Grid, Text, event, fold, heading
+from .widgets import Grid, Text, event, fold, heading, note
 
 ALWAYS = ("r2", "adj_r2", "rmse", "aicc", "bic", "loo", "cv", "edf")
 PLACES = {"r2": 4, "adj_r2": 4, "aicc": 1, "bic": 1, "test_r2": 4}
@@ -66,7 +66,7 @@ def column_heading(lab: Lab, name: str) -> dict[str, Any]:
 def view(lab: Lab, screen: Screen) -> list[Any]:
     comparison = compare(lab)
     if not comparison.entries:
-        return []
+        return [note("No model is fitted. Add one under Models, or see its card for why it cannot be.")]
     headings = [column_heading(lab, name) for name in columns(lab)]
     meanings = [part for each in headings for part in (html.Dt(each["label"]), html.Dd(each["tip"]))]
     table = Grid(

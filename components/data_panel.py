@@ -7,7 +7,7 @@ from dash import html
 
 from knotlab import formats
 from knotlab.analysis.lab import Lab, table_of
-from knotlab.analysis.setup import carried_over, on_sample, started
+from knotlab.analysis.setup import carried_over, sample_source, started
 from knotlab.analysis.state import Analysis
 from knotlab.data.reading import ReadOptions
 from knotlab.data.samples import sample, samples
@@ -30,8 +30,10 @@ NONE = {None: "None"}
 
 
 @action
-def open_sample(lab: Lab, value: str) -> Analysis:
-    return on_sample(value, lab.browser).with_view(tab=lab.view.tab)
+def open_sample(lab: Lab, value: str, options: ReadOptions | None = None) -> Analysis:
+    source = replace(sample_source(value), options=options or ReadOptions())
+    readable(lab, source, event("open_sample", value=value))
+    return started(source, sample(value).setup, lab.browser).with_view(tab=lab.view.tab)
 
 
 @action

@@ -7,9 +7,9 @@ import numpy as np
 from dash import html
 
 from knotlab import formats
+from knotlab.analysis.knots import with_fitting_knots
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.rows import Filter, axis_of, column_named
-from knotlab.analysis.setup import with_fitting_knots
 from knotlab.analysis.state import Analysis
 from knotlab.limits import LIMITS
 from knotlab.models.arrays import Array

@@ -7,8 +7,8 @@ import numpy as np
 from dash import html
 
 from knotlab import formats
+from knotlab.analysis.knots import rounded, searched, with_knots
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.setup import rounded, searched, with_knots
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
 from knotlab.models.basis_fit import BasisFit

@@ -1,5 +1,6 @@
 """What the page's script posts: an edit, a frame of a gesture, or an upload."""
 
+import contextlib
 import json
 import time
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.jobs import Pending
 from knotlab.analysis.lab import PATIENCE, Lab
 from knotlab.analysis.links import from_token, to_token
-from knotlab.analysis.setup import on_sample
+from knotlab.analysis.setup import on_sample, up_to_date
 from knotlab.data import store
 from knotlab.data.samples import first_sample
 from knotlab.errors import KnotlabError
@@ -93,6 +94,12 @@ def lab_route(function: Callable[[Lab, Event], Response]) -> Callable[[Lab, Even
 @lab_route
 def edit(lab: Lab, sent: Event) -> Response:
     """Apply an event. With none, this checks a link."""
+    with contextlib.suppress(KnotlabError):  # the panels say why, and another table can still be chosen
+        if (current := up_to_date(lab.analysis, lab.browser)) != lab.analysis:
+            lab = lab.of(current)
+            lab.notice = (
+                f"{current.source.name} has changed on the server, so no row is excluded by hand any more."
+            )
     after = apply(lab, sent) if sent else lab.analysis
     if undoable := replace(after, view=lab.view) != lab.analysis or after.view.lesson != lab.view.lesson:
         _ = lab.of(after).fits  # here, a slow fit shows its progress and can be cancelled

@@ -48,9 +48,16 @@ FIND_KNOTS = Parameter("find_knots", "Knots to find", "whole", 0, 20)
 PENALTY = Parameter("penalties", "Penalties", "number", 1e-300)
 SEASONAL = (Parameter("harmonics", "Harmonics", "whole", 1, 26, default=HARMONICS),)
 BY_ERRORS: dict[str | None, tuple[Parameter, ...]] = {
-    "newey_west": (Parameter("lag", "Newey–West lag", "whole", 0, 1000),),
+    "newey_west": (Parameter("lag", "Newey–West lag", "whole", 0, 1000, advanced=True),),
     "ar1": (
-        Parameter("criterion", "Criterion", "choice", choices={"ml": "ML", "reml": "REML"}, default="ml"),
+        Parameter(
+            "criterion",
+            "Criterion",
+            "choice",
+            choices={"ml": "ML", "reml": "REML"},
+            default="ml",
+            advanced=True,
+        ),
     ),
 }
 COLUMNS = ("covariates", "group", "offset", "weights")

@@ -16,6 +16,7 @@ from knotlab.models.fit import Fit
 
 from .. import figures, palette
 from ..actions import action, with_fitted
+from ..cards import set_for_all
 from ..filters import exclude, picking_controls
 from ..widgets import button, chart, event, note, row
 from .linked import row_points, sampling_note, trend
@@ -34,6 +35,8 @@ def remedy(lab: Lab, index: int) -> Analysis:
         raise KnotlabError("That finding no longer applies.")
     if cure.exclude:
         return exclude(lab, lab.selection.used[list(cure.exclude)].tolist())
+    if len(cure.changes) == 1 and (name := next(iter(cure.changes))) in ("errors", "log_y"):
+        return set_for_all(lab, name, cure.changes[name])  # so that the models stay comparable
     return with_fitted(lab, replace(card, spec=tidied(replace(card.spec, **cure.changes))))
 
 

@@ -60,6 +60,8 @@ def coefficient_block(fit: Fit) -> Any:
         with np.errstate(over="ignore"):
             terms["ratio"] = np.exp(terms["estimate"])
         notes.append(f"Ratio is the {ratio}, exp(estimate).")
+    if fit.observations.axis.dated:
+        notes.append(f"Here {fit.observations.axis.name} counts days since 1970-01-01.")
     if not estimator_of(fit.spec).tests:
         notes.append("This estimator has no valid p-values, so none are shown.")
     elif fit.spec.estimated:

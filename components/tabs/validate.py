@@ -9,8 +9,8 @@ from dash import html
 
 from knotlab import formats
 from knotlab.analysis.comparison import VALIDATED_ROWS, held_out, validated
+from knotlab.analysis.knots import with_fitting_knots
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.setup import with_fitting_knots
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
 from knotlab.glossary import GLOSSARY

@@ -1,9 +1,10 @@
 """The tables that the lab offers: its own, and those in the host's content folder."""
 
+import hashlib
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,17 @@ class Sample:
     simulation: Simulation | None = None
     table: Table | None = None
     setup: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def digest(self) -> str:
+        """Of a host's table, which may change under its name."""
+        return _digest(self.path, self.path.stat().st_mtime) if self.path and self.path.parent != HERE else ""
+
+
+@lru_cache(maxsize=256)
+def _digest(path: Path, modified: float) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
 
 
 _given: dict[str, Sample] = {}  # by the command line or by `explore`

@@ -19,6 +19,7 @@ from knotlab.models.estimators import estimator_of
 from knotlab.models.fit import Fit
 from knotlab.models.fitting import fit_model
 from knotlab.models.observations import Observations
+from knotlab.models.rules import ERRORS
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
@@ -203,11 +204,24 @@ class Lab:
         """What `slow` has already computed, or None."""
         return RESULTS.peek((name, self.key, spec))
 
+    @cached_property
+    def _titles(self) -> dict[int, str]:
+        cards = self.analysis.cards
+        traits = [_traits(card.spec) for card in cards]
+        names = [
+            ", ".join(
+                [kind(card.spec), *(trait for trait in own if not all(trait in each for each in traits))]
+            )
+            for card, own in zip(cards, traits, strict=True)
+        ]
+        return {
+            card.id: f"{name} {names[: j + 1].count(name)}" if names.count(name) > 1 else name
+            for j, (card, name) in enumerate(zip(cards, names, strict=True))
+        }
+
     def title(self, card: Card) -> str:
-        """The model's name, numbered if another has the same."""
-        like = card.spec.model, card.spec.estimator
-        twins = [each.id for each in self.analysis.cards if (each.spec.model, each.spec.estimator) == like]
-        return kind(card.spec) + (f" {twins.index(card.id) + 1}" if len(twins) > 1 else "")
+        """The model's name with what sets it apart, numbered if another has the same."""
+        return self._titles[card.id]
 
     @property
     def rows_sentence(self) -> str:
@@ -217,6 +231,10 @@ class Lab:
         if not reasons:
             return f"All {formats.count(len(rows.used), 'row')} used."
         return f"{len(rows.used):,} of {len(rows.frame):,} rows used. Left out: {reasons}."
+
+
+def _traits(spec: Spec) -> list[str]:
+    return ["log x"] * spec.log_x + ["log y"] * spec.log_y + [ERRORS[spec.errors]] * bool(spec.errors)
 
 
 def kind(spec: Spec) -> str:

@@ -111,3 +111,21 @@ def test_the_smoothness_slider_starts_at_the_automatic_choice():
     page = Client().do("open_sample", value="wave").do("add_model", value="smoothing")
     (slider,) = (node for node in nodes(page.views()["cards"]) if node.get("kind") == "range")
     assert slider["value"] == pytest.approx(page.lab.selected[1].edf)
+
+
+def test_a_teachers_table_asks_when_ambiguous_and_loses_exclusions_when_it_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(SETTINGS, "content", tmp_path)
+    rows = [f"{j},250\t{j * j}\n" for j in range(1, 13)]
+    (tmp_path / "doses.tsv").write_text("dose\ty\n" + "".join(rows))
+    page = Client()
+    choices = page.post("edit", {"action": "open_sample", "value": "doses.tsv"}).json["choices"]
+    assert page.do(**choices[0][1]).do("exclude", value=[0]).do(None).lab.analysis.excluded == (0,)
+    (tmp_path / "doses.tsv").write_text("dose\ty\n" + "".join(reversed(rows)))
+    assert page.do(None).lab.analysis.excluded == ()
+
+
+def test_a_model_is_named_for_what_sets_it_apart():
+    page = Client().do("set_option", card=3, name="errors", value="ar1")
+    assert [page.lab.title(card) for card, _ in page.lab.fits][1:3] == ["Quadratic", "Piecewise, AR(1)"]
+    page.do("set_for_all", name="errors", value="ar1")
+    assert page.lab.title(page.lab.analysis.card(3)) == "Piecewise"

@@ -1,0 +1,89 @@
+"""A card's knots: searching for them, changing them, and keeping them fit for the rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from knotlab.errors import KnotlabError
+from knotlab.models.knots import knots_of, placed
+from knotlab.models.rules import checked
+from knotlab.models.search import with_found_knots
+from knotlab.models.shapes import SHAPES
+from knotlab.models.spec import Spec
+
+from .lab import Lab
+from .state import Analysis, Card
+
+
+def with_fitting_knots(analysis: Analysis, browser: str, only: int | None = None) -> Analysis:
+    """Give every model, or `only` one, its knots by position on the analysis's rows.
+
+    Searched knots are searched for again, so none rests on a row that is now left out. Others move only if
+    they no longer fit.
+    """
+    lab = Lab(analysis, browser)
+    cards = [
+        _refitted(lab, card) if SHAPES[card.spec.model].knotted and only in (None, card.id) else card
+        for card in analysis.cards
+    ]
+    return replace(analysis, cards=tuple(cards))
+
+
+def searched(lab: Lab, card: Card, count: int | str) -> Card:
+    """The card with `count` knots found beside its locked ones."""
+    spec, rows = card.spec, lab.observations(card.spec)
+    fixed = tuple(knot for knot in card.locked if spec.knots_from == "given" or knot in spec.fixed)
+    asked = checked(replace(spec, knots=card.locked, fixed=fixed, find_knots=count, knots_from="searched"))
+    return replace(card, spec=lab.slow("search", asked, lambda: with_found_knots(rows, asked)))
+
+
+def _refitted(lab: Lab, card: Card) -> Card:
+    spec = card.spec
+    if spec.find_knots is not None:
+        return searched(lab, card, spec.find_knots)
+    if spec.knots_from == "searched":
+        try:
+            return searched(lab, card, len(spec.knots or ()) - len(card.locked))
+        except KnotlabError:
+            spec = replace(spec, knots_from="dragged")
+    try:
+        rows = lab.observations(spec)
+    except KnotlabError:
+        return replace(card, spec=spec)
+    knots = knots_of(rows, spec) if spec.knots is None else spec.knots
+    spec = replace(spec, knots=knots, n_knots=None, df=None, placement=None)
+    inside = [knot for knot in knots if rows.x[0] < knot < rows.x[-1]]
+    fresh = [knot for knot in rounded(placed(rows, len(knots)), rows.axis.span) if knot not in inside]
+    fresh.sort(key=lambda knot: -np.abs(np.subtract(inside, knot)).min(initial=np.inf))
+    choices = [knots] if card.spec.knots is not None else []
+    choices += [(*inside, *fresh[: len(knots) - len(inside)])]
+    choices += [placed(rows, count) for count in range(len(knots), max(len(knots) - 4, -1), -1)]
+    for choice in choices:
+        moved = with_knots(replace(card, spec=spec), choice)
+        if not set(knots) & set(choice):
+            moved = replace(moved, spec=replace(moved.spec, knots_from="given"))
+        if not isinstance(lab.attempt(moved), KnotlabError):
+            return moved
+    return replace(card, spec=spec)
+
+
+def rounded(knots: tuple[float, ...], span: float) -> tuple[float, ...]:
+    """Without the digits that interpolating between rows adds."""
+    return tuple(round(knot, 4 - int(np.floor(np.log10(span)))) for knot in knots)
+
+
+def unsearched(spec: Spec) -> Spec:
+    """After a change by hand, searched knots are no longer the search's answer, though they still count."""
+    return replace(spec, knots_from="dragged") if spec.knots_from == "searched" else spec
+
+
+def with_knots(card: Card, knots: Any, knots_from: str | None = None, fixed: Any = None) -> Card:
+    """The card on other knots. Locks and marks stay with the knots that stay."""
+    spec, knots = card.spec, tuple(sorted(knots))
+    fixed = tuple(knot for knot in fixed or spec.fixed if knot in knots)
+    knots_from = knots_from or unsearched(spec).knots_from
+    spec = replace(
+        spec, knots=knots, fixed=fixed, knots_from=knots_from, n_knots=None, df=None, placement=None
+    )
+    return replace(card, spec=spec, locked=tuple(knot for knot in card.locked if knot in knots))
