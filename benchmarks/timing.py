@@ -5,11 +5,18 @@ A benchmark is a module of this package with `run() -> Iterator[Result]`, listed
 
 import shutil
 import statistics
+import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-RSCRIPT = shutil.which("Rscript")  # R's peers are left out where this is None
+# R's peers are left out where R, segmented or mgcv is missing.
+RSCRIPT = shutil.which("Rscript")
+if (
+    RSCRIPT
+    and subprocess.run([RSCRIPT, "-e", "library(segmented); library(mgcv)"], capture_output=True).returncode
+):
+    RSCRIPT = None
 
 
 @dataclass(frozen=True)
