@@ -144,3 +144,13 @@ def test_boston_from_holdout_to_selection_and_prediction(lab, file):
     )
     notes = [row["Note"] for row in lab.table('table[aria-label="Predictions"]').values()]
     assert [bool(note) for note in notes] == [False, True, True]
+
+
+def test_a_file_dropped_on_the_page_opens(lab):
+    files = """text => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([text], 'dropped.csv'));
+        return transfer;
+    }"""
+    lab.page.dispatch_event("#plot", "drop", {"dataTransfer": lab.page.evaluate_handle(files, LINE)})
+    expect(lab.page.locator("#rows")).to_have_text("All 20 rows used.")
