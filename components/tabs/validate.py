@@ -197,7 +197,7 @@ def path(lab: Lab, card: Card, fit: Fit) -> list[Any]:
         traces,
         "Penalty" if penalty else "Components",
         "Standardised coefficient",
-        {"type": "log" if penalty else "linear"},
+        {"type": "log", "dtick": 1} if penalty else {},
     )
     return [chart("The dashed line is this model. Point at a path for its name", figure)]
 
