@@ -6,7 +6,7 @@ RUN python -m venv /opt/venv \
 WORKDIR /opt/venv/lib/python3.11/site-packages
 RUN find pandas pyarrow scipy sklearn statsmodels -type d -name tests -prune -exec rm -r {} + \
     && find dash -name '*.map' -delete \
-    && rm -rf plotly/labextension pyarrow/include pyarrow/*flight* pyarrow/*substrait*
+    && rm -rf plotly/labextension pyarrow/include
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --no-create-home knotlab && install -d -o knotlab -m 700 /data
@@ -37,6 +37,7 @@ ENV PATH=/opt/venv/bin:$PATH \
     KNOTLAB_MAX_CACHE_MB=350 \
     KNOTLAB_MAX_JOB_SECONDS=60
 USER 10001
+RUN ["python", "-c", "import app"]
 VOLUME /data
 EXPOSE 8050
 HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \
