@@ -119,7 +119,6 @@
   /* The strip shares the plot's x axis when it shows a landscape, and has its own otherwise. */
   function drawStrip(own, a) {
     const box = byId("strip"), svg = layer(box, "landscape", "svg"), caption = layer(box, "caption", "div");
-    box.classList.toggle("empty", !strip?.x);
     caption.textContent = strip?.caption ?? "";
     set(caption, { style: `left:${a.left}px` });
     set(svg, { style: `left:${a.left}px;width:${a.width}px;--colour:${strip?.colour}` });

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, validate_call
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.links import validated
 from knotlab.analysis.state import Analysis, Card, View
-from knotlab.errors import KnotlabError
+from knotlab.errors import OUT_OF_DATE, KnotlabError
 
 from .widgets import Event
 
@@ -53,7 +53,7 @@ def call(registry: dict[str, Callable[..., Any]], lab: Lab, sent: Event) -> Any:
     arguments = dict(sent)
     function = registry.get(str(arguments.pop("action", None)))
     if function is None:
-        raise KnotlabError("The page is out of date. Reload it.")
+        raise KnotlabError(OUT_OF_DATE)
     try:
         return function(lab, **arguments)
     except ValidationError as error:
@@ -76,5 +76,5 @@ def apply(lab: Lab, sent: Event) -> Analysis:
 def show(lab: Lab, name: str, value: Any = None) -> Analysis:
     """Change one thing about the view."""
     if name not in {field.name for field in fields(View)}:
-        raise KnotlabError("The page is out of date. Reload it.")
+        raise KnotlabError(OUT_OF_DATE)
     return lab.analysis.with_view(**{name: getattr(_VIEW.validate_python({name: value}), name)})

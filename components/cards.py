@@ -13,7 +13,7 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.rows import column_named
 from knotlab.analysis.setup import tidied, with_family
 from knotlab.analysis.state import Analysis, Card
-from knotlab.errors import KnotlabError
+from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.models.axis import DAYS_IN_YEAR, is_dated, is_quantity
 from knotlab.models.fit import Fit
 from knotlab.models.parameters import Parameter
@@ -53,7 +53,7 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value) -> Spec:
         setting = setting and column_named(frame, str(setting))
         spec = replace(spec, separate=spec.separate and bool(name != "group" or setting))
     elif name not in parameters:
-        raise KnotlabError("The page is out of date. Reload it.")
+        raise KnotlabError(OUT_OF_DATE)
     elif setting is not None:
         if isinstance(setting, str) and parameters[name].kind in ("whole", "number"):
             with contextlib.suppress(ValueError):

@@ -16,7 +16,7 @@ from knotlab.analysis.jobs import Pending
 from knotlab.analysis.lab import Lab, identity, table_of
 from knotlab.analysis.saving import Extract, save, scratch
 from knotlab.analysis.state import Card
-from knotlab.errors import KnotlabError
+from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.export.methods import Breaks
 from knotlab.export.recipe import Preparation
 from knotlab.export.scripts import DATA_FILE, python_script, r_script, script_data
@@ -175,7 +175,7 @@ def contents(lab: Lab, kind: str) -> Any:
 @lab_route
 def export(lab: Lab, sent: Event) -> Response:
     if (kind := str(sent.get("kind"))) not in DOWNLOADS:
-        raise KnotlabError("The page is out of date. Reload it.")
+        raise KnotlabError(OUT_OF_DATE)
     download, body = DOWNLOADS[kind], contents(lab, kind)
     headers = {"Content-Disposition": f'attachment; filename="{download.name}"', "Cache-Control": "no-store"}
     blocks = (body[start : start + MB] for start in range(0, len(body), MB))

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from knotlab.analysis.jobs import Pending, served
 from knotlab.analysis.lab import PATIENCE, Lab
 from knotlab.analysis.links import from_token
-from knotlab.errors import KnotlabError
+from knotlab.errors import OUT_OF_DATE, KnotlabError
 
 from .hosting import FAULT, log_fault
 from .visitors import browser
@@ -60,7 +60,7 @@ class Panel:
         except KnotlabError as error:
             view = self.fallback(error)
         except ValidationError:
-            view = self.fallback(KnotlabError("The page is out of date. Reload it."))
+            view = self.fallback(KnotlabError(OUT_OF_DATE))
         except Exception as fault:  # one panel's fault leaves the others working
             log_fault(fault)
             view = self.fallback(KnotlabError(FAULT))

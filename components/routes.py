@@ -20,7 +20,7 @@ from knotlab.analysis.links import from_token, to_token
 from knotlab.analysis.setup import on_sample, up_to_date
 from knotlab.data import store
 from knotlab.data.samples import first_sample
-from knotlab.errors import KnotlabError
+from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.limits import LIMITS, MB
 from knotlab.settings import SETTINGS
 
@@ -47,7 +47,7 @@ def refused(error: KnotlabError) -> Response:
 
 @api.errorhandler(ValidationError)
 def out_of_date(error: ValidationError) -> Response:
-    return reply({"error": "The page is out of date. Reload it."})
+    return reply({"error": OUT_OF_DATE})
 
 
 @api.errorhandler(Pending)
@@ -66,7 +66,7 @@ class Posted:
     def read(cls) -> "Posted":
         body = request.get_json(silent=True)
         if not isinstance(body, dict) or not isinstance(sent := body.get("event", {}), dict):
-            raise KnotlabError("The page is out of date. Reload it.")
+            raise KnotlabError(OUT_OF_DATE)
         return cls(
             str(body.get("token") or ""), sent, SCREEN.validate_python(body.get("screen", {})), browser()
         )

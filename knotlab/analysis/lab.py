@@ -26,7 +26,7 @@ from knotlab.models.spec import Spec
 from . import jobs
 from .cache import CACHE, RESULTS
 from .rows import Selection, select
-from .state import Analysis, Card, Source
+from .state import Analysis, Card, Source, View
 
 T = TypeVar("T")
 PATIENCE = 0.2  # seconds that one request waits for slow work, in all
@@ -90,12 +90,16 @@ class Lab:
     """Lives for one request. Everything that is worth keeping goes in the cache."""
 
     def __init__(self, analysis: Analysis, browser: str, patience: float = PATIENCE) -> None:
-        self.analysis, self.view, self.browser = analysis, analysis.view, browser
+        self.analysis, self.browser = analysis, browser
         self.pending = False  # whether something that was asked for is still being computed
         self.notice = ""  # what an action has to tell the user
         self._deadline = time.monotonic() + patience
         self._observations: dict[Hashable, Observations] = {}
         self._fits: dict[Spec, Fit] = {}
+
+    @property
+    def view(self) -> View:
+        return self.analysis.view
 
     def of(self, analysis: Analysis) -> "Lab":
         other = Lab(analysis, self.browser)
@@ -169,7 +173,6 @@ class Lab:
             spec = replace(before.settled, knots=spec.knots, knots_from=spec.knots_from, fixed=spec.fixed)
         fit = self._fits[card.spec] = jobs.briefly(lambda: fit_model(before.observations, spec, before))
         self.analysis = self.analysis.with_card(card).with_view(selected=card.id)
-        self.view = self.analysis.view
         return fit
 
     def attempt(self, card: Card) -> Fit | KnotlabError:
