@@ -1,6 +1,22 @@
-"""From a file as its program saved it to a typed table. See docs/importing.md."""
+"""From a file as its program saved it to a typed table. See docs/importing.md.
 
-from .options import AmbiguousError, Reading, ReadOptions
+`formats` turns bytes into cells, `structure` finds the table among them, and `values` types its columns.
+Each imports only from those after it, and from `base`.
+"""
+
+from .base.names import unique_names
+from .base.options import AmbiguousError, Reading, ReadOptions
+from .base.sizes import check_unpacked
+from .formats.typed import LINES
 from .table import Table, read_table
 
-__all__ = ["AmbiguousError", "ReadOptions", "Reading", "Table", "read_table"]
+__all__ = [
+    "LINES",
+    "AmbiguousError",
+    "ReadOptions",
+    "Reading",
+    "Table",
+    "check_unpacked",
+    "read_table",
+    "unique_names",
+]

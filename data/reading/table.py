@@ -13,19 +13,19 @@ import pyarrow as pa
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS, MB
 
-from .cells import TEXT, Cells, Grid, selection
-from .columns import Body, read_columns
-from .delimited import read_delimited
-from .encoding import Bytes, as_utf8
-from .layout import find_body
-from .options import ReadOptions
-from .records import is_json, read_json
-from .sizes import check_shape
-from .threads import each
-from .totals import find_totals
-from .typed import read_labelled, read_parquet
-from .wording import quoted
-from .workbook import read_workbook
+from .base.cells import TEXT, Body, Cells, Grid, as_slice
+from .base.options import ReadOptions
+from .base.sizes import check_table_size
+from .base.threads import map_in_threads
+from .base.wording import quoted
+from .formats.delimited import read_delimited
+from .formats.encoding import Bytes, as_utf8
+from .formats.json_tables import is_json, read_json
+from .formats.typed import read_labelled, read_parquet
+from .formats.workbook import read_workbook
+from .structure.layout import find_body
+from .structure.totals import find_totals
+from .values.columns import read_columns
 
 # A file is known by its first bytes: names are often wrong, and stored uploads have none.
 _WORKBOOK = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0")
@@ -88,14 +88,14 @@ def _read(path: Path, options: ReadOptions, name: str) -> Table:
     source = (
         find_body(source, options, name, notes) if isinstance(source, Grid) else _crop(source, options, name)
     )
-    check_shape(name, len(source.lines), len(source.columns))
+    check_table_size(name, len(source.lines), len(source.columns))
     columns, lines = read_columns(source, options, notes), source.lines
     del source
     kept: np.ndarray | slice = slice(None)
-    if laid_out and len(totals := find_totals(columns, lines, options.area.bottom, notes)):
-        kept = selection(np.delete(np.arange(len(lines)), totals))
+    if laid_out and len(totals := find_totals(columns, lines, options.cell_range.bottom, notes)):
+        kept = as_slice(np.delete(np.arange(len(lines)), totals))
     titles = list(columns)
-    series = each(lambda title: _series(columns.pop(title), kept), titles, len(lines))
+    series = map_in_threads(lambda title: _series(columns.pop(title), kept), titles, len(lines))
     frame, lines = pd.DataFrame(dict(zip(titles, series, strict=True)), copy=False), lines[kept]
     return Table(frame, notes, sheets, sheet, lines)
 
@@ -118,11 +118,11 @@ def _crop(body: Body, options: ReadOptions, name: str) -> Body:
     """The range of a file whose names are apart from its rows."""
     if options.header is not None:
         raise KnotlabError(f"{name} names its own columns, so it has no header row. Set none.")
-    area = options.area
-    rows = slice(area.top - 1, area.bottom)
+    cell_range = options.cell_range
+    rows = slice(cell_range.top - 1, cell_range.bottom)
     columns = {
         title: column.take(rows) if isinstance(column, Cells) else column[rows]
-        for title, column in list(body.columns.items())[area.left - 1 : area.right]
+        for title, column in list(body.columns.items())[cell_range.left - 1 : cell_range.right]
     }
     if not columns or not len(body.lines[rows]):
         raise KnotlabError(f"{name} is empty in the range {options.range}. Choose another.")

@@ -17,10 +17,7 @@ import pyarrow as pa
 
 from knotlab.data import store
 from knotlab.data.lessons import lesson_files
-from knotlab.data.reading import ReadOptions, read_table
-from knotlab.data.reading.header import unique_names
-from knotlab.data.reading.sizes import check_unpacked
-from knotlab.data.reading.typed import LINES
+from knotlab.data.reading import LINES, ReadOptions, check_unpacked, read_table, unique_names
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
 from knotlab.models.axis import is_quantity

@@ -9,11 +9,10 @@ import numpy as np
 
 from knotlab.errors import KnotlabError
 
-from .cells import Cells, Grid
-from .columns import Body
-from .header import unique_names
-from .sizes import check_extent, check_shape
-from .wording import quoted
+from ..base.cells import Body, Cells, Grid
+from ..base.names import unique_names
+from ..base.sizes import check_grid_size, check_table_size
+from ..base.wording import quoted
 
 _PREAMBLE = r"(?:\s*+(?://|```)[^\r\n]*+)*+\s*+"  # comment lines, or the opening of a code fence
 _START = re.compile(_PREAMBLE + r'(?:\[\s*(?:[\[{\]]|[-\d.]+\s*,)|\{\s*["}])')
@@ -59,7 +58,7 @@ def _table(content: Any, name: str, notes: list[str]) -> Body | Grid:
     if isinstance(content, list) and _all(content, dict):
         return _body(_fields(content, "", len(content), name), name, notes)
     if isinstance(content, list) and _all(content, list):
-        check_extent(name, len(content), max(map(len, content)))
+        check_grid_size(name, len(content), max(map(len, content)))
         return Grid([Cells.from_values(column) for column in zip_longest(*content)])
     if not isinstance(content, dict):
         raise _no_table(name)
@@ -76,7 +75,7 @@ def _table(content: Any, name: str, notes: list[str]) -> Body | Grid:
         raise _no_table(name)
     inner = list(dict.fromkeys(chain.from_iterable(content.values())))
     if inner and all(key.isdecimal() for key in inner):  # pandas' default: each column keyed by row
-        check_shape(name, len(inner), len(content))
+        check_table_size(name, len(inner), len(content))
         return _body({key: [cells.get(row) for row in inner] for key, cells in content.items()}, name, notes)
     if len(content) == 1:
         return _table(next(iter(content.values())), name, notes)
@@ -87,7 +86,7 @@ def _fields(records: list[Any], prefix: str, size: int, name: str) -> dict[str, 
     """The records' columns. Those of a nested record are named as "size.width"."""
     keys = dict.fromkeys(chain.from_iterable(records))
     columns: dict[str, list[Any]] = {}
-    check_shape(name, size, len(keys))
+    check_table_size(name, size, len(keys))
     for key in keys:
         values = [record.get(key) for record in records]
         if set(map(type, values)) - {type(None)} == {dict}:
@@ -98,7 +97,7 @@ def _fields(records: list[Any], prefix: str, size: int, name: str) -> dict[str, 
             while title in columns:
                 title += " "  # numbered later, as any repeated name
             columns[title] = cells
-        check_shape(name, size, len(columns))
+        check_table_size(name, size, len(columns))
     return columns
 
 
@@ -106,7 +105,7 @@ def _body(columns: dict[str, list[Any]], name: str, notes: list[str]) -> Body:
     if not columns:
         raise _no_table(name)
     size = len(next(iter(columns.values())))
-    check_shape(name, size, len(columns))
+    check_table_size(name, size, len(columns))
     names = unique_names(dict(enumerate(columns, 1)), notes)
     cells = map(Cells.from_values, columns.values())
     return Body(dict(zip(names, cells, strict=True)), np.arange(size) + 1)

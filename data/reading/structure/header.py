@@ -5,19 +5,17 @@ measures, above the first row of values.
 """
 
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
 
-from .cells import Grid
-from .kinds import Kind, row_kinds
-from .vocabulary import REMARK, UNIT_LABEL
-from .wording import listed
+from ..base.cells import Grid
+from ..base.sizes import HEADER_SEARCH_ROWS
+from ..base.vocabulary import REMARK, UNIT_LABEL
+from ..values.kinds import Kind, row_kinds
 
-HEAD = 500  # filled rows searched for the header
 _HEAD_CELLS = 20_000
 _PREAMBLE = 10  # rows with values that can still be details above the table
 
@@ -27,22 +25,22 @@ class Header:
     row: int | None  # of the grid; None if the table has no header
     units: int | None
     start: int  # the first row of data
-    measures: np.ndarray  # a flag for each column
+    value_columns: np.ndarray  # a flag for each column
 
 
 def find_header(grid: Grid, filled: np.ndarray, given: int | None) -> Header:
     """`filled` lists the rows that are not blank. `given` is the user's header row, or -1 for none."""
     if given is not None:
         filled = filled[filled >= given]
-    head = _Head(grid, filled[: min(HEAD, max(40, _HEAD_CELLS // len(grid.columns)))])
+    head = _Head(grid, filled[: min(HEADER_SEARCH_ROWS, max(40, _HEAD_CELLS // len(grid.columns)))])
     if given == -1:
-        return Header(None, None, int(filled[0]), head.measures)
+        return Header(None, None, int(filled[0]), head.value_columns)
     top, found = head.search() if given is None else (0, True)
     if not found:
-        return Header(None, None, int(filled[top]), head.measures)
+        return Header(None, None, int(filled[top]), head.value_columns)
     below = top + 1 < len(head.rows) and (head.is_units(top + 1) or head.describes(top + 1))
     units = int(filled[top + 1]) if below else None
-    return Header(int(filled[top]), units, (units or int(filled[top])) + 1, head.measures)
+    return Header(int(filled[top]), units, (units or int(filled[top])) + 1, head.value_columns)
 
 
 class _Head:
@@ -54,20 +52,22 @@ class _Head:
         word, value = self.kinds == Kind.WORD, self.kinds >= Kind.NUMBER
         self.width = (self.kinds != Kind.BLANK).sum(axis=1)
         data = value.any(axis=1) & (self.width >= min(2, self.width.max()))
-        self.measures = value[data].sum(axis=0) > word[data].sum(axis=0)
-        self.words = word[:, self.measures].sum(axis=1)
-        self.values = value[:, self.measures].sum(axis=1)
+        self.value_columns = value[data].sum(axis=0) > word[data].sum(axis=0)
+        self.words = word[:, self.value_columns].sum(axis=1)
+        self.values = value[:, self.value_columns].sum(axis=1)
         widths = np.sort(self.width[data] if data.any() else self.width)
-        self.span = widths[np.searchsorted(np.cumsum(widths), widths.sum() / 2)]  # of the median cell's row
-        self.wide = 2 * self.width > self.span
-        self.solid = self.wide & (self.values > self.words)
+        self.usual_width = widths[
+            np.searchsorted(np.cumsum(widths), widths.sum() / 2)
+        ]  # of the median cell's row
+        self.wide = 2 * self.width > self.usual_width
+        self.is_data = self.wide & (self.values > self.words)
 
     def cells(self, index: int) -> list[str]:
         return [cell for cell in self.grid.row(self.rows[index]) if cell]
 
     def is_remark(self, index: int) -> bool:
         first = self.cells(index)[0]
-        return bool(REMARK.match(first)) and (self.width[index] < self.span or first.endswith(":"))
+        return bool(REMARK.match(first)) and (self.width[index] < self.usual_width or first.endswith(":"))
 
     def is_units(self, index: int) -> bool:
         cells = self.cells(index)
@@ -79,19 +79,19 @@ class _Head:
 
     def describes(self, index: int) -> bool:
         """Different words over every measure."""
-        return self.words[index] == self.measures.sum() > 1 and len(set(self.cells(index))) > 1
+        return self.words[index] == self.value_columns.sum() > 1 and len(set(self.cells(index))) > 1
 
     def after_gap(self, index: int) -> bool:
         return index > 0 and self.rows[index] - self.rows[index - 1] > 1
 
     def search(self) -> tuple[int, bool]:
         """The table's first row, and whether it is a header."""
-        if not self.solid.any():
+        if not self.is_data.any():
             return int(self.wide.argmax()), True
-        unlabelled_first = (self.kinds[:, 0] == Kind.BLANK) & (self.width + 1 >= self.span)
+        unlabelled_first = (self.kinds[:, 0] == Kind.BLANK) & (self.width + 1 >= self.usual_width)
         labels = np.flatnonzero((self.wide | unlabelled_first) & (self.words >= np.maximum(self.values, 1)))
         start = self._below_preamble(labels)
-        first = start + int(self.solid[start:].argmax())
+        first = start + int(self.is_data[start:].argmax())
         above = [int(index) for index in labels if start <= index < first]
         if self._is_header_of_values(first, titled=bool(above)):
             return first, True
@@ -102,40 +102,40 @@ class _Head:
                 first -= 1
             return first, False
         names = [index for index in above if not (index - 1 in above and self.is_units(index))]
-        return max(names, key=self._merit), True
+        return max(names, key=self._header_score), True
 
     def _below_preamble(self, labels: np.ndarray) -> int:
         """Details such as "Rate, 100" look like data. The table starts at the labels below them."""
-        start, solid = 0, np.flatnonzero(self.solid)
-        for index in labels[(labels > solid[0]) & (labels < solid[-1])]:
-            before = solid[solid < index]
-            if 2 * len(before) > len(solid):
+        start, is_data = 0, np.flatnonzero(self.is_data)
+        for index in labels[(labels > is_data[0]) & (labels < is_data[-1])]:
+            before = is_data[is_data < index]
+            if 2 * len(before) > len(is_data):
                 break
-            if self.values[index] or self.width[index] < self.span:
+            if self.values[index] or self.width[index] < self.usual_width:
                 continue
             cells = self.cells(index)
             if self.cells(labels[0]) == cells and labels[0] < index:
                 break
-            narrow = self.width[before].max() < self.span
-            headed = labels[0] < solid[0] and self.width[labels[0]] >= self.span
+            narrow = self.width[before].max() < self.usual_width
+            headed = labels[0] < is_data[0] and self.width[labels[0]] >= self.usual_width
             remarks = all(REMARK.match(self.cells(row)[0]) for row in before)
             apart = self.after_gap(index) and len(before) <= (2 if headed else _PREAMBLE)
             if remarks or (narrow and not headed) or (apart and len(set(cells)) == len(cells)):
                 start = int(index)
         return start
 
-    def _merit(self, index: int) -> tuple[int, ...]:
+    def _header_score(self, index: int) -> tuple[int, ...]:
         """Of two equal rows the lower is the header, unless it may be data or describe the upper."""
         cells = self.cells(index)
-        comment = cells[0].startswith(("#", "//")) and self.width[index] != self.span
-        lower = self.measures.sum() > 1 or self.after_gap(index)
+        comment = cells[0].startswith(("#", "//")) and self.width[index] != self.usual_width
+        lower = self.value_columns.sum() > 1 or self.after_gap(index)
         joined = index + 1 < len(self.rows) and not self.after_gap(index + 1) and not self.values[index + 1]
         names_over_details = joined and len(set(cells)) == len(cells) > 2
         return (
             not (comment or self.is_remark(index)),
             self.words[index] + self.values[index],
             self.words[index],
-            min(self.width[index], self.span),
+            min(self.width[index], self.usual_width),
             len(set(cells)) > 1,
             not REMARK.match(cells[0]),
             sum(map(len, cells)) < 30 * len(cells),
@@ -147,7 +147,7 @@ class _Head:
         """Names such as "Country, 2019, 2020" or "Sample, 400, 410"."""
         if index + 1 == len(self.rows) or (titled and self.width[:index].max() >= self.width[index]):
             return False
-        here, below = self.kinds[index, self.measures], self.kinds[index + 1, self.measures]
+        here, below = self.kinds[index, self.value_columns], self.kinds[index + 1, self.value_columns]
         if ((here == Kind.DATE) & (below == Kind.NUMBER)).any() or (self.words[index] and not titled):
             return True
         years, next_years = (
@@ -170,21 +170,3 @@ def with_groups(names: list[str], above: list[str]) -> list[str]:
         f"{group} {name}".strip() if name and counts[name] > 1 else name or own
         for name, own, group in zip(names, above, groups, strict=True)
     ]
-
-
-def unique_names(names: dict[int, str], notes: list[str]) -> list[str]:
-    """Distinct, non-empty names for columns keyed by their number in the file."""
-    tidy = [re.sub(r"\s*[\r\n\t]\s*", " ", unicodedata.normalize("NFC", n)).strip() for n in names.values()]
-    taken, copies, result = set(tidy), Counter[str](), []
-    for number, given in zip(names, tidy, strict=True):
-        name = stem = given or f"column {number}"
-        copies[stem] += 1
-        if not given or copies[stem] > 1:
-            while name in taken:
-                copies[stem] = max(copies[stem], 2) + (name != stem)
-                name = f"{stem} ({copies[stem]})"
-        taken.add(name)
-        result.append(name)
-    if any(tidy) and (changed := [new for new, old in zip(result, tidy, strict=True) if new != old]):
-        notes.append(f"Gave columns with a blank or repeated name the names {listed(changed)}.")
-    return result

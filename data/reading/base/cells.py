@@ -9,16 +9,16 @@ import pyarrow.compute as pc
 
 from knotlab.lazy import cached_property
 
-from .options import Area
+from .options import CellRange
 
 TEXT = pa.large_string()
-EXACT = 2**53  # every whole number up to here is a float
+MAX_EXACT_INTEGER = 2**53  # every whole number up to here is a float
 _BLANKS = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 _SAMPLE = 200
 
 
 @dataclass(frozen=True)
-class Shapes:
+class Patterns:
     """Cells grouped by shape: their text with each digit written as 9, bar a number's leading 0.
 
     A million numbers or dates have a few dozen shapes, such as "$9,999.99". The grammar runs once on
@@ -32,12 +32,12 @@ class Shapes:
 @dataclass(frozen=True, eq=False)
 class Cells:
     text: pa.Array  # trimmed, and null where blank
-    stored: np.ndarray | None = None  # where the file holds a true number, whose mark is not in doubt
+    native: np.ndarray | None = None  # where the file holds a true number, whose mark is not in doubt
 
     @classmethod
     def from_text(cls, text: pa.Array) -> "Cells":
         trimmed = cls(pc.utf8_trim(text.cast(TEXT), _BLANKS))
-        return trimmed.without(trimmed.lengths == 0)
+        return trimmed.blank_out(trimmed.lengths == 0)
 
     @classmethod
     def from_fields(cls, text: pa.Array) -> "Cells":
@@ -53,11 +53,13 @@ class Cells:
     def from_values(cls, values: Sequence[object]) -> "Cells":
         """From a workbook's or JSON's own values. A float's shortest text reads back as the same float."""
         text = [
-            None if v is None else str(int(v) if type(v) is float and v % 1 == 0 and abs(v) < EXACT else v)
+            None
+            if v is None
+            else str(int(v) if type(v) is float and v % 1 == 0 and abs(v) < MAX_EXACT_INTEGER else v)
             for v in values
         ]
-        stored = np.array([type(value) in (int, float) for value in values], bool)
-        return cls(cls.from_text(pa.array(text, TEXT)).text, stored)
+        native = np.array([type(value) in (int, float) for value in values], bool)
+        return cls(cls.from_text(pa.array(text, TEXT)).text, native)
 
     def __len__(self) -> int:
         return len(self.text)
@@ -67,7 +69,7 @@ class Cells:
 
     @cached_property
     def filled(self) -> np.ndarray:
-        return mask(self.text.is_valid()) if self.text.null_count else np.ones(len(self), bool)
+        return to_mask(self.text.is_valid()) if self.text.null_count else np.ones(len(self), bool)
 
     @property
     def empty(self) -> bool:
@@ -87,7 +89,7 @@ class Cells:
         return np.diff(self._bounds)
 
     @property
-    def initials(self) -> np.ndarray:
+    def first_bytes(self) -> np.ndarray:
         """Each filled cell's first byte."""
         return np.frombuffer(self.text.buffers()[2] or b"\0", np.uint8).take(self._bounds[:-1], mode="clip")
 
@@ -96,16 +98,16 @@ class Cells:
         return np.frombuffer(self.text.buffers()[2] or b"", np.uint8)[self._bounds[0] : self._bounds[-1]]
 
     @cached_property
-    def shapes(self) -> Shapes:
+    def patterns(self) -> Patterns:
         data, offsets = self.bytes, self.offsets
         digit = data - np.uint8(ord("0")) < 10
         leading = np.ones(len(data) + 1, bool)
         leading[1:] = ~(digit | (data == ord(".")) | (data == ord(",")))
         leading[offsets] = True
         digit &= ~(leading[:-1] & (data == ord("0")))
-        encoded = strings(offsets, data + digit * (np.uint8(ord("9")) - data)).dictionary_encode()
+        encoded = text_array(offsets, data + digit * (np.uint8(ord("9")) - data)).dictionary_encode()
         distinct, index = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-        return Shapes(distinct, index)
+        return Patterns(distinct, index)
 
     @cached_property
     def sample(self) -> "Cells":
@@ -119,26 +121,26 @@ class Cells:
 
     def take(self, rows: np.ndarray | slice) -> "Cells":
         text = self.text[rows] if isinstance(rows, slice) else self.text.take(rows)
-        return Cells(text, None if self.stored is None else self.stored[rows])
+        return Cells(text, None if self.native is None else self.native[rows])
 
-    def without(self, blanked: np.ndarray) -> "Cells":
+    def blank_out(self, blanked: np.ndarray) -> "Cells":
         if not (blanked := blanked & self.filled).any():
             return self
-        return Cells(self.text.take(pa.array(np.arange(len(self)), mask=blanked)), self.stored)
+        return Cells(self.text.take(pa.array(np.arange(len(self)), mask=blanked)), self.native)
 
 
-def strings(offsets: np.ndarray, data: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:
+def text_array(offsets: np.ndarray, data: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:
     bitmap = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
     return pa.Array.from_buffers(TEXT, len(offsets) - 1, [bitmap, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
-def mask(flags: pa.Array) -> np.ndarray:
+def to_mask(flags: pa.Array) -> np.ndarray:
     flags = flags.fill_null(False) if flags.null_count else flags
     bits = np.frombuffer(flags.buffers()[1] or b"", np.uint8)
     return np.unpackbits(bits, count=flags.offset + len(flags), bitorder="little")[flags.offset :].view(bool)
 
 
-def selection(rows: np.ndarray) -> np.ndarray | slice:
+def as_slice(rows: np.ndarray) -> np.ndarray | slice:
     """Ascending rows, as a slice if they have no gap: taking a slice copies nothing."""
     return slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] == len(rows) - 1 else rows
 
@@ -160,9 +162,20 @@ class Grid:
     def quote(self, index: int | np.integer) -> str:
         return ", ".join(filter(None, self.row(index)))
 
-    def crop(self, area: Area) -> "Grid":
-        top, left = max(area.top, self.top), max(area.left, self.left)
-        rows = slice(top - self.top, area.bottom and max(area.bottom - self.top + 1, 0))
-        columns = self.columns[left - self.left : area.right and max(area.right - self.left + 1, 0)]
+    def crop(self, cell_range: CellRange) -> "Grid":
+        top, left = max(cell_range.top, self.top), max(cell_range.left, self.left)
+        rows = slice(top - self.top, cell_range.bottom and max(cell_range.bottom - self.top + 1, 0))
+        columns = self.columns[
+            left - self.left : cell_range.right and max(cell_range.right - self.left + 1, 0)
+        ]
         fields = None if self.fields is None else self.fields[rows]
         return Grid([column.take(rows) for column in columns], top, left, fields, self.separator)
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """The data rows of a table: cells still to be read, or arrays that the file has typed."""
+
+    columns: dict[str, Cells | pa.Array]
+    lines: np.ndarray
+    separator: str | None = None

@@ -3,7 +3,7 @@
 import re
 
 # Missing in any column.
-ABSENT = (
+ALWAYS_MISSING = (
     *("NA", "N/A", "n/a", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "\\N"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
 )

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 LISTED = 8  # runs of rows, or names, before "and N more"
 
 
-def rows(lines: ArrayLike) -> str:
+def cite_rows(lines: ArrayLike) -> str:
     """Ascending row numbers, as "row 4" or "rows 1–3, 7 and 12 more"."""
     lines = np.atleast_1d(lines)
     starts = np.append(0, np.flatnonzero(np.diff(lines) != 1) + 1)
@@ -25,7 +25,7 @@ def quoted(text: object) -> str:
     return f"“{line if len(line) <= 60 else line[:57] + '…'}”"
 
 
-def listed(texts: Iterable[object]) -> str:
+def quoted_list(texts: Iterable[object]) -> str:
     distinct = list(dict.fromkeys(texts))
     return _series([quoted(text) for text in distinct[:LISTED]], max(len(distinct) - LISTED, 0))
 

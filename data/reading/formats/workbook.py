@@ -17,10 +17,10 @@ import numpy as np
 from knotlab.errors import KnotlabError
 from knotlab.limits import MB
 
-from .cells import Cells, Grid
-from .options import Area
-from .sizes import check_extent, check_unpacked
-from .wording import listed, quoted, rows
+from ..base.cells import Cells, Grid
+from ..base.options import CellRange
+from ..base.sizes import check_grid_size, check_unpacked
+from ..base.wording import cite_rows, quoted, quoted_list
 
 # The reading process gets memory in proportion to the unpacked file.
 _BASE_MEMORY = 500 * MB
@@ -67,25 +67,27 @@ def _unpacked_size(path: Path, name: str) -> int:
 
 
 def _receive(
-    receive: Callable[[], Any], wanted: str | None, name: str, notes: list[str]
+    receive: Callable[[], Any], requested: str | None, name: str, notes: list[str]
 ) -> tuple[Grid, tuple[str, ...], str]:
     sheets = tuple(receive())
-    if wanted is not None and sheets and wanted not in sheets:
-        raise KnotlabError(f"{name} has no sheet {quoted(wanted)}. Choose from {listed(sheets)}.")
+    if requested is not None and sheets and requested not in sheets:
+        raise KnotlabError(f"{name} has no sheet {quoted(requested)}. Choose from {quoted_list(sheets)}.")
     sheet, (above, before), height, width = receive()
-    check_extent(name, height, width)
-    if wanted is None and len(sheets) > 1:
-        others = listed(other for other in sheets if other != sheet)
+    check_grid_size(name, height, width)
+    if requested is None and len(sheets) > 1:
+        others = quoted_list(other for other in sheets if other != sheet)
         notes.append(f"Read the sheet {quoted(sheet)}. The workbook also has {others}.")
-    unsaved = [Area.parse(f"{cell}:{cell}") for cell in receive()]
-    lines, places = np.array([[area.top, area.left] for area in unsaved], int).reshape(-1, 2).T
+    unsaved = [CellRange.parse(f"{cell}:{cell}") for cell in receive()]
+    lines, places = (
+        np.array([[cell_range.top, cell_range.left] for cell_range in unsaved], int).reshape(-1, 2).T
+    )
     if unsaved:
         notes.append(
-            f"Formulas in {rows(np.unique(lines))} have no saved value and are missing. "
+            f"Formulas in {cite_rows(np.unique(lines))} have no saved value and are missing. "
             "Open the workbook in a spreadsheet and save it to calculate them."
         )
     columns = [
-        Cells.from_values(receive()).without(np.isin(np.arange(height) + above + 1, lines[places == place]))
+        Cells.from_values(receive()).blank_out(np.isin(np.arange(height) + above + 1, lines[places == place]))
         for place in range(before + 1, before + width + 1)
     ]
     return Grid(columns, above + 1, before + 1), sheets, sheet

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .cells import TEXT, Cells, mask
-from .threads import each
-from .vocabulary import MEAN, SUMMARY, TOTAL
-from .wording import listed, rows
+from ..base.cells import TEXT, Cells, to_mask
+from ..base.threads import map_in_threads
+from ..base.vocabulary import MEAN, SUMMARY, TOTAL
+from ..base.wording import cite_rows, quoted_list
 
 _LABEL_COLUMNS = 3
 _ROUNDING = 2e-3  # relative: a printed total is the sum of unrounded parts
@@ -33,14 +33,14 @@ def find_totals(
     totals = _labelled_totals(found, [labels[row] for row in found], numeric) if labels else found
     totals = totals[lines[totals] != last_row]
     if len(totals):
-        names = listed(labels[row] for row in totals)
-        notes.append(f"Skipped {rows(lines[totals])}, a total or other summary: {names}.")
+        names = quoted_list(labels[row] for row in totals)
+        notes.append(f"Skipped {cite_rows(lines[totals])}, a total or other summary: {names}.")
     if kept := [row for row in np.setdiff1d(found, totals) if "total" in labels[row].lower()]:
-        names = listed(labels[row] for row in kept)
-        notes.append(f"Kept {rows(lines[kept])} as data, though labelled {names}.")
+        names = quoted_list(labels[row] for row in kept)
+        notes.append(f"Kept {cite_rows(lines[kept])} as data, though labelled {names}.")
     if not len(totals) and len(blank := _unlabelled_subtotals(arrays[0], numeric)):
         blank = blank[lines[blank] != last_row]
-        notes.append(f"Skipped {rows(lines[blank])}, which have no label and are sums of other rows.")
+        notes.append(f"Skipped {cite_rows(lines[blank])}, which have no label and are sums of other rows.")
         return blank
     last = len(lines) - 1
     if last not in labels and last >= 3 and lines[last] != last_row:
@@ -48,10 +48,12 @@ def find_totals(
         present = sum(array[last].is_valid for array in numeric)
         unlabelled = any(not array[last].is_valid and array.null_count <= len(totals) + 1 for array in arrays)
         if unlabelled and 2 * sums > present:
-            notes.append(f"Skipped {rows(lines[last])}, which has no label and is the sum of the rows above.")
+            notes.append(
+                f"Skipped {cite_rows(lines[last])}, which has no label and is the sum of the rows above."
+            )
             return np.append(totals, last)
         if sums == present > 1:
-            notes.append(f"Kept {rows(lines[last])} as data, though it is the sum of the rows above.")
+            notes.append(f"Kept {cite_rows(lines[last])} as data, though it is the sum of the rows above.")
     return totals
 
 
@@ -63,10 +65,10 @@ def _labels(text: pa.Array) -> dict[int, str]:
         levels = text[start : start + _PART].unique() if repeats else text[start : start + _PART]
         return levels.filter(pc.match_substring_regex(levels, SUMMARY))
 
-    matches = pa.concat_arrays(each(matching, range(0, len(text), _PART), len(text)))
+    matches = pa.concat_arrays(map_in_threads(matching, range(0, len(text), _PART), len(text)))
     if not len(matches):
         return {}
-    where = np.flatnonzero(mask(pc.is_in(text, matches)))
+    where = np.flatnonzero(to_mask(pc.is_in(text, matches)))
     return dict(zip(where.tolist(), text.take(where).to_pylist(), strict=True))
 
 
@@ -118,7 +120,7 @@ def _labelled_totals(found: np.ndarray, labels: list[str], numeric: list[pa.Arra
 def _unlabelled_subtotals(label: pa.Array, numeric: list[pa.Array]) -> np.ndarray:
     """The rows blank in the first column, if there are several and each is a sum."""
     if 2 <= label.null_count <= len(label) / 3:
-        found = np.flatnonzero(mask(label.is_null()))
+        found = np.flatnonzero(to_mask(label.is_null()))
         if _adding_up(found, np.zeros(len(found), bool), numeric, _EXACTLY).all():
             return found
     return np.empty(0, int)

@@ -11,12 +11,11 @@ import pyarrow.compute as pc
 
 from knotlab.errors import KnotlabError
 
-from .cells import EXACT, TEXT, Cells, mask
-from .columns import Body
-from .header import unique_names
-from .options import ReadOptions
-from .sizes import check_shape, check_unpacked
-from .wording import quoted, rows
+from ..base.cells import MAX_EXACT_INTEGER, TEXT, Body, Cells, to_mask
+from ..base.names import unique_names
+from ..base.options import ReadOptions
+from ..base.sizes import check_table_size, check_unpacked
+from ..base.wording import cite_rows, quoted
 
 LINES = b"knotlab.lines"  # Parquet metadata: the steps between the rows' numbers, as deflated int64
 
@@ -26,7 +25,7 @@ def read_parquet(path: Path, options: ReadOptions, name: str, notes: list[str]) 
 
     try:
         meta = parquet.read_metadata(path)
-        check_shape(name, meta.num_rows, meta.num_columns)
+        check_table_size(name, meta.num_rows, meta.num_columns)
         check_unpacked(name, sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups)))
         schema = meta.schema.to_arrow_schema()
         # Text stays packed until its size is known.
@@ -60,7 +59,7 @@ def read_labelled(path: Path, program: str, options: ReadOptions, name: str, not
     read = {"Stata": pyreadstat.read_dta, "SPSS": pyreadstat.read_sav}[program]
     try:
         _, meta = read(path, metadataonly=True)
-        check_shape(name, meta.number_rows or 0, meta.number_columns or 0)
+        check_table_size(name, meta.number_rows or 0, meta.number_columns or 0)
         check_unpacked(name, (meta.number_rows or 0) * sum(meta.variable_storage_width.values()))
         frame, meta = read(path)
         table = pa.Table.from_pandas(frame, preserve_index=False)
@@ -100,13 +99,13 @@ def _body(table: pa.Table, levels: set[str], options: ReadOptions, name: str, no
     return Body(columns, np.arange(len(table)) + 1)
 
 
-def _column(array: pa.Array, wanted: str | None, title: str, notes: list[str]) -> Cells | pa.Array:
+def _column(array: pa.Array, requested: str | None, title: str, notes: list[str]) -> Cells | pa.Array:
     """The array as a table holds it, or as cells where its values need reading."""
     kind = array.type
     if pa.types.is_floating(kind):
         array = array.cast(pa.float64())
-        if len(infinite := np.flatnonzero(mask(pc.is_inf(array)))):
-            notes.append(f"{title}: read infinity as missing in {rows(infinite + 1)}.")
+        if len(infinite := np.flatnonzero(to_mask(pc.is_inf(array)))):
+            notes.append(f"{title}: read infinity as missing in {cite_rows(infinite + 1)}.")
         array = pc.if_else(pc.is_finite(array), array, None)
     elif pa.types.is_duration(kind):
         notes.append(f"{title}: read durations as seconds.")
@@ -115,11 +114,13 @@ def _column(array: pa.Array, wanted: str | None, title: str, notes: list[str]) -
         if getattr(kind, "tz", None):
             notes.append(f"{title}: read times in UTC.")
         array = array.cast(pa.timestamp("ns" if getattr(kind, "unit", "") == "ns" else "us"))
-        if wanted == "number":
+        if requested == "number":
             raise KnotlabError(f"{title} holds dates, not numbers. Read it as dates or as text.")
-    elif pa.types.is_integer(kind) and all(abs(v or 0) <= EXACT for v in pc.min_max(array).as_py().values()):
+    elif pa.types.is_integer(kind) and all(
+        abs(v or 0) <= MAX_EXACT_INTEGER for v in pc.min_max(array).as_py().values()
+    ):
         array = array.cast(pa.int64())
     elif not pa.types.is_boolean(kind):
-        stored = pa.types.is_integer(kind) or pa.types.is_decimal(kind)
-        return Cells(Cells.from_text(array).text, np.ones(len(array), bool) if stored else None)
-    return array.cast(TEXT) if wanted == "text" else array
+        native = pa.types.is_integer(kind) or pa.types.is_decimal(kind)
+        return Cells(Cells.from_text(array).text, np.ones(len(array), bool) if native else None)
+    return array.cast(TEXT) if requested == "text" else array

@@ -5,10 +5,10 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 
-from .cells import Cells, Grid
-from .dates import date_form
-from .numerals import form, is_bound, narrowed
-from .vocabulary import FALSE, MISSING, TRUE
+from ..base.cells import Cells, Grid
+from ..base.vocabulary import FALSE, MISSING, TRUE
+from .dates import date_format
+from .numbers import ascii_digits, is_bound, number_format
 
 
 class Kind(IntEnum):
@@ -22,21 +22,21 @@ class Kind(IntEnum):
     LOGICAL = 5
 
 
-def _kind(shape: str) -> Kind:
-    if not shape:
+def _kind(pattern: str) -> Kind:
+    if not pattern:
         return Kind.BLANK
-    if form(shape) or is_bound(shape):
+    if number_format(pattern) or is_bound(pattern):
         return Kind.NUMBER
-    if shape in TRUE or shape in FALSE:
+    if pattern in TRUE or pattern in FALSE:
         return Kind.LOGICAL
-    if MISSING.fullmatch(shape):
+    if MISSING.fullmatch(pattern):
         return Kind.MISSING
-    return Kind.DATE if date_form(shape) else Kind.WORD
+    return Kind.DATE if date_format(pattern) else Kind.WORD
 
 
 def kinds(cells: Cells) -> np.ndarray:
-    shapes = narrowed(cells).shapes
-    return np.array([_kind(shape) for shape in shapes.distinct], np.int8)[shapes.index]
+    patterns = ascii_digits(cells).patterns
+    return np.array([_kind(pattern) for pattern in patterns.distinct], np.int8)[patterns.index]
 
 
 def row_kinds(grid: Grid, rows: np.ndarray) -> np.ndarray:

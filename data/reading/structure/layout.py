@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from knotlab.errors import KnotlabError
 
-from .cells import Cells, Grid, mask, selection
-from .columns import Body
-from .header import Header, find_header, unique_names, with_groups
-from .kinds import Kind, row_kinds
-from .options import ReadOptions
-from .vocabulary import REMARK, SUMMARY
-from .wording import quoted, rows
+from ..base.cells import Body, Cells, Grid, as_slice, to_mask
+from ..base.names import unique_names
+from ..base.options import ReadOptions
+from ..base.vocabulary import REMARK, SUMMARY
+from ..base.wording import cite_rows, quoted
+from ..values.kinds import Kind, row_kinds
+from .header import Header, find_header, with_groups
 
 ROW_NAMES = "row name"
 _TAIL = 50  # rows searched for footnotes
@@ -23,8 +23,8 @@ _RULE = re.compile(r"(?=.*[-=_]{3})[-=_:+, ]*")
 
 
 def find_body(grid: Grid, options: ReadOptions, name: str, notes: list[str]) -> Body:
-    area = options.area
-    grid = grid.crop(replace(area, top=min(area.top, options.header or area.top)))
+    cell_range = options.cell_range
+    grid = grid.crop(replace(cell_range, top=min(cell_range.top, options.header or cell_range.top)))
     width = np.zeros(len(grid), np.int16)
     for column in grid.columns:
         width += column.filled if column.text.null_count else 1
@@ -36,15 +36,15 @@ def find_body(grid: Grid, options: ReadOptions, name: str, notes: list[str]) -> 
     if given is not None and not (0 <= given < len(grid) and width[given]):
         raise KnotlabError(f"Row {options.header} of {name} is empty. Choose another header row.")
     header = find_header(grid, filled, -1 if options.header == 0 else given)
-    header = replace(header, start=max(header.start, area.top - grid.top))
+    header = replace(header, start=max(header.start, cell_range.top - grid.top))
     layout = _Layout(grid, header, width, notes)
     names = layout.names(filled, grouped=given is None)
-    layout.skip_asides(to_the_end=area.bottom is not None)
-    row_names = layout.has_row_names() and area.left == 1 and area.right is None
+    layout.skip_non_data(to_the_end=cell_range.bottom is not None)
+    row_names = layout.has_row_names() and cell_range.left == 1 and cell_range.right is None
     if row_names:
         names = [ROW_NAMES, *names[:-1]]
         notes.append(f"The header has no name for the first field, so that column is {quoted(ROW_NAMES)}.")
-    elif area.right is None:
+    elif cell_range.right is None:
         layout.skip_misaligned(name)
     kept = np.flatnonzero(layout.keep)
     if not len(kept):
@@ -52,7 +52,7 @@ def find_body(grid: Grid, options: ReadOptions, name: str, notes: list[str]) -> 
             f"{name} has no data rows below its header, {quoted(grid.quote(header.row or 0))}. "
             "Check that it was saved in full, or choose another header row."
         )
-    chosen = selection(kept)
+    chosen = as_slice(kept)
     cells = {place: column.take(chosen) for place, column in enumerate(grid.columns)}
     cells = {place: column for place, column in cells.items() if names[place] or not column.empty}
     titles = unique_names({place + grid.left: names[place] for place in cells}, notes)
@@ -72,7 +72,7 @@ class _Layout:
     def note(self, where: np.ndarray, why: str) -> None:
         if len(where):
             example = quoted(self.grid.quote(where[0])) + " and so on" * (len(where) > 1)
-            self.notes.append(f"Skipped {rows(where + self.grid.top)}, {why}: {example}.")
+            self.notes.append(f"Skipped {cite_rows(where + self.grid.top)}, {why}: {example}.")
 
     def skip(self, where: np.ndarray, why: str) -> None:
         self.note(where[self.keep[where]], why)
@@ -83,52 +83,52 @@ class _Layout:
         above = filled[: np.searchsorted(filled, self.header.start if row is None else row)]
         if row is None:
             self.note(above, "above the table")
-            first = rows(self.header.start + grid.top)
+            first = cite_rows(self.header.start + grid.top)
             self.notes.append(f"There is no header: {first} is data, and the columns are numbered.")
             return [""] * len(grid.columns)
         names = grid.row(row)
         if grid.separator and re.match(r"# ?[^\W\d]" if grid.separator == " " else r"# (?!of )\w", names[0]):
             names[0] = names[0][1:].strip()  # a header written as a comment
-        remark = row > 0 and (REMARK.match(grid.columns[0][row - 1]) or self._spills(row - 1, row))
+        remark = row > 0 and (REMARK.match(grid.columns[0][row - 1]) or self._overflows(row - 1, row))
         if grouped and row and self.width[row - 1] > 1 and not remark:
             joined = with_groups(names, grid.row(row - 1))
             if joined != names:
-                self.notes.append(f"Joined {rows(np.array([row - 1, row]) + grid.top)} into the names.")
+                self.notes.append(f"Joined {cite_rows(np.array([row - 1, row]) + grid.top)} into the names.")
                 names, above = joined, above[:-1]
         self.note(above, "above the header")
         if grouped and (row_kinds(grid, np.array([row])) >= Kind.NUMBER).any():
-            self.notes.append(f"Took {rows(row + grid.top)} as the header, though it holds values.")
+            self.notes.append(f"Took {cite_rows(row + grid.top)} as the header, though it holds values.")
         if self.header.units is not None and self.header.start == self.header.units + 1:
             self.note(np.array([self.header.units]), "units or descriptions")
         return names
 
-    def _spills(self, row: int, header: int) -> bool:
+    def _overflows(self, row: int, header: int) -> bool:
         return self.grid.fields is not None and bool(self.grid.fields[row] > self.grid.fields[header])
 
-    def skip_asides(self, to_the_end: bool) -> None:
+    def skip_non_data(self, to_the_end: bool) -> None:
         """Leave out blank rows, and rows with words where the table has values."""
-        grid, measures = self.grid, self.header.measures
-        if measures.any() and len(odd := self._unusual_rows()):
+        grid, value_columns = self.grid, self.header.value_columns
+        if value_columns.any() and len(odd := self._unusual_rows()):
             kinds = row_kinds(grid, odd)
             word = kinds == Kind.WORD
-            words = word[:, measures].sum(axis=1)
-            valueless = (kinds[:, measures] >= Kind.NUMBER).sum(axis=1) == 0
+            words = word[:, value_columns].sum(axis=1)
+            valueless = (kinds[:, value_columns] >= Kind.NUMBER).sum(axis=1) == 0
             lead = (kinds != Kind.BLANK).argmax(axis=1)
             worded = word[np.arange(len(odd)), lead]
-            misplaced = worded & measures[lead]  # the row opens with a word in a column of values
+            misplaced = worded & value_columns[lead]  # the row opens with a word in a column of values
             self._skip_repeats(odd[valueless & (words > 0)])
             if not to_the_end:
                 self._skip_next_table(odd[valueless & (words > 0) & (self.width[odd] > 1)])
             self.skip(self._summaries(odd, word), "a total or other summary")
             lone = valueless & (self.width[odd] == 1) & worded & (self.width.max() > 1)
-            comments = mask(pc.match_substring_regex(grid.columns[0].text.take(odd), "^(# |//|```)"))
+            comments = to_mask(pc.match_substring_regex(grid.columns[0].text.take(odd), "^(# |//|```)"))
             self.skip(odd[(lone & misplaced) | (comments & valueless)], "text with no values")
             self.skip(np.array([r for r in odd[:2] if _RULE.fullmatch(grid.quote(r))], int), "a ruled line")
             if not to_the_end:
                 self._skip_footnotes(odd, worded, valueless, misplaced)
         blank = np.flatnonzero(self.width[self.header.start : self._end()] == 0) + self.header.start
         if len(blank) and self.keep.any():
-            self.notes.append(f"Skipped blank {rows(blank + grid.top)}.")
+            self.notes.append(f"Skipped blank {cite_rows(blank + grid.top)}.")
 
     def _end(self) -> int:
         return len(self.keep) - (0 if self.keep[-1] else int(self.keep[::-1].argmax()))
@@ -136,8 +136,8 @@ class _Layout:
     def _unusual_rows(self) -> np.ndarray:
         """The last rows, lone cells, and rows whose first measure does not start as a number."""
         unusual = (self.width == 1) & (self.width.max() > 1)
-        probe = self.grid.columns[self.header.measures.argmax()]
-        unusual |= ((first := probe.initials) > ord("9")) | (first == ord("#")) | ~probe.filled
+        probe = self.grid.columns[self.header.value_columns.argmax()]
+        unusual |= ((first := probe.first_bytes) > ord("9")) | (first == ord("#")) | ~probe.filled
         unusual[self.header.start : self.header.start + 2] = True
         unusual[max(self._end() - _TAIL, 0) :] = True
         return np.flatnonzero(unusual & self.keep)
@@ -146,7 +146,7 @@ class _Layout:
         for row in (self.header.row, self.header.units):
             if row is not None and len(same := worded):
                 for column in self.grid.columns:
-                    same = same[mask(pc.equal(column.text.take(same).fill_null(""), column[row]))]
+                    same = same[to_mask(pc.equal(column.text.take(same).fill_null(""), column[row]))]
                 self.skip(same, "the header again")
 
     def _skip_next_table(self, labels: np.ndarray) -> None:
@@ -156,16 +156,16 @@ class _Layout:
         names = set() if self.header.row is None else set(self.grid.row(self.header.row)) - {""}
         for row in labels[(self.width[labels - 1] == 0) | titled][:_TAIL]:
             cells = self.grid.row(row)
-            over = {cells[place] for place in np.flatnonzero(self.header.measures)} - {""}
+            over = {cells[place] for place in np.flatnonzero(self.header.value_columns)} - {""}
             if (len(over) > 1 or names & set(cells)) and self.keep[row + 1 :].any():
                 self.skip(np.arange(row - 1, len(self.keep)), "another table, which a range can select")
                 return
 
     def _summaries(self, odd: np.ndarray, word: np.ndarray) -> np.ndarray:
         """Rows with a label such as "Total" in the first column of values."""
-        place = self.header.measures.argmax()
+        place = self.header.value_columns.argmax()
         worded = odd[word[:, place]]
-        return worded[mask(pc.match_substring_regex(self.grid.columns[place].text.take(worded), SUMMARY))]
+        return worded[to_mask(pc.match_substring_regex(self.grid.columns[place].text.take(worded), SUMMARY))]
 
     def _skip_footnotes(
         self, odd: np.ndarray, worded: np.ndarray, valueless: np.ndarray, misplaced: np.ndarray
@@ -205,17 +205,17 @@ class _Layout:
             return
         usual = np.bincount(fields[self.keep]).argmax()
         expected = usual if self.header.row is None else fields[self.header.row]
-        spilt = fields > len(grid.columns)
+        overflows = fields > len(grid.columns)
         for column in grid.columns[expected:]:
-            spilt |= column.filled
+            overflows |= column.filled
         short = self.keep & (fields < min(expected, usual))
-        wrong = np.flatnonzero(self.keep & (spilt | (short & (grid.separator == " "))))
+        wrong = np.flatnonzero(self.keep & (overflows | (short & (grid.separator == " "))))
         if len(wrong) > max(1, 0.01 * self.keep.sum()):
             raise KnotlabError(
-                f"{name} has {expected} columns, but another number of fields in {rows(wrong + grid.top)}: "
+                f"{name} has {expected} columns, but another number of fields in {cite_rows(wrong + grid.top)}: "
                 f"{quoted(grid.quote(wrong[0]))}. Put quotes around cells that hold the separator, "
                 "or set the separator, the header row or the range."
             )
         self.skip(wrong, f"not {expected} fields")
         if len(where := np.flatnonzero(self.keep & (fields < expected))):
-            self.notes.append(f"Read the absent last cells of {rows(where + grid.top)} as missing.")
+            self.notes.append(f"Read the absent last cells of {cite_rows(where + grid.top)} as missing.")

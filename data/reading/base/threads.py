@@ -11,7 +11,7 @@ R = TypeVar("R")
 _LONG = 50_000  # rows
 
 
-def each(work: Callable[[T], R], items: Iterable[T], rows: int) -> list[R]:
+def map_in_threads(work: Callable[[T], R], items: Iterable[T], rows: int) -> list[R]:
     if rows < _LONG:
         return list(map(work, items))
     with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from .cells import TEXT, Cells
+from ..base.cells import TEXT, Cells
+from ..base.threads import map_in_threads
 from .encoding import Bytes
 from .separators import split
-from .threads import each
 
 _BLOCK = 1 << 20  # bytes; also the longest row
 _EDGE = 1 << 15  # bytes at each end of a file, where titles and footnotes are
@@ -87,10 +87,10 @@ class Records:
             return Cells.from_fields(pa.concat_arrays([piece for run in runs for piece in run]))
 
         if not places:
-            return each(column, range(self.usual), size), None
+            return map_in_threads(column, range(self.usual), size), None
         fields = np.full(size, self.usual, np.int32)
         fields[places] = [len(row) if any(row[widest:]) else min(len(row), widest) for row in rows]
-        return each(column, range(widest), size), fields
+        return map_in_threads(column, range(widest), size), fields
 
 
 def read_records(data: Bytes, separator: str, usual: int, quotes: bool) -> Records:

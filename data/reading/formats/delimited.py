@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 
 from knotlab.errors import KnotlabError
 
-from .cells import Cells, Grid, mask
+from ..base.cells import Cells, Grid, to_mask
+from ..base.options import ReadOptions
+from ..base.sizes import check_grid_size
+from ..base.wording import cite_rows
 from .encoding import Bytes
 from .fields import pad_rows, read_records
-from .options import ReadOptions
 from .separators import find_separator, head_rows
-from .sizes import check_extent
-from .wording import rows
 
 _SAMPLE = 1 << 16  # bytes
 _UNEVEN = 20  # rows of the sample, beyond which it pays to even out all rows before parsing
@@ -36,9 +36,9 @@ def _head_text(data: Bytes) -> str:
 def _check_rows(data: Bytes, columns: int, name: str) -> None:
     """Refuse too many rows before any is parsed. Quotes are only followed if the lines are too many."""
     try:
-        check_extent(name, _line_ends(data, outside_quotes=False), columns)
+        check_grid_size(name, _line_ends(data, outside_quotes=False), columns)
     except KnotlabError:
-        check_extent(name, _line_ends(data, outside_quotes=True), columns)
+        check_grid_size(name, _line_ends(data, outside_quotes=True), columns)
 
 
 def _line_ends(data: Bytes, outside_quotes: bool) -> int:
@@ -80,7 +80,7 @@ def read_delimited(data: Bytes, options: ReadOptions, name: str, notes: list[str
             raise KnotlabError(
                 f"A quote in row {len(records)} of {name} is never closed. Close or remove it."
             )
-        check_extent(name, len(records), widest)
+        check_grid_size(name, len(records), widest)
         cells, fields = records.columns(widest)
     except (pa.ArrowInvalid, csv.Error):
         raise KnotlabError(
@@ -115,6 +115,6 @@ def _note_line_breaks(columns: list[Cells], notes: list[str]) -> None:
     broken = np.zeros(len(columns[0]), bool)
     for column in columns:
         if column.bytes.min(initial=255) <= ord("\r"):
-            broken |= mask(pc.match_substring_regex(column.text, "[\r\n]"))
+            broken |= to_mask(pc.match_substring_regex(column.text, "[\r\n]"))
     if broken.any():
-        notes.append(f"A quoted cell runs over several lines in {rows(np.flatnonzero(broken) + 1)}.")
+        notes.append(f"A quoted cell runs over several lines in {cite_rows(np.flatnonzero(broken) + 1)}.")

@@ -10,14 +10,14 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from .cells import TEXT, Cells
-from .header import HEAD
-from .kinds import Kind, kinds
-from .numerals import form
+from ..base.cells import TEXT, Cells
+from ..base.sizes import HEADER_SEARCH_ROWS
+from ..values.kinds import Kind, kinds
+from ..values.numbers import number_format
 
-NONE = "\x1f"  # the separator of a file with one column
+NO_SEPARATOR = "\x1f"  # the separator of a file with one column
 # What each must beat the others by: blanks and commas also occur inside cells.
-_HANDICAPS = {"\t": 0.0, ";": 0.001, "|": 0.002, ",": 0.003, " ": 0.15}
+_PENALTIES = {"\t": 0.0, ";": 0.001, "|": 0.002, ",": 0.003, " ": 0.15}
 _SCORED_CELLS = 2000
 
 
@@ -30,7 +30,7 @@ def split(text: str, separator: str) -> Iterator[list[str]]:
 def head_rows(text: str, separator: str) -> list[list[str]]:
     rows = []
     try:
-        for row in islice(split(text, separator), HEAD):
+        for row in islice(split(text, separator), HEADER_SEARCH_ROWS):
             rows += [row] if row else []
     except csv.Error:  # a field too long for the module; the rows before it are evidence enough
         pass
@@ -39,12 +39,12 @@ def head_rows(text: str, separator: str) -> list[list[str]]:
 
 def find_separator(text: str) -> str:
     """The separator that gives rows of one width, with the most text in cells that read as values."""
-    scores = {s: _score(head_rows(text, s)) - handicap for s, handicap in _HANDICAPS.items() if s in text}
-    best = max(scores, key=scores.__getitem__, default=NONE)
+    scores = {s: _score(head_rows(text, s)) - penalty for s, penalty in _PENALTIES.items() if s in text}
+    best = max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
     if best == "\t" and "\t\t" in text and _is_lined_up(text):
         return " "
     if scores.get(best, 0) <= 0.4 or (best in ", " and _is_one_column(text, best)):
-        return NONE
+        return NO_SEPARATOR
     return best
 
 
@@ -69,12 +69,12 @@ def _is_lined_up(text: str) -> bool:
 
 def _is_one_column(text: str, separator: str) -> bool:
     """A name above cells such as 1,5 or 31 Jan 2024."""
-    lines = [line.strip() for line in text.splitlines()[:HEAD] if line.strip()]
+    lines = [line.strip() for line in text.splitlines()[:HEADER_SEARCH_ROWS] if line.strip()]
     if separator in lines[0] or "\t" in text:
         return False
     cells = Cells(pa.array([line for line in lines if separator in line][:-1], TEXT))
     if separator == ",":
-        return all(map(form, cells.shapes.distinct))
+        return all(map(number_format, cells.patterns.distinct))
     found = kinds(cells)
     tokens = kinds(Cells(pa.array(" ".join(lines[1:]).split(), TEXT)))
     return bool((found >= Kind.NUMBER).all() or (tokens == Kind.WORD).all())

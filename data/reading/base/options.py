@@ -11,7 +11,7 @@ _RANGE = re.compile(r"\$?([A-Z]{0,3})\$?(\d{0,9}):\$?([A-Z]{0,3})\$?(\d{0,9})", 
 
 
 @dataclass(frozen=True)
-class Area:
+class CellRange:
     """A rectangle of cells. Rows and columns count from 1 and include both ends; None is open."""
 
     top: int = 1
@@ -23,12 +23,14 @@ class Area:
     def parse(cls, text: str) -> "Area":
         if match := _RANGE.fullmatch(text.replace(" ", "").upper()):
             left, top, right, bottom = match.groups()
-            area = cls(
+            cell_range = cls(
                 int(top or 1), int(bottom) if bottom else None, _index(left) or 1, _index(right) or None
             )
-            ordered = area.top >= 1 and (area.bottom is None or area.bottom >= area.top)
-            if (left or top) and ordered and area.left <= (area.right or area.left):
-                return area
+            ordered = cell_range.top >= 1 and (
+                cell_range.bottom is None or cell_range.bottom >= cell_range.top
+            )
+            if (left or top) and ordered and cell_range.left <= (cell_range.right or cell_range.left):
+                return cell_range
         raise KnotlabError(f"{text!r} is not a range. Write cells as B3:F40, rows as 3:40 or columns as B:F.")
 
 
@@ -59,16 +61,16 @@ class ReadOptions:
             raise KnotlabError(f'The decimal mark is {self.decimal!r}. Choose "." or ",".')
         if self.dates not in (None, "dmy", "mdy"):
             raise KnotlabError(f'The date order is {self.dates!r}. Choose "dmy" or "mdy".')
-        if self.header and self.header > (self.area.bottom or self.header):
+        if self.header and self.header > (self.cell_range.bottom or self.header):
             raise KnotlabError(f"The header row {self.header} is below the range {self.range}. Move either.")
-        _ = self.area
+        _ = self.cell_range
         self._check_encoding()
         self._settle_separator()
         self._settle_types()
 
     @property
-    def area(self) -> Area:
-        return Area.parse(self.range) if self.range else Area()
+    def cell_range(self) -> CellRange:
+        return CellRange.parse(self.range) if self.range else CellRange()
 
     def _check_encoding(self) -> None:
         try:

@@ -2,21 +2,21 @@
 
 from knotlab.limits import LIMITS, MB
 
-from .header import HEAD
+HEADER_SEARCH_ROWS = 500  # filled rows searched for the header
 
 
-def check_shape(name: str, rows: int, columns: int) -> None:
+def check_table_size(name: str, rows: int, columns: int) -> None:
     LIMITS.check("columns", columns, f"{name} has {columns:,} columns", "Keep only the columns you need.")
     LIMITS.check("rows", rows, f"{name} has {rows:,} rows", "Take a sample of them, or split the file.")
     cells = rows * columns
     LIMITS.check("cells", cells, f"{name} has {cells:,} cells", "Keep only the rows and columns you need.")
 
 
-def check_extent(name: str, lines: int, columns: int) -> None:
+def check_grid_size(name: str, lines: int, columns: int) -> None:
     """Refuse a grid before it is read, if its table would be too large even below a long preamble."""
-    body = max(lines - HEAD, 0)
+    body = max(lines - HEADER_SEARCH_ROWS, 0)
     if body > LIMITS.rows or body * columns > LIMITS.cells or columns > LIMITS.columns:
-        check_shape(name, lines - 1, columns)
+        check_table_size(name, lines - 1, columns)
 
 
 def check_unpacked(name: str, size: int) -> None:

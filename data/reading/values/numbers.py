@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from knotlab.lazy import cached_property
 
-from .cells import EXACT, TEXT, Cells, mask, strings
-from .vocabulary import CURRENCY, MISSING, UNIT
+from ..base.cells import MAX_EXACT_INTEGER, TEXT, Cells, text_array, to_mask
+from ..base.vocabulary import CURRENCY, MISSING, UNIT
 
 _SPACE = " \xa0\u202f\u2009"
 _MINUS = "-−–‐‑"
@@ -33,7 +33,7 @@ _LONGEST = 400  # characters: a float written out in full
 
 
 @dataclass(frozen=True)
-class Form:
+class NumberFormat:
     """What a shape says about its numbers."""
 
     marks: str  # the decimal marks under which it is a number
@@ -47,23 +47,23 @@ class Form:
     digits: str
     exponent: str
 
-    def template(self, shape: str, mark: str) -> bytes:
+    def template(self, pattern: str, mark: str) -> bytes:
         """For each byte of the shape: 0 to drop it, 1 to keep it, or the byte to write instead."""
         mark = mark if mark in self.marks else self.marks
         actions = {"0": "\1", "9": "\1", mark: "."}
         parts = [actions.get(c) or "\0" * len(c.encode()) for c in self.digits]
         parts += ["-\0\0" if c == "−" else "\1" for c in self.exponent]
-        lead = bytes(len(shape[: self.start].encode()))
-        return (lead + "".join(parts).encode()).ljust(len(shape.encode()), b"\0")
+        lead = bytes(len(pattern[: self.start].encode()))
+        return (lead + "".join(parts).encode()).ljust(len(pattern.encode()), b"\0")
 
 
-def form(shape: str) -> Form | None:
-    return _form(shape) if len(shape) <= _LONGEST else None
+def number_format(pattern: str) -> NumberFormat | None:
+    return _number_format(pattern) if len(pattern) <= _LONGEST else None
 
 
 @lru_cache(maxsize=4096)
-def _form(shape: str) -> Form | None:
-    if not (match := _NUMBER.fullmatch(shape)):
+def _number_format(pattern: str) -> NumberFormat | None:
+    if not (match := _NUMBER.fullmatch(pattern)):
         return None
     digits, exponent, suffix = match["digits"], match["exponent"] or "", match["suffix"] or ""
     signs = "".join(match.group("before", "inner", "after", "last"))
@@ -75,43 +75,43 @@ def _form(shape: str) -> Form | None:
     if exponent and marked and len(marks) == 2:
         marks = "." if "." in digits else ","
     whole = not marked and not exponent
-    return Form(
+    return NumberFormat(
         marks=marks,
         marked=marked,
         negative=signs not in ("", "+"),
         unit=(match["prefix"] or "") + suffix,
         whole=whole,
         padded=whole and digits.startswith("09"),
-        plain=shape.lstrip("+-") == digits + exponent and not digits.strip("09."),
+        plain=pattern.lstrip("+-") == digits + exponent and not digits.strip("09."),
         start=match.start("digits"),
         digits=digits,
         exponent=exponent,
     )
 
 
-def is_bound(shape: str) -> bool:
+def is_bound(pattern: str) -> bool:
     """Whether this is a value such as <0.5, known only to lie beyond a limit."""
-    return bool((match := _BOUND.fullmatch(shape)) and form(match[1]))
+    return bool((match := _BOUND.fullmatch(pattern)) and number_format(match[1]))
 
 
-def narrowed(cells: Cells) -> Cells:
+def ascii_digits(cells: Cells) -> Cells:
     """Full-width digits as ASCII. Unicode's own folding would also turn 10² into 102."""
     if cells.bytes.max(initial=0) < 0xEF:
         return cells
     wide = pc.match_substring_regex(cells.text, "[０-９]").fill_null(False)
     text = pa.array([cell.translate(_WIDE) for cell in cells.text.filter(wide).to_pylist()], TEXT)
-    return Cells(pc.replace_with_mask(cells.text, wide, text), cells.stored)
+    return Cells(pc.replace_with_mask(cells.text, wide, text), cells.native)
 
 
 def plain_numbers(cells: Cells) -> tuple[pa.Array, str] | None:
     """A column that needs no interpretation, at the speed of one cast, and the decimal mark it proves."""
-    forms = [form(shape) for shape in cells.sample.shapes.distinct if shape]
-    if not all(found and found.plain and not found.padded for found in forms):
+    formats = [number_format(pattern) for pattern in cells.sample.patterns.distinct if pattern]
+    if not all(found and found.plain and not found.padded for found in formats):
         return None
     try:
-        if any(found and found.marks == "." for found in forms):
+        if any(found and found.marks == "." for found in formats):
             values = cells.text.cast(pa.float64())
-            proof = "." if cells.stored is None else ""
+            proof = "." if cells.native is None else ""
             return (values, proof) if pc.all(pc.is_finite(values), min_count=0).as_py() else None
         if cells.bytes.max(initial=0) > ord("9"):  # the cast would take hexadecimal
             return None
@@ -119,44 +119,44 @@ def plain_numbers(cells: Cells) -> tuple[pa.Array, str] | None:
     except pa.ArrowInvalid:
         return None
     lengths = cells.lengths
-    padded = ((cells.initials == ord("0")) & (lengths > 1)).any()
+    padded = ((cells.first_bytes == ord("0")) & (lengths > 1)).any()
     return None if padded or lengths.max(initial=0) > 15 else (values, "")
 
 
-class Numerals:
+class NumberCells:
     """A column's cells, sorted into numbers, missing values, bounds and other words."""
 
     def __init__(self, cells: Cells) -> None:
-        self.cells = narrowed(cells)
-        shapes, index = self.cells.shapes.distinct, self.cells.shapes.index
-        forms = [form(shape) for shape in shapes]
-        if cells.stored is not None:
-            index = index + len(shapes) * cells.stored
-            forms += [found and replace(found, marks=".", marked=False) for found in forms]
-            shapes = shapes * 2
-        self.shapes, self.index = shapes, index
-        self.counts = np.bincount(index, minlength=len(shapes))
-        self.forms = {place: found for place, found in enumerate(forms) if found and self.counts[place]}
-        others = {place: shape for place, shape in enumerate(shapes) if shape and not forms[place]}
-        self.missing = [place for place, shape in others.items() if MISSING.fullmatch(shape)]
-        self.bounds = [place for place, shape in others.items() if is_bound(shape)]
+        self.cells = ascii_digits(cells)
+        patterns, index = self.cells.patterns.distinct, self.cells.patterns.index
+        formats = [number_format(pattern) for pattern in patterns]
+        if cells.native is not None:
+            index = index + len(patterns) * cells.native
+            formats += [found and replace(found, marks=".", marked=False) for found in formats]
+            patterns = patterns * 2
+        self.patterns, self.index = patterns, index
+        self.counts = np.bincount(index, minlength=len(patterns))
+        self.formats = {place: found for place, found in enumerate(formats) if found and self.counts[place]}
+        others = {place: pattern for place, pattern in enumerate(patterns) if pattern and not formats[place]}
+        self.missing = [place for place, pattern in others.items() if MISSING.fullmatch(pattern)]
+        self.bounds = [place for place, pattern in others.items() if is_bound(pattern)]
         self.words = sorted(others.keys() - {*self.missing, *self.bounds})
-        self.unit, self.foreign = self._main_unit()
-        for place in self.foreign:
-            del self.forms[place]
+        self.unit, self.other_units = self._main_unit()
+        for place in self.other_units:
+            del self.formats[place]
 
     def _main_unit(self) -> tuple[str, list[int]]:
         """The commonest unit, and the shapes in another. A bare 0.3 among percentages is in another."""
         units: Counter[str] = Counter()
-        for place, found in self.forms.items():
+        for place, found in self.formats.items():
             units[found.unit] += self.counts[place]
         if "%" not in units:
             del units[""]
         unit = max(units, key=units.__getitem__, default="")
         return unit, [
             place
-            for place, found in self.forms.items()
-            if found.unit != unit and found.unit in units and self.shapes[place] != "0"
+            for place, found in self.formats.items()
+            if found.unit != unit and found.unit in units and self.patterns[place] != "0"
         ]
 
     def count(self, places: list[int]) -> int:
@@ -165,13 +165,13 @@ class Numerals:
     def rows(self, places: list[int]) -> np.ndarray:
         if not self.count(places):
             return np.empty(0, int)
-        chosen = np.zeros(len(self.shapes), bool)
+        chosen = np.zeros(len(self.patterns), bool)
         chosen[places] = True
         return np.flatnonzero(chosen.take(self.index))
 
     def written_with(self, marks: str) -> list[int]:
         """The shapes with a point or a comma that are numbers under just these decimal marks."""
-        return [place for place, found in self.forms.items() if found.marked and found.marks == marks]
+        return [place for place, found in self.formats.items() if found.marked and found.marks == marks]
 
     @cached_property
     def proven(self) -> set[str]:
@@ -179,40 +179,46 @@ class Numerals:
 
     def digits(self, mark: str) -> pa.Array:
         """Each number in the notation of C, perhaps without its sign."""
-        if all(found.plain and mark == "." and mark in found.marks for found in self.forms.values()):
-            numbers = np.isin(np.arange(len(self.shapes)), [*self.forms]).take(self.index)
-            return strings(self.cells.offsets, self.cells.bytes, numbers)
+        if all(found.plain and mark == "." and mark in found.marks for found in self.formats.values()):
+            numbers = np.isin(np.arange(len(self.patterns)), [*self.formats]).take(self.index)
+            return text_array(self.cells.offsets, self.cells.bytes, numbers)
         templates = [
-            self.forms[place].template(shape, mark) if place in self.forms else bytes(len(shape.encode()))
-            for place, shape in enumerate(self.shapes)
+            self.formats[place].template(pattern, mark)
+            if place in self.formats
+            else bytes(len(pattern.encode()))
+            for place, pattern in enumerate(self.patterns)
         ]
         lengths = np.array([len(template) - template.count(0) for template in templates]).take(self.index)
         actions = Cells(pa.array(templates, pa.large_binary()).take(self.index)).bytes
         data = actions + (actions == 1) * (self.cells.bytes - np.uint8(1))
-        return strings(np.append(0, np.cumsum(lengths)), data[actions > 0], lengths > 0)
+        return text_array(np.append(0, np.cumsum(lengths)), data[actions > 0], lengths > 0)
 
     def values(self, mark: str) -> pa.Array:
         """The numbers, correctly rounded. A cell that only the other mark can read is read with that."""
         digits = self.digits(mark)
         values = digits.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
-        if negative := [place for place, found in self.forms.items() if found.negative]:
-            signs = np.ones(len(self.shapes))
+        if negative := [place for place, found in self.formats.items() if found.negative]:
+            signs = np.ones(len(self.patterns))
             signs[negative] = -1
             np.copysign(values, signs.take(self.index), out=values)
         numbers = pa.array(values, mask=~np.isfinite(values))
         whole = all(
             found.whole or (mark in found.marks and mark not in found.digits and not found.exponent)
-            for found in self.forms.values()
+            for found in self.formats.values()
         )
-        fits = whole and self.forms and not mask(pc.greater(pc.abs(numbers), float(EXACT))).any()
+        fits = (
+            whole
+            and self.formats
+            and not to_mask(pc.greater(pc.abs(numbers), float(MAX_EXACT_INTEGER))).any()
+        )
         return numbers.cast(pa.int64()) if fits else numbers
 
     def first_inexact(self) -> int | None:
         """The first row of a column of whole numbers that a float cannot hold."""
-        if not all(found.whole for found in self.forms.values()):
+        if not all(found.whole for found in self.formats.values()):
             return None
-        for row in self.rows([place for place, found in self.forms.items() if len(found.digits) > 15]):
-            found = self.forms[self.index[row]]
+        for row in self.rows([place for place, found in self.formats.items() if len(found.digits) > 15]):
+            found = self.formats[self.index[row]]
             digits = re.sub(r"\D", "", self.cells[row][found.start :][: len(found.digits)])
             if float(digits) != int(digits):
                 return int(row)

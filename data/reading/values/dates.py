@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from knotlab.lazy import cached_property
 
-from .cells import Cells
-from .vocabulary import MISSING, MONTHS
+from ..base.cells import Cells
+from ..base.vocabulary import MISSING, MONTHS
 
-STAMP = pa.timestamp("us")
+TIMESTAMP = pa.timestamp("us")
 _NAME = r"(?P<name>[^\W\d_]{3,10})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4})"
@@ -45,72 +45,76 @@ _PERIODS = (
     rf"(?P<quarter>\d)Q[- ]?{_YEAR}",
     rf"{_YEAR}-?W(?P<week>\d\d)",
 )
-_PATTERNS = (*(_WEEKDAY + day + _TIME for day in _DAYS), *_PERIODS)
+_GRAMMAR = (*(_WEEKDAY + day + _TIME for day in _DAYS), *_PERIODS)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 _WORDS = ("by", "name", "half", "zone", "sign")
-PIVOT = 69  # as POSIX: 68 is 2068 and 69 is 1969
+CENTURY_PIVOT = 69  # as POSIX: 68 is 2068 and 69 is 1969
 
 
 @dataclass(frozen=True)
-class DateForm:
+class DateFormat:
     spans: dict[str, range]  # the bytes of each field of digits
     month: int | None
     half: str  # "a" or "p" on a 12-hour clock
     zone: int | None  # the sign of the offset from UTC
 
 
-def date_form(shape: str) -> DateForm | None:
-    return _date_form(shape) if 6 <= len(shape) <= 60 and ("9" in shape or "0" in shape) else None
+def date_format(pattern: str) -> DateFormat | None:
+    return _date_format(pattern) if 6 <= len(pattern) <= 60 and ("9" in pattern or "0" in pattern) else None
 
 
 @lru_cache(maxsize=4096)
-def _date_form(shape: str) -> DateForm | None:
-    for pattern in _PATTERNS:
-        if not (match := re.fullmatch(pattern, shape, re.IGNORECASE)):
+def _date_format(pattern: str) -> DateFormat | None:
+    for regex in _GRAMMAR:
+        if not (match := re.fullmatch(regex, pattern, re.IGNORECASE)):
             continue
         found = {field: text for field, text in match.groupdict().items() if text}
         month = MONTHS.get(found.get("name", "").lower())
         digits = {field: text for field, text in found.items() if field not in _WORDS}
         if ("name" in found and not month) or not "".join(digits.values()).isascii():
             continue
-        starts = {field: len(shape[: match.start(field)].encode()) for field in digits}
+        starts = {field: len(pattern[: match.start(field)].encode()) for field in digits}
         spans = {field: range(start, start + len(digits[field])) for field, start in starts.items()}
         zone = (-1 if found.get("sign") == "-" else 1) if "zone" in found else None
-        return DateForm(spans, month, found.get("half", "").lower(), zone)
+        return DateFormat(spans, month, found.get("half", "").lower(), zone)
     return None
 
 
 def iso_dates(cells: Cells) -> pa.Array | None:
     """A column of nothing but ISO dates, at the speed of one cast."""
-    if not all(_ISO.fullmatch(shape) for shape in cells.sample.shapes.distinct if shape):
+    if not all(_ISO.fullmatch(pattern) for pattern in cells.sample.patterns.distinct if pattern):
         return None
     try:
-        return cells.text.cast(STAMP)
+        return cells.text.cast(TIMESTAMP)
     except pa.ArrowInvalid:
         return None
 
 
-class Dates:
+class DateCells:
     """A column's cells, sorted into dates, missing values and other words."""
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
-        shapes = cells.shapes.distinct
-        self.forms = {place: found for place, shape in enumerate(shapes) if (found := date_form(shape))}
-        self.missing = np.array([bool(MISSING.fullmatch(shape)) for shape in shapes])[cells.shapes.index]
+        patterns = cells.patterns.distinct
+        self.formats = {
+            place: found for place, pattern in enumerate(patterns) if (found := date_format(pattern))
+        }
+        self.missing = np.array([bool(MISSING.fullmatch(pattern)) for pattern in patterns])[
+            cells.patterns.index
+        ]
 
     def has(self, field: str) -> bool:
-        return any(field in found.spans for found in self.forms.values())
+        return any(field in found.spans for found in self.formats.values())
 
     @cached_property
     def readings(self) -> dict[str, np.ndarray]:
         """The column read day first and month first, with NaT where a cell is no such date."""
-        index, data, offsets = self.cells.shapes.index, self.cells.bytes, self.cells.offsets
+        index, data, offsets = self.cells.patterns.index, self.cells.bytes, self.cells.offsets
         dmy = np.full(len(index), np.datetime64("NaT", "us"))
         mdy = dmy.copy()
         order = np.argsort(index.astype(np.min_scalar_type(index.max())), kind="stable")
         ends = np.append(0, np.cumsum(np.bincount(index)))
-        for place, found in self.forms.items():
+        for place, found in self.formats.items():
             rows = order[ends[place] : ends[place + 1]]
             starts = offsets[rows]
             fields = {field: _integers(data, starts, span) for field, span in found.spans.items()}
@@ -132,7 +136,7 @@ class Dates:
         return {order for order in others if (self.valid & np.isnat(self.readings[others[order]])).any()}
 
     @cached_property
-    def doubtful(self) -> np.ndarray:
+    def ambiguous(self) -> np.ndarray:
         dmy, mdy = self.readings.values()
         return np.flatnonzero((dmy < mdy) | (dmy > mdy))
 
@@ -155,10 +159,10 @@ def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray | int) -> np.ndar
     return np.where(valid, days.view("M8[D]"), np.datetime64("NaT", "D"))
 
 
-def _stamps(found: DateForm, fields: dict[str, np.ndarray]) -> np.ndarray:
+def _stamps(found: DateFormat, fields: dict[str, np.ndarray]) -> np.ndarray:
     year = fields["year"]
     if len(found.spans["year"]) == 2:
-        year = year + np.where(year < PIVOT, 2000, 1900)
+        year = year + np.where(year < CENTURY_PIVOT, 2000, 1900)
     if "week" in fields:  # ISO 8601: week 1 holds 4 January
         fourth = _days(year, np.ones_like(year), 4)
         monday = fourth - (fourth.astype(np.int64) + 3) % 7 + 7 * (fields["week"] - 1)

@@ -1,0 +1,1 @@
+"""What every stage of reading shares: cells, options, notes and limits."""

@@ -1,0 +1,1 @@
+"""Which rows and columns of a grid make the table, and what its columns are called."""
