@@ -40,6 +40,7 @@ def add_reading(parser: Parser) -> None:
     for name in ("sheet", "range", "decimal", "dates", "encoding", "separator"):
         group.add_argument(f"--{name}")
     group.add_argument("--header", type=int, help="the row that holds the names; 0 for none")
+    group.add_argument("--stack", metavar="B:F", help="columns to stack into name and value")
     group.add_argument("--type", action="append", dest="types", metavar="COLUMN=number|text|date")
 
 
@@ -51,7 +52,7 @@ def pairs(texts: Sequence[str] | None, flag: str) -> dict[str, str]:
 
 def reading(arguments: dict[str, Any]) -> dict[str, Any]:
     """Take the options of `read` out of `arguments`."""
-    names = ("sheet", "range", "decimal", "dates", "encoding", "separator", "header")
+    names = ("sheet", "range", "decimal", "dates", "encoding", "separator", "header", "stack")
     return {name: arguments.pop(name) for name in names} | {"types": pairs(arguments.pop("types"), "--type")}
 
 

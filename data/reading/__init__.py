@@ -7,16 +7,19 @@ Each imports only from those after it, and from `base`.
 from .base.names import unique_names
 from .base.options import AmbiguousError, Reading, ReadOptions
 from .base.sizes import check_unpacked
-from .formats.typed import LINES
+from .formats.parquet import LINES
+from .raw_cells import RawCells, read_cells
 from .table import Table, read_table
 
 __all__ = [
     "LINES",
     "AmbiguousError",
+    "RawCells",
     "ReadOptions",
     "Reading",
     "Table",
     "check_unpacked",
+    "read_cells",
     "read_table",
     "unique_names",
 ]

@@ -67,7 +67,7 @@ class Extract:
     @property
     def names(self) -> dict[str, str]:
         """Each column's name as the copy is read back."""
-        return dict(zip(self.columns, unique_names(dict(enumerate(self.columns, 1)), []), strict=True))
+        return dict(zip(self.columns, unique_names(self.columns), strict=True))
 
     @property
     def analysis(self) -> Analysis:

@@ -1,7 +1,8 @@
 """Columns of untyped cells, and the grid of them that a file or a sheet holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import time, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -19,20 +20,20 @@ _SAMPLE = 200
 
 @dataclass(frozen=True)
 class Patterns:
-    """Cells grouped by shape: their text with each digit written as 9, bar a number's leading 0.
+    """Cells grouped by pattern: their text with each digit written as 9, except a number's leading 0.
 
-    A million numbers or dates have a few dozen shapes, such as "$9,999.99". The grammar runs once on
-    each shape, and says which bytes to take from all the cells that have it.
+    A million numbers or dates have a few dozen patterns, such as "$9,999.99". The grammar runs once on
+    each pattern, and says which bytes to take from all the cells that have it.
     """
 
     distinct: list[str]
-    index: np.ndarray  # each cell's place in `distinct`; a blank cell has the shape ""
+    index: np.ndarray  # each cell's place in `distinct`; a blank cell has the pattern ""
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
     text: pa.Array  # trimmed, and null where blank
-    native: np.ndarray | None = None  # where the file holds a true number, whose mark is not in doubt
+    native: np.ndarray | None = None  # where the file holds a number or a time, and not typed text
 
     @classmethod
     def from_text(cls, text: pa.Array) -> "Cells":
@@ -52,13 +53,11 @@ class Cells:
     @classmethod
     def from_values(cls, values: Sequence[object]) -> "Cells":
         """From a workbook's or JSON's own values. A float's shortest text reads back as the same float."""
-        text = [
-            None
-            if v is None
-            else str(int(v) if type(v) is float and v % 1 == 0 and abs(v) < MAX_EXACT_INTEGER else v)
-            for v in values
-        ]
-        native = np.array([type(value) in (int, float) for value in values], bool)
+        whole = (
+            int(v) if type(v) is float and v % 1 == 0 and abs(v) < MAX_EXACT_INTEGER else v for v in values
+        )
+        text = [None if value is None else str(value) for value in whole]
+        native = np.array([type(value) in (int, float, time, timedelta) for value in values], bool)
         return cls(cls.from_text(pa.array(text, TEXT)).text, native)
 
     def __len__(self) -> int:
@@ -172,10 +171,40 @@ class Grid:
         return Grid([column.take(rows) for column in columns], top, left, fields, self.separator)
 
 
+@dataclass(frozen=True)
+class Heading:
+    number: int  # of the column in the file, from 1
+    text: str  # blank if the header has no name for it
+
+
 @dataclass(frozen=True, eq=False)
 class Body:
     """The data rows of a table: cells still to be read, or arrays that the file has typed."""
 
     columns: dict[str, Cells | pa.Array]
-    lines: np.ndarray
+    headings: dict[str, Heading]
+    lines: np.ndarray  # the file's number of each row
+    header_line: int = 1
     separator: str | None = None
+    preamble: str = ""  # the text above the table
+    verbatim: bool = False  # a table that knotlab stored, whose values have been interpreted already
+
+    def take(self, rows: np.ndarray | slice) -> "Body":
+        columns = {
+            title: column[rows]
+            if isinstance(rows, slice) and isinstance(column, pa.Array)
+            else column.take(rows)
+            for title, column in self.columns.items()
+        }
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    name: str
+    cells: Cells | pa.Array
+    lines: np.ndarray
+
+
+def is_numeric(array: pa.Array) -> bool:
+    return pa.types.is_integer(array.type) or pa.types.is_floating(array.type)

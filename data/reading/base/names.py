@@ -3,23 +3,31 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 
+from .cells import Heading
+from .notes import Notes
 from .wording import quoted_list
 
 
-def unique_names(names: dict[int, str], notes: list[str]) -> list[str]:
-    """Distinct, non-empty names for columns keyed by their number in the file."""
-    tidy = [re.sub(r"\s*[\r\n\t]\s*", " ", unicodedata.normalize("NFC", n)).strip() for n in names.values()]
-    taken, copies, result = set(tidy), Counter[str](), []
-    for number, given in zip(names, tidy, strict=True):
-        name = stem = given or f"column {number}"
+def unique_names(texts: Iterable[str]) -> list[str]:
+    """The names under which columns with these headings are read."""
+    return list(name_columns([Heading(*pair) for pair in enumerate(texts, 1)], Notes()))
+
+
+def name_columns(headings: list[Heading], notes: Notes) -> dict[str, Heading]:
+    """A distinct, non-empty name for each heading."""
+    tidy = [re.sub(r"\s*[\r\n\t]\s*", " ", unicodedata.normalize("NFC", h.text)).strip() for h in headings]
+    taken, copies, named = set(tidy), Counter[str](), {}
+    for heading, given in zip(headings, tidy, strict=True):
+        name = stem = given or f"column {heading.number}"
         copies[stem] += 1
         if not given or copies[stem] > 1:
             while name in taken:
                 copies[stem] = max(copies[stem], 2) + (name != stem)
                 name = f"{stem} ({copies[stem]})"
         taken.add(name)
-        result.append(name)
-    if any(tidy) and (changed := [new for new, old in zip(result, tidy, strict=True) if new != old]):
-        notes.append(f"Gave columns with a blank or repeated name the names {quoted_list(changed)}.")
-    return result
+        named[name] = Heading(heading.number, given)
+    if any(tidy) and (changed := [name for name, heading in named.items() if name != heading.text]):
+        notes.add(f"Gave columns with a blank or repeated name the names {quoted_list(changed)}.")
+    return named

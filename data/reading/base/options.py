@@ -20,11 +20,14 @@ class CellRange:
     right: int | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "Area":
+    def parse(cls, text: str) -> "CellRange":
         if match := _RANGE.fullmatch(text.replace(" ", "").upper()):
             left, top, right, bottom = match.groups()
             cell_range = cls(
-                int(top or 1), int(bottom) if bottom else None, _index(left) or 1, _index(right) or None
+                int(top or 1),
+                int(bottom) if bottom else None,
+                _column_number(left) or 1,
+                _column_number(right) or None,
             )
             ordered = cell_range.top >= 1 and (
                 cell_range.bottom is None or cell_range.bottom >= cell_range.top
@@ -34,8 +37,14 @@ class CellRange:
         raise KnotlabError(f"{text!r} is not a range. Write cells as B3:F40, rows as 3:40 or columns as B:F.")
 
 
-def _index(letters: str) -> int:
+def _column_number(letters: str) -> int:
     return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def column_letters(number: int) -> str:
+    """1 is A, and 27 is AA."""
+    before, last = divmod(number - 1, 26)
+    return (column_letters(before) if before else "") + chr(ord("A") + last)
 
 
 @dataclass(frozen=True)
@@ -50,9 +59,10 @@ class ReadOptions:
     encoding: str | None = None
     separator: str | None = None  # one character, or "tab"; a space stands for any run of blanks
     types: tuple[tuple[str, str], ...] = ()  # column name and one of TYPES
+    stack: str | None = None  # "B:F": the columns to stack into `name` and `value`
 
     def __post_init__(self) -> None:
-        for option in ("sheet", "range", "decimal", "dates", "encoding", "separator"):
+        for option in ("sheet", "range", "decimal", "dates", "encoding", "separator", "stack"):
             if not isinstance(value := getattr(self, option), str | None):
                 raise KnotlabError(f"The option {option} is {value!r}. Give it as text.")
         if self.header is not None and (type(self.header) is not int or not 0 <= self.header < 10**9):
@@ -64,13 +74,21 @@ class ReadOptions:
         if self.header and self.header > (self.cell_range.bottom or self.header):
             raise KnotlabError(f"The header row {self.header} is below the range {self.range}. Move either.")
         _ = self.cell_range
+        self._check_stack()
         self._check_encoding()
-        self._settle_separator()
-        self._settle_types()
+        self._normalize_separator()
+        self._normalize_types()
 
     @property
     def cell_range(self) -> CellRange:
         return CellRange.parse(self.range) if self.range else CellRange()
+
+    def _check_stack(self) -> None:
+        if not self.stack:
+            return
+        match = re.fullmatch(r"([A-Z]{1,3}):([A-Z]{0,3})", self.stack.replace(" ", "").upper())
+        if not match or (match[2] and _column_number(match[2]) <= _column_number(match[1])):
+            raise KnotlabError(f"Cannot stack {self.stack!r}. Give two or more columns by letter, as B:F.")
 
     def _check_encoding(self) -> None:
         try:
@@ -82,7 +100,7 @@ class ReadOptions:
                 f"{self.encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16."
             ) from None
 
-    def _settle_separator(self) -> None:
+    def _normalize_separator(self) -> None:
         if self.separator is None:
             return
         separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.separator, self.separator)
@@ -90,7 +108,7 @@ class ReadOptions:
             raise KnotlabError(f'The separator is {separator!r}. Give one character, such as ";", or "tab".')
         object.__setattr__(self, "separator", separator)
 
-    def _settle_types(self) -> None:
+    def _normalize_types(self) -> None:
         """Take a mapping, or JSON's lists, as pairs."""
         try:
             pairs = tuple(dict(self.types).items())

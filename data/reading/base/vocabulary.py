@@ -42,6 +42,14 @@ _OTHER = "median|min|max|count|sd|std|stdev"
 SUMMARY = rf"(?i)^(?:{_TOTAL}|{_MEAN}|{_OTHER})(?:[ :.(].*)?$| (?:sub)?total:?$"
 REMARK = re.compile(r"[#*†©`]|//|(?i:sources?|notes?|exported|generated|created|author|title)\b|[^:]*:( |$)")
 
+# Headings of columns that could be stacked: 2019, 2019/20, Y2019, "2019 (p)"; and "rep 1", "trial_2".
+YEAR_HEADING = re.compile(
+    r"(?:[A-Z]{1,2} ?)?(?:18|19|20)\d\d(?:[-–/]\d\d(?:\d\d)?)?(?: ?[(\[].*[)\]]|\*+| [a-z])?"
+)
+REPLICATE = re.compile(
+    r"(?i)(?:.*[ _.-])?(?:rep|replicate|repeat|trial|run|sample|reading|measurement)[ _.#-]*\d+"
+)
+
 _MONTHS = (
     "january jan januar janvier janv enero ene",
     "february feb februar février févr febrero",

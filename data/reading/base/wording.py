@@ -9,8 +9,9 @@ LISTED = 8  # runs of rows, or names, before "and N more"
 
 
 def cite_rows(lines: ArrayLike) -> str:
-    """Ascending row numbers, as "row 4" or "rows 1–3, 7 and 12 more"."""
+    """Row numbers, as "row 4" or "rows 1–3, 7 and 12 more"."""
     lines = np.atleast_1d(lines)
+    lines = lines[np.append(True, np.diff(lines) > 0)]  # they ascend, and a stacked table repeats them
     starts = np.append(0, np.flatnonzero(np.diff(lines) != 1) + 1)
     ends = np.append(starts[1:], len(lines))[:LISTED]
     runs = [

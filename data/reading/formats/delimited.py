@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from knotlab.errors import KnotlabError
 
 from ..base.cells import Cells, Grid, to_mask
+from ..base.notes import Notes
 from ..base.options import ReadOptions
 from ..base.sizes import check_grid_size
 from ..base.wording import cite_rows
@@ -24,7 +25,7 @@ _MEMORY_PER_BYTE = 4
 _SCAN = 1 << 18
 
 
-def _head_text(data: Bytes) -> str:
+def head_text(data: Bytes) -> str:
     """Whole lines from the start: several, even if they are long."""
     size = _SAMPLE if data[:_SAMPLE].count(b"\n") > 20 else 16 * _SAMPLE
     head = data[:size]
@@ -54,15 +55,15 @@ def _line_ends(data: Bytes, outside_quotes: bool) -> int:
     return count
 
 
-def read_delimited(data: Bytes, options: ReadOptions, name: str, notes: list[str]) -> Grid:
+def read_delimited(data: Bytes, options: ReadOptions, name: str, notes: Notes) -> Grid:
     """`data` is UTF-8."""
-    sample = _head_text(data)
+    sample = head_text(data)
     declared = re.match(r'"?sep=([\t !#-~])"?[\r\n]', sample)
     separator = options.separator or (declared[1] if declared else find_separator(sample))
     if separator == " ":
         _check_rows(data, 1, name)
         data = _single_spaced(data[:])
-        sample = _head_text(data)
+        sample = head_text(data)
     widths = Counter(map(len, head_rows(sample, separator))) or Counter([sample.count(separator) + 1])
     usual, widest = max(widths, key=lambda width: width * widths[width]), max(widths)
     _check_rows(data, widest, name)
@@ -110,11 +111,11 @@ def _single_spaced(text: bytes) -> bytes:
     return data[~(blank & (np.roll(end, 1) | np.roll(end, -1)))][1:].tobytes()
 
 
-def _note_line_breaks(columns: list[Cells], notes: list[str]) -> None:
+def _note_line_breaks(columns: list[Cells], notes: Notes) -> None:
     """Two stray quotes would swallow the rows between them, so cells with line breaks are reported."""
     broken = np.zeros(len(columns[0]), bool)
     for column in columns:
         if column.bytes.min(initial=255) <= ord("\r"):
             broken |= to_mask(pc.match_substring_regex(column.text, "[\r\n]"))
     if broken.any():
-        notes.append(f"A quoted cell runs over several lines in {cite_rows(np.flatnonzero(broken) + 1)}.")
+        notes.add(f"A quoted cell runs over several lines in {cite_rows(np.flatnonzero(broken) + 1)}.")

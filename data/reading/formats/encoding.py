@@ -7,12 +7,14 @@ import numpy as np
 
 from knotlab.errors import KnotlabError
 
+from ..base.notes import Notes
+
 Bytes = bytes | mmap.mmap
 
 _BINARY = re.compile(rb"[\x01-\x08\x0e-\x19]|\0[^\0]\0")
 
 
-def as_utf8(data: Bytes, encoding: str | None, name: str, notes: list[str]) -> Bytes:
+def as_utf8(data: Bytes, encoding: str | None, name: str, notes: Notes) -> Bytes:
     if encoding:
         try:
             data = str(data, encoding).removeprefix("\ufeff").encode()
@@ -24,7 +26,7 @@ def as_utf8(data: Bytes, encoding: str | None, name: str, notes: list[str]) -> B
         text = UnicodeDammit(data[:], user_encodings=["utf-8", "cp1252"])
         data = (text.unicode_markup or "").encode()
         if not str(text.original_encoding).startswith("utf"):
-            notes.append(
+            notes.add(
                 f"Read the text as {text.original_encoding}. If its letters look wrong, set the encoding."
             )
     if len(_BINARY.findall(data[:4096])) > 8:

@@ -9,21 +9,23 @@ import numpy as np
 
 from knotlab.errors import KnotlabError
 
-from ..base.cells import Body, Cells, Grid
-from ..base.names import unique_names
+from ..base.cells import Body, Cells, Grid, Heading
+from ..base.names import name_columns
+from ..base.notes import Notes
 from ..base.sizes import check_grid_size, check_table_size
 from ..base.wording import quoted
+from .encoding import Bytes
 
 _PREAMBLE = r"(?:\s*+(?://|```)[^\r\n]*+)*+\s*+"  # comment lines, or the opening of a code fence
 _START = re.compile(_PREAMBLE + r'(?:\[\s*(?:[\[{\]]|[-\d.]+\s*,)|\{\s*["}])')
 _GAP = re.compile(_PREAMBLE)
 
 
-def is_json(head: str) -> bool:
-    return bool(_START.match(head))
+def is_json(data: Bytes) -> bool:
+    return bool(_START.match(data[:4096].decode(errors="ignore")))
 
 
-def read_json(text: str, name: str, notes: list[str]) -> Body | Grid:
+def read_json(text: str, name: str, notes: Notes) -> Body | Grid:
     try:
         return _table(_documents(text), name, notes)
     except json.JSONDecodeError as error:
@@ -54,7 +56,7 @@ def _all(items: Any, kind: type) -> bool:
     return bool(items) and all(isinstance(item, kind) for item in items)
 
 
-def _table(content: Any, name: str, notes: list[str]) -> Body | Grid:
+def _table(content: Any, name: str, notes: Notes) -> Body | Grid:
     if isinstance(content, list) and _all(content, dict):
         return _body(_fields(content, "", len(content), name), name, notes)
     if isinstance(content, list) and _all(content, list):
@@ -67,7 +69,7 @@ def _table(content: Any, name: str, notes: list[str]) -> Body | Grid:
         return _table([lists["columns"], *lists["data"]], name, notes)
     if tables := [key for key, value in lists.items() if _all(value, dict) or _all(value, list)]:
         key = max(tables, key=lambda key: len(lists[key]))
-        notes.append(f"Read the records under {quoted(key)}.")
+        notes.add(f"Read the records under {quoted(key)}.")
         return _table(lists[key], name, notes)
     if len(lengths := {len(value) for value in lists.values()}) == 1 and lengths != {0}:
         return _body(lists, name, notes)
@@ -101,11 +103,11 @@ def _fields(records: list[Any], prefix: str, size: int, name: str) -> dict[str, 
     return columns
 
 
-def _body(columns: dict[str, list[Any]], name: str, notes: list[str]) -> Body:
+def _body(columns: dict[str, list[Any]], name: str, notes: Notes) -> Body:
     if not columns:
         raise _no_table(name)
     size = len(next(iter(columns.values())))
     check_table_size(name, size, len(columns))
-    names = unique_names(dict(enumerate(columns, 1)), notes)
+    headings = name_columns([Heading(*pair) for pair in enumerate(columns, 1)], notes)
     cells = map(Cells.from_values, columns.values())
-    return Body(dict(zip(names, cells, strict=True)), np.arange(size) + 1)
+    return Body(dict(zip(headings, cells, strict=True)), headings, np.arange(size) + 1)

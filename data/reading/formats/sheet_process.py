@@ -64,8 +64,6 @@ def _formulas(archive: zipfile.ZipFile, sheet: str) -> Iterator[tuple[bytes, byt
 
 def _unsaved(path: str, sheet: str) -> list[str]:
     """Formulas never calculated. Some writers save each as 0 and ask for a calculation on opening."""
-    if not zipfile.is_zipfile(path):
-        return []
     with zipfile.ZipFile(path) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             return []
@@ -79,13 +77,16 @@ def _unsaved(path: str, sheet: str) -> list[str]:
 def _read(request: dict[str, Any]) -> Iterator[object]:
     """The sheets' names; the chosen sheet's name and corners; its unsaved formulas; then each column."""
     with open(request["path"], "rb") as file:
+        zipped = file.read(2) == b"PK"
+        file.seek(0)
         book = calamine.CalamineWorkbook.from_filelike(file)
     names = [s.name for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
     yield names
-    sheet = _choose(book, names) if request["sheet"] is None else _load(book, request["sheet"])
-    yield sheet.name, sheet.start or (0, 0), sheet.height, sheet.width
-    yield _unsaved(request["path"], sheet.name)
-    for column in zip(*sheet.to_python(preserve_errors=True, empty_as_none=True), strict=True):
+    sheet = _load(book, request["sheet"]) if request["sheet"] in names else _choose(book, names)
+    height = min(sheet.height, request["rows"] or sheet.height)
+    yield sheet.name, sheet.start or (0, 0), height, sheet.width
+    yield _unsaved(request["path"], sheet.name) if zipped and not request["rows"] else []
+    for column in zip(*sheet.to_python(nrows=height, preserve_errors=True, empty_as_none=True), strict=True):
         yield [cell.value if type(cell) is calamine.CellError else cell for cell in column]
 
 

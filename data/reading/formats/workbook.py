@@ -18,6 +18,7 @@ from knotlab.errors import KnotlabError
 from knotlab.limits import MB
 
 from ..base.cells import Cells, Grid
+from ..base.notes import Notes
 from ..base.options import CellRange
 from ..base.sizes import check_grid_size, check_unpacked
 from ..base.wording import cite_rows, quoted, quoted_list
@@ -29,11 +30,14 @@ _PARTS = ("xl/workbook.xml", "xl/workbook.bin", "content.xml")
 
 
 def read_workbook(
-    path: Path, sheet: str | None, name: str, notes: list[str]
+    path: Path, sheet: str | None, name: str, notes: Notes, first_rows: int | None = None
 ) -> tuple[Grid, tuple[str, ...], str]:
-    """A sheet's cells, the names of all sheets, and the name of that one."""
+    """A sheet's cells, the names of all sheets, and the name of that one.
+
+    With `first_rows`, only so many are read, and an unknown `sheet` gives way to the default one.
+    """
     memory = _BASE_MEMORY + _MEMORY_PER_BYTE * _unpacked_size(path, name)
-    request = json.dumps({"path": str(path), "sheet": sheet, "memory": memory})
+    request = json.dumps({"path": str(path), "sheet": sheet, "rows": first_rows, "memory": memory})
     command = [sys.executable, "-P", str(Path(__file__).with_name("sheet_process.py")), request]
     with (
         tempfile.TemporaryFile() as errors,
@@ -41,7 +45,7 @@ def read_workbook(
     ):
         assert process.stdout
         try:
-            return _receive(partial(pickle.load, process.stdout), sheet, name, notes)
+            return _receive(partial(pickle.load, process.stdout), None if first_rows else sheet, name, notes)
         except (EOFError, pickle.UnpicklingError):
             process.wait()
             errors.seek(0)
@@ -51,8 +55,9 @@ def read_workbook(
 
 
 def _unpacked_size(path: Path, name: str) -> int:
-    if not zipfile.is_zipfile(path):
-        return path.stat().st_size
+    with path.open("rb") as file:
+        if file.read(2) != b"PK":  # an xls file is not zipped, though a theme inside it may be
+            return path.stat().st_size
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
@@ -67,7 +72,7 @@ def _unpacked_size(path: Path, name: str) -> int:
 
 
 def _receive(
-    receive: Callable[[], Any], requested: str | None, name: str, notes: list[str]
+    receive: Callable[[], Any], requested: str | None, name: str, notes: Notes
 ) -> tuple[Grid, tuple[str, ...], str]:
     sheets = tuple(receive())
     if requested is not None and sheets and requested not in sheets:
@@ -76,13 +81,11 @@ def _receive(
     check_grid_size(name, height, width)
     if requested is None and len(sheets) > 1:
         others = quoted_list(other for other in sheets if other != sheet)
-        notes.append(f"Read the sheet {quoted(sheet)}. The workbook also has {others}.")
+        notes.add(f"Read the sheet {quoted(sheet)}. The workbook also has {others}.")
     unsaved = [CellRange.parse(f"{cell}:{cell}") for cell in receive()]
-    lines, places = (
-        np.array([[cell_range.top, cell_range.left] for cell_range in unsaved], int).reshape(-1, 2).T
-    )
+    lines, places = np.array([[cell.top, cell.left] for cell in unsaved], int).reshape(-1, 2).T
     if unsaved:
-        notes.append(
+        notes.add(
             f"Formulas in {cite_rows(np.unique(lines))} have no saved value and are missing. "
             "Open the workbook in a spreadsheet and save it to calculate them."
         )

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from knotlab.errors import KnotlabError
 
-from ..base.cells import Body, Cells, Grid, as_slice, to_mask
-from ..base.names import unique_names
+from ..base.cells import Body, Cells, Grid, Heading, as_slice, to_mask
+from ..base.names import name_columns
+from ..base.notes import Notes
 from ..base.options import ReadOptions
 from ..base.vocabulary import REMARK, SUMMARY
 from ..base.wording import cite_rows, quoted
@@ -22,7 +23,7 @@ _TAIL = 50  # rows searched for footnotes
 _RULE = re.compile(r"(?=.*[-=_]{3})[-=_:+, ]*")
 
 
-def find_body(grid: Grid, options: ReadOptions, name: str, notes: list[str]) -> Body:
+def find_body(grid: Grid, options: ReadOptions, name: str, notes: Notes) -> Body:
     cell_range = options.cell_range
     grid = grid.crop(replace(cell_range, top=min(cell_range.top, options.header or cell_range.top)))
     width = np.zeros(len(grid), np.int16)
@@ -43,7 +44,7 @@ def find_body(grid: Grid, options: ReadOptions, name: str, notes: list[str]) -> 
     row_names = layout.has_row_names() and cell_range.left == 1 and cell_range.right is None
     if row_names:
         names = [ROW_NAMES, *names[:-1]]
-        notes.append(f"The header has no name for the first field, so that column is {quoted(ROW_NAMES)}.")
+        notes.add(f"The header has no name for the first field, so that column is {quoted(ROW_NAMES)}.")
     elif cell_range.right is None:
         layout.skip_misaligned(name)
     kept = np.flatnonzero(layout.keep)
@@ -55,16 +56,30 @@ def find_body(grid: Grid, options: ReadOptions, name: str, notes: list[str]) -> 
     chosen = as_slice(kept)
     cells = {place: column.take(chosen) for place, column in enumerate(grid.columns)}
     cells = {place: column for place, column in cells.items() if names[place] or not column.empty}
-    titles = unique_names({place + grid.left: names[place] for place in cells}, notes)
-    columns: dict[str, Cells | pa.Array] = dict(zip(titles, cells.values(), strict=True))
-    if row_names and titles[0] not in dict(options.types):
-        columns[titles[0]] = cells[0].text
-    kept += grid.top
-    return Body(columns, kept, grid.separator)
+    headings = name_columns([Heading(place + grid.left, names[place]) for place in cells], notes)
+    columns: dict[str, Cells | pa.Array] = dict(zip(headings, cells.values(), strict=True))
+    if row_names and (first := next(iter(columns))) not in dict(options.types):
+        columns[first] = cells[0].text
+    return Body(columns, headings, kept + grid.top, grid.top + (header.row or 0), grid.separator)
+
+
+def crop_body(body: Body, options: ReadOptions, name: str) -> Body:
+    """The range of a file whose names are apart from its rows."""
+    if options.header is not None:
+        raise KnotlabError(f"{name} names its own columns, so it has no header row. Set none.")
+    cell_range = options.cell_range
+    titles = list(body.columns)[cell_range.left - 1 : cell_range.right]
+    columns, headings = {t: body.columns[t] for t in titles}, {t: body.headings[t] for t in titles}
+    body = replace(body, columns=columns, headings=headings).take(
+        slice(cell_range.top - 1, cell_range.bottom)
+    )
+    if not titles or not len(body.lines):
+        raise KnotlabError(f"{name} is empty in the range {options.range}. Choose another.")
+    return body
 
 
 class _Layout:
-    def __init__(self, grid: Grid, header: Header, width: np.ndarray, notes: list[str]) -> None:
+    def __init__(self, grid: Grid, header: Header, width: np.ndarray, notes: Notes) -> None:
         self.grid, self.header, self.width, self.notes = grid, header, width, notes
         self.keep = width > 0
         self.keep[: header.start] = False
@@ -72,7 +87,7 @@ class _Layout:
     def note(self, where: np.ndarray, why: str) -> None:
         if len(where):
             example = quoted(self.grid.quote(where[0])) + " and so on" * (len(where) > 1)
-            self.notes.append(f"Skipped {cite_rows(where + self.grid.top)}, {why}: {example}.")
+            self.notes.add(f"Skipped {cite_rows(where + self.grid.top)}, {why}: {example}.")
 
     def skip(self, where: np.ndarray, why: str) -> None:
         self.note(where[self.keep[where]], why)
@@ -84,7 +99,7 @@ class _Layout:
         if row is None:
             self.note(above, "above the table")
             first = cite_rows(self.header.start + grid.top)
-            self.notes.append(f"There is no header: {first} is data, and the columns are numbered.")
+            self.notes.add(f"There is no header: {first} is data, and the columns are numbered.")
             return [""] * len(grid.columns)
         names = grid.row(row)
         if grid.separator and re.match(r"# ?[^\W\d]" if grid.separator == " " else r"# (?!of )\w", names[0]):
@@ -93,11 +108,11 @@ class _Layout:
         if grouped and row and self.width[row - 1] > 1 and not remark:
             joined = with_groups(names, grid.row(row - 1))
             if joined != names:
-                self.notes.append(f"Joined {cite_rows(np.array([row - 1, row]) + grid.top)} into the names.")
+                self.notes.add(f"Joined {cite_rows(np.array([row - 1, row]) + grid.top)} into the names.")
                 names, above = joined, above[:-1]
         self.note(above, "above the header")
         if grouped and (row_kinds(grid, np.array([row])) >= Kind.NUMBER).any():
-            self.notes.append(f"Took {cite_rows(row + grid.top)} as the header, though it holds values.")
+            self.notes.add(f"Took {cite_rows(row + grid.top)} as the header, though it holds values.")
         if self.header.units is not None and self.header.start == self.header.units + 1:
             self.note(np.array([self.header.units]), "units or descriptions")
         return names
@@ -128,7 +143,7 @@ class _Layout:
                 self._skip_footnotes(odd, worded, valueless, misplaced)
         blank = np.flatnonzero(self.width[self.header.start : self._end()] == 0) + self.header.start
         if len(blank) and self.keep.any():
-            self.notes.append(f"Skipped blank {cite_rows(blank + grid.top)}.")
+            self.notes.add(f"Skipped blank {cite_rows(blank + grid.top)}.")
 
     def _end(self) -> int:
         return len(self.keep) - (0 if self.keep[-1] else int(self.keep[::-1].argmax()))
@@ -212,10 +227,11 @@ class _Layout:
         wrong = np.flatnonzero(self.keep & (overflows | (short & (grid.separator == " "))))
         if len(wrong) > max(1, 0.01 * self.keep.sum()):
             raise KnotlabError(
-                f"{name} has {expected} columns, but another number of fields in {cite_rows(wrong + grid.top)}: "
-                f"{quoted(grid.quote(wrong[0]))}. Put quotes around cells that hold the separator, "
+                f"{name} has {expected} columns, but another number of fields in "
+                f"{cite_rows(wrong + grid.top)}: {quoted(grid.quote(wrong[0]))}. "
+                "Put quotes around cells that hold the separator, "
                 "or set the separator, the header row or the range."
             )
         self.skip(wrong, f"not {expected} fields")
         if len(where := np.flatnonzero(self.keep & (fields < expected))):
-            self.notes.append(f"Read the absent last cells of {cite_rows(where + grid.top)} as missing.")
+            self.notes.add(f"Read the absent last cells of {cite_rows(where + grid.top)} as missing.")

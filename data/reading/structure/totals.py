@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..base.cells import TEXT, Cells, to_mask
+from ..base.cells import TEXT, Cells, is_numeric, to_mask
+from ..base.notes import Notes
 from ..base.threads import map_in_threads
 from ..base.vocabulary import MEAN, SUMMARY, TOTAL
 from ..base.wording import cite_rows, quoted_list
@@ -18,12 +19,9 @@ _PART = 250_000  # rows searched by one thread
 _CHECKED = 20  # columns of numbers
 
 
-def find_totals(
-    columns: dict[str, pa.Array], lines: np.ndarray, last_row: int | None, notes: list[str]
-) -> np.ndarray:
+def find_totals(arrays: list[pa.Array], lines: np.ndarray, last_row: int | None, notes: Notes) -> np.ndarray:
     """The rows to leave out. The user's `last_row` is never one of them."""
-    arrays = list(columns.values())
-    numeric = [a for a in arrays if pa.types.is_integer(a.type) or pa.types.is_floating(a.type)][:_CHECKED]
+    numeric = [array for array in arrays if is_numeric(array)][:_CHECKED]
     if len(lines) < 3 or not numeric:
         return np.empty(0, int)
     labels: dict[int, str] = {}
@@ -34,13 +32,13 @@ def find_totals(
     totals = totals[lines[totals] != last_row]
     if len(totals):
         names = quoted_list(labels[row] for row in totals)
-        notes.append(f"Skipped {cite_rows(lines[totals])}, a total or other summary: {names}.")
+        notes.add(f"Skipped {cite_rows(lines[totals])}, a total or other summary: {names}.")
     if kept := [row for row in np.setdiff1d(found, totals) if "total" in labels[row].lower()]:
         names = quoted_list(labels[row] for row in kept)
-        notes.append(f"Kept {cite_rows(lines[kept])} as data, though labelled {names}.")
+        notes.add(f"Kept {cite_rows(lines[kept])} as data, though labelled {names}.")
     if not len(totals) and len(blank := _unlabelled_subtotals(arrays[0], numeric)):
         blank = blank[lines[blank] != last_row]
-        notes.append(f"Skipped {cite_rows(lines[blank])}, which have no label and are sums of other rows.")
+        notes.add(f"Skipped {cite_rows(lines[blank])}, which have no label and are sums of other rows.")
         return blank
     last = len(lines) - 1
     if last not in labels and last >= 3 and lines[last] != last_row:
@@ -48,12 +46,12 @@ def find_totals(
         present = sum(array[last].is_valid for array in numeric)
         unlabelled = any(not array[last].is_valid and array.null_count <= len(totals) + 1 for array in arrays)
         if unlabelled and 2 * sums > present:
-            notes.append(
+            notes.add(
                 f"Skipped {cite_rows(lines[last])}, which has no label and is the sum of the rows above."
             )
             return np.append(totals, last)
         if sums == present > 1:
-            notes.append(f"Kept {cite_rows(lines[last])} as data, though it is the sum of the rows above.")
+            notes.add(f"Kept {cite_rows(lines[last])} as data, though it is the sum of the rows above.")
     return totals
 
 

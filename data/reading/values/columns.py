@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 
 from knotlab.errors import KnotlabError
 
-from ..base.cells import TEXT, Body, Cells, to_mask
+from ..base.cells import TEXT, Body, Cells, RawColumn, to_mask
+from ..base.notes import Notes
 from ..base.options import ReadOptions
 from ..base.threads import map_in_threads
 from ..base.vocabulary import ALWAYS_MISSING, FALSE, TRUE
@@ -28,18 +29,23 @@ STRAY_SHARE = 0.2  # of words, beyond which a column is text
 _DATE_NAME = re.compile(r"(?i)(?<!to[-_ ])(?<![a-z])(date|datum|fecha)$")
 
 
-def read_columns(body: Body, options: ReadOptions, notes: list[str]) -> dict[str, pa.Array]:
-    """The typed columns. This uses the body's cells up."""
-    types = dict(options.types)
-    if unknown := [name for name in types if name not in body.columns]:
+def read_columns(raw: list[RawColumn], body: Body, options: ReadOptions, notes: Notes) -> dict[str, pa.Array]:
+    """The typed columns. This empties `raw`, so that each column's text is freed once it is read."""
+    types, cells = dict(options.types), {column.name: column.cells for column in raw}
+    if unknown := [name for name in types if name not in cells]:
         raise KnotlabError(
-            f"A type is set for {quoted_list(unknown)}, but the columns are {quoted_list(body.columns)}."
+            f"A type is set for {quoted_list(unknown)}, but the columns are {quoted_list(cells)}."
         )
     conventions = Conventions(options, body.separator)
-    columns = [_Column(name, types.get(name), body.lines, conventions, []) for name in body.columns]
-    examined = map_in_threads(lambda c: (c, c.examine(body.columns.pop(c.name))), columns, len(body.lines))
+    columns = [
+        _Column(column.name, types.get(column.name), column.lines, conventions, body.verbatim, Notes())
+        for column in raw
+    ]
+    raw.clear()
+    examined = map_in_threads(lambda c: (c, c.examine(cells.pop(c.name))), columns, len(body.lines))
     arrays = map_in_threads(lambda pair: pair[0].finish(pair[1]), examined, len(body.lines))
-    notes += [note for column in columns for note in column.notes]
+    for column in columns:
+        notes.extend(column.notes)
     return {column.name: array for column, array in zip(columns, arrays, strict=True)}
 
 
@@ -53,10 +59,11 @@ class _Column:
     requested: str | None
     lines: np.ndarray
     conventions: Conventions
-    notes: list[str]
+    verbatim: bool
+    notes: Notes
 
     def note(self, text: str) -> None:
-        self.notes.append(f"Column {quoted(self.name)}: {text}")
+        self.notes.add(f"Column {quoted(self.name)}: {text}")
 
     def note_missing(self, cells: Cells, where: np.ndarray, why: str = "") -> None:
         if len(where):
@@ -103,7 +110,8 @@ class _Column:
     def _day_numbers(self, values: pa.Array) -> bool:
         """A column called a date that has lost its date format, and shows 44201 for 5 January 2021."""
         if (
-            self.requested
+            self.verbatim
+            or self.requested
             or values.type not in (pa.int64(), pa.float64())
             or not _DATE_NAME.search(self.name)
         ):
@@ -143,7 +151,8 @@ class _Column:
             if strays and not numbers:
                 example = self.cite(cells, found.rows(found.words)[0])
                 raise KnotlabError(
-                    f"Column {quoted(self.name)} holds no {self.requested}s: it has {example}. Read it as text."
+                    f"Column {quoted(self.name)} holds no {self.requested}s: it has {example}. "
+                    "Read it as text."
                 )
             if inexact is not None:
                 self.note(f"rounded long numbers, such as {self.cite(cells, inexact)}, to about 16 digits.")
