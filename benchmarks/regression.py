@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
 from statsmodels.genmod.generalized_linear_model import GLM
 
-from knotlab.models.families import FAMILIES
 from knotlab.models.observations import Observations
+from knotlab.models.observations.families import FAMILIES
 from knotlab.models.spec import Spec
-from knotlab.models.validation import cross_validate
+from knotlab.models.validation.cross_validation import cross_validate
 
 from .smoothers import COVARIATES, live, table, within
 from .timing import Result, against, seconds

@@ -16,7 +16,8 @@ import knotlab
 from knotlab import formats
 from knotlab.models.arrays import Array
 from knotlab.models.breaks import break_test, breakpoints
-from knotlab.models.search import default_min_points, landscape
+from knotlab.models.search.profile import landscape
+from knotlab.models.search.segments import default_min_points
 
 from .timing import RSCRIPT, Result, against, duration, seconds
 

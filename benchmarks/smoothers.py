@@ -3,7 +3,6 @@
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -33,7 +32,7 @@ def live(frame: pd.DataFrame, setting: str, values: list, **options: object) -> 
     points = fit.observations.along(np.linspace(0, 10, 200))
 
     def step() -> object:
-        moved = fit_model(fit.observations, replace(fit.settled, **{setting: next(steps)}), fit)
+        moved = fit_model(fit.observations, fit.resolved_spec.updated(**{setting: next(steps)}), fit)
         return moved.band(points), moved.aicc
 
     return seconds(step, 0.3, 5)

@@ -20,7 +20,7 @@ from scipy.signal import lfilter
 import knotlab
 from knotlab.models.arrays import Array
 from knotlab.models.breaks import break_test, breakpoints
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
 
 from .timing import RSCRIPT
 
@@ -107,7 +107,7 @@ def no_break(setting: Setting, runs: int) -> list[str]:
     return [
         share(break_test(fit).p_value <= 0.05 for fit in setting.fits(runs, 1)),
         share([] if setting.options else setting.peers(runs, intervals=False).p <= 0.05),
-        share(not fit.knots for fit in setting.fits(runs if auto else 0, "auto")),
+        share(not fit.spec.knots for fit in setting.fits(runs if auto else 0, "auto")),
     ]
 
 

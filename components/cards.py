@@ -10,18 +10,21 @@ from dash import html
 from knotlab import formats
 from knotlab.analysis.knots import unsearched, with_fitting_knots
 from knotlab.analysis.lab import Lab
+from knotlab.analysis.requests import as_tuple
 from knotlab.analysis.rows import column_named
 from knotlab.analysis.setup import tidied, with_family
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import OUT_OF_DATE, KnotlabError
-from knotlab.models.axis import DAYS_IN_YEAR, is_dated, is_quantity
-from knotlab.models.fit import Fit
-from knotlab.models.parameters import Parameter
-from knotlab.models.paths import setting_values
-from knotlab.models.rules import COMMON, DEFAULTS, KNOTTED, MODEL, own_parameters, refusal
+from knotlab.models.diagnostics.paths import setting_values
+from knotlab.models.diagnostics.smoothness import smooth_edfs
+from knotlab.models.fits import Fit
+from knotlab.models.observations.axis import DAYS_IN_YEAR, is_dated, is_quantity
+from knotlab.models.observations.families import FAMILIES
+from knotlab.models.rules import COMMON, KNOTTED, MODEL, own_parameters, refusal
 from knotlab.models.shapes import SHAPES
-from knotlab.models.smoothness import smooth_edfs
 from knotlab.models.spec import Spec
+from knotlab.models.spec.parameters import Parameter
+from knotlab.models.spec.roles import ROLES
 
 from . import palette
 from .actions import action, gesture
@@ -29,7 +32,15 @@ from .knots import knot_controls, knot_options
 from .panels import Panel, Screen
 from .widgets import Event, button, chips, event, field, fold, icon, note, row, select, slider, switch, typed
 
-INHERITED = ("covariates", "group", "separate", "offset", "weights", "family", "log_x", "log_y")
+INHERITED = (
+    *(role for role in ROLES if role != "smooth"),
+    "separate",
+    "baseline",
+    "family",
+    "event",
+    "log_x",
+    "log_y",
+)
 INHERITED_TOO = ("season", "harmonics", "lags", "errors", "lag")
 SEASONS = {None: "None", DAYS_IN_YEAR: "Year", 7: "Week", 1: "Day"}
 Value = bool | float | str | list[str] | None
@@ -42,14 +53,16 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value) -> Spec:
         p.name: p
         for p in (*(p for p in KNOTTED if p.name == "min_points"), *COMMON.values(), *own_parameters(spec))
     }
-    setting: Any = DEFAULTS.get(name) if value in ("", None) else value
-    if name in ("covariates", "smooth") and isinstance(setting, list | tuple):
+    setting: Any = None if value in ("", None) else value
+    if name in ROLES and ROLES[name].several:
         setting = tuple(
-            dict.fromkeys(c for each in setting if (c := column_named(frame, each)) not in (a.x, a.y))
+            dict.fromkeys(
+                c for each in as_tuple(setting or ()) if (c := column_named(frame, each)) not in (a.x, a.y)
+            )
         )
         other = "smooth" if name == "covariates" else "covariates"
         spec = replace(spec, **{other: tuple(c for c in getattr(spec, other) if c not in setting)})  # type: ignore[arg-type]
-    elif name in ("group", "offset", "weights"):
+    elif name in ROLES:
         setting = setting and column_named(frame, str(setting))
         spec = replace(spec, separate=spec.separate and bool(name != "group" or setting))
     elif name not in parameters:
@@ -60,10 +73,10 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value) -> Spec:
                 setting = formats.typed_number(setting)
         setting = parameters[name].checked(setting)
     if name == "estimator":  # each has its own scale of penalty
-        spec = replace(spec, alpha=None)
+        spec = spec.updated(alpha=None)
     if name == "family":
-        return with_family(spec, setting)
-    return tidied(replace(spec, **{name: setting}))
+        return with_family(spec, setting or Spec.family)
+    return tidied(spec.updated(**{name: setting}))
 
 
 @gesture
@@ -103,8 +116,8 @@ def add_model(lab: Lab, value: str) -> Analysis:
     """A new model takes the selected one's other terms and outcome, so that the two can be compared."""
     like = lab.analysis.selected.spec if lab.analysis.selected else Spec()
     like = replace(like, covariates=(*like.covariates, *like.smooth))
-    for names in (INHERITED + INHERITED_TOO, INHERITED, ("weights", "family", "log_x", "log_y")):
-        spec = Spec(MODEL.checked(value), **{name: getattr(like, name) for name in names})
+    for names in (INHERITED + INHERITED_TOO, INHERITED, ("weights", "se", "family", "log_x", "log_y")):
+        spec = Spec.of(model=MODEL.checked(value), **{name: like.get(name) for name in names})
         if not refusal(spec):
             break
     after = added(lab, tidied(spec))
@@ -136,13 +149,13 @@ def select_model(lab: Lab, card: int) -> Analysis:
 def chosen(fit: Fit, name: str) -> Any:
     if name == "df":  # a smooth settles on a penalty, which its degrees of freedom stand for
         return (smooth_edfs(fit)[0] + 1) / fit.observations.groups
-    return getattr(fit.settled, name)
+    return fit.resolved_spec.get(name)
 
 
 def current(parameter: Parameter, spec: Spec, fit: Fit | None) -> Any:
     """The setting's value, or what the fit chose for it."""
     for value in (
-        getattr(spec, parameter.name),
+        spec.get(parameter.name),
         fit and chosen(fit, parameter.name),
         parameter.default,
     ):
@@ -158,7 +171,7 @@ def control(parameter: Parameter, card: Card, fit: Fit | None) -> Any:
         return switch(parameter.label, bool(value), send)
     if parameter.kind == "choice":
         return field(select(parameter.label, value, offered(parameter, spec), send))
-    automatic = parameter.default is None and getattr(spec, name) is None
+    automatic = parameter.default is None and spec.get(name) is None
     shown = formats.number(value, 3) if isinstance(value, int | float) else None
     box = typed(parameter.label, shown, send, placeholder="auto", live=f"{name}-{card.id}")
     path = setting_values(fit) if fit and name in ("alpha", "components") else None  # it depends on the units
@@ -196,8 +209,8 @@ def offered(parameter: Parameter, spec: Spec) -> dict[Any, str]:
     return {
         choice: text
         for choice, text in parameter.choices.items()
-        if choice in (getattr(spec, parameter.name), parameter.default)
-        or not refusal(replace(spec, **{parameter.name: choice}))
+        if choice in (spec.get(parameter.name), parameter.default)
+        or not refusal(spec.updated(**{parameter.name: choice}))
     }
 
 
@@ -209,7 +222,7 @@ def options(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
     def send(name: str) -> Event:
         return event("set_option", card=card.id, name=name)
 
-    found = knot_options(lab, card) if SHAPES[spec.model].knotted else []
+    found = knot_options(lab, card) if SHAPES[spec.model].has_knots else []
     found += [control(parameter, card, fit) for parameter in own_parameters(spec) if parameter.advanced]
     found += [
         control(COMMON[name], card, fit)
@@ -217,9 +230,9 @@ def options(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
         if len(offered(COMMON[name], spec)) > 1
     ]
     found += [control(COMMON[name], card, fit) for name in ("log_x", "log_y")]
-    if SHAPES[spec.model].fitter:
+    if not SHAPES[spec.model].has_basis:
         return found
-    if SHAPES[spec.model].smooth_term and numeric:
+    if SHAPES[spec.model].further_smooths and numeric:
         found.append(chips("Also smooth", spec.smooth, numeric, send("smooth")))
     if others:
         found.append(chips("This model adjusts for", spec.covariates, others, send("covariates")))
@@ -231,7 +244,7 @@ def options(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
                 typed("Season length", spec.season and f"{spec.season:g}", send("season"), placeholder="none")
             )
         )
-    if spec.family == "gaussian":
+    if FAMILIES[spec.family].least_squares:
         found.append(field(typed("Lags of y", spec.lags, send("lags"))))
     return found
 
@@ -240,12 +253,14 @@ def body(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
     shape = SHAPES[card.spec.model]
     parts = [note(shape.about)]
     parts += [
-        control(parameter, card, fit) for parameter in own_parameters(card.spec) if not parameter.advanced
+        control(parameter, card, fit)
+        for parameter in own_parameters(card.spec)
+        if not (parameter.advanced or parameter.internal)
     ]
-    if card.spec.penalties:  # adopted from the overfitting picture; any change of setting drops them
-        again = event("set_option", card=card.id, name="criterion", value=card.spec.criterion)
+    if card.spec.get("penalties"):  # adopted from the overfitting picture; any change of setting drops them
+        again = event("set_option", card=card.id, name="criterion", value=card.spec.get("criterion"))
         parts.append(button("Choose the smoothness from the data again", again, "link"))
-    if shape.knotted:
+    if shape.has_knots:
         with contextlib.suppress(KnotlabError):  # the card already shows why
             parts += knot_controls(lab, card, several_sliders=len(parts) > 1)
     return [html.Div(parts, className="block"), fold("More options", options(lab, card, fit))]

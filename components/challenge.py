@@ -9,7 +9,7 @@ from knotlab import formats
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Analysis
 from knotlab.errors import KnotlabError
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
 from knotlab.models.fitting import fit_model
 from knotlab.models.rules import checked
 
@@ -59,7 +59,8 @@ def outcome(lab: Lab) -> str:
         if best.exact
         else f"is {formats.number(100 * excess, 2)}% above the optimum"
     )
-    return f"Your error {gap}. R² is {mine.r2:.4f} against {best.r2:.4f}, which has its knots at {places}."
+    r2 = f"R² is {mine.summary().r2:.4f} against {best.summary().r2:.4f}"
+    return f"Your error {gap}. {r2}, which has its knots at {places}."
 
 
 def challenge_view(lab: Lab) -> list[Any]:

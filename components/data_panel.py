@@ -13,8 +13,8 @@ from knotlab.data.reading import ReadOptions
 from knotlab.data.samples import sample, samples
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
-from knotlab.models.axis import is_dated, is_quantity
-from knotlab.models.families import FAMILIES, suggested_family
+from knotlab.models.observations.axis import is_dated, is_quantity
+from knotlab.models.observations.families import FAMILIES, suggested_family
 from knotlab.models.rules import COMMON
 from knotlab.models.spec import Spec
 from knotlab.settings import SETTINGS

@@ -22,7 +22,7 @@ from knotlab.export.recipe import Preparation
 from knotlab.export.scripts import DATA_FILE, python_script, r_script, script_data
 from knotlab.export.tables import check_sheet, fitted_table, write_csv, write_workbook
 from knotlab.limits import MB
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
 from knotlab.models.spec import Spec
 
 from .comparison import column_heading, columns

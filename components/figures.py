@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from knotlab.models.arrays import Array
-from knotlab.models.axis import Axis
-from knotlab.models.fit import Band
+from knotlab.models.fits import Band
+from knotlab.models.observations.axis import Axis
 
 from . import palette
 

@@ -13,7 +13,7 @@ from knotlab.analysis.rows import Filter, axis_of, column_named
 from knotlab.analysis.state import Analysis
 from knotlab.limits import LIMITS
 from knotlab.models.arrays import Array
-from knotlab.models.terms import labels
+from knotlab.models.observations.terms import labels
 
 from .actions import action
 from .scatter import cloud_of

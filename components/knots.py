@@ -11,11 +11,11 @@ from knotlab.analysis.knots import rounded, searched, with_knots
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
-from knotlab.models.basis_fit import BasisFit
-from knotlab.models.estimators import estimator_of
-from knotlab.models.knots import check_count, placed
+from knotlab.models.design.knots import check_count, placed
+from knotlab.models.fits import has_basis
 from knotlab.models.observations import Observations
-from knotlab.models.search import nearest_optimum
+from knotlab.models.rules import search_refusal
+from knotlab.models.search.profile import nearest_optimum
 from knotlab.models.shapes import SHAPES
 
 from .actions import action, gesture, with_fitted
@@ -27,7 +27,7 @@ MOST_SEARCHED = 8
 def knotted(lab: Lab, card: int, index: int | None = None) -> tuple[Card, list[float]]:
     found = lab.analysis.card(card)
     knots = list(found.spec.knots or ())
-    if not SHAPES[found.spec.model].knotted or not (index is None or 0 <= index < len(knots)):
+    if not SHAPES[found.spec.model].has_knots or not (index is None or 0 <= index < len(knots)):
         raise KnotlabError("That knot has been removed. Undo to bring it back.")
     return found, knots
 
@@ -66,8 +66,8 @@ def add_knot(lab: Lab, card: int, value: float | None = None) -> Card:
     check_count(len(knots) + 1)
     if value is not None:
         return chosen_by_eye(found, [*knots, position(lab, rows, value)])
-    fullest = max(np.split(rows.distinct, rows.distinct.searchsorted(rows.axis.inward(knots))), key=len)
-    middle = rounded((float(rows.axis.outward(np.median(fullest))),), rows.axis.span)
+    fullest = max(np.split(rows.distinct, rows.distinct.searchsorted(rows.axis.transform(knots))), key=len)
+    middle = rounded((float(rows.axis.inverse_transform(np.median(fullest))),), rows.axis.span)
     return with_knots(found, [*knots, *middle])
 
 
@@ -104,7 +104,7 @@ def hold_knot(lab: Lab, card: int, index: int) -> Analysis:
 def settle_knot(lab: Lab, card: int, index: int) -> Analysis:
     found, knots = knotted(lab, card, index)
     fit = lab.fit(found.spec)
-    assert isinstance(fit, BasisFit)
+    assert has_basis(fit)
     knots[index] = lab.slow(("optimum", index), found.spec, lambda: nearest_optimum(fit, index))
     return with_fitted(lab, chosen_by_eye(found, knots))
 
@@ -125,7 +125,7 @@ def find_knots(lab: Lab, card: int, value: int | Literal["auto"] | None = None) 
 
 def knot_controls(lab: Lab, card: Card, several_sliders: bool) -> list[Any]:
     rows, knots = lab.observations(card.spec), card.spec.knots or ()
-    axis, searchable = rows.axis, not estimator_of(card.spec).penalised and lab.view.challenge != "playing"
+    axis, searchable = rows.axis, not search_refusal(card.spec) and lab.view.challenge != "playing"
     step = 10.0 ** np.floor(np.log10(axis.span / 300))
     low, high = (np.floor(rows.x[0] / step) + 1) * step, (np.ceil(rows.x[-1] / step) - 1) * step
     controls: list[Any] = [html.Span("Knots", className="caption")] if knots and several_sliders else []
@@ -173,7 +173,7 @@ def knot_options(lab: Lab, card: Card) -> list[Any]:
         ),
         switch("Snap knots to data values", lab.view.snap, event("show", name="snap")),
     ]
-    if not estimator_of(spec).penalised and lab.view.challenge != "playing":
+    if not search_refusal(spec) and lab.view.challenge != "playing":
         counts = {None: "Choose…"} | {n: str(n) for n in range(1, MOST_SEARCHED + 1)}
         least = event("set_option", card=card.id, name="min_points")
         options += [

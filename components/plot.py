@@ -9,12 +9,12 @@ from knotlab.analysis.jobs import Pending
 from knotlab.analysis.lab import Lab, kind
 from knotlab.analysis.rows import Selection
 from knotlab.errors import KnotlabError
+from knotlab.models.diagnostics.partial import smoothed
 from knotlab.models.estimators import estimator_of
-from knotlab.models.fit import Fit
-from knotlab.models.partial import smoothed
-from knotlab.models.posterior import posterior_curves
-from knotlab.models.scores import binned_proportions
+from knotlab.models.fits import Fit
+from knotlab.models.inference.posterior import posterior_curves
 from knotlab.models.shapes import SHAPES
+from knotlab.models.validation.scores import binned_proportions
 
 from . import figures, palette
 from .challenge import optimum_curves
@@ -93,13 +93,20 @@ def extras(lab: Lab) -> list[Curve]:
 def selected_extras(lab: Lab) -> list[Curve]:
     card, cloud, found = lab.selected[0], cloud_of(lab), []
     fit = shown_fit(lab, card.spec)
-    if cloud.partial and fit.gaussian and held_fixed(fit) and not fit.observations.group:
+    if cloud.partial and fit.family.least_squares and held_fixed(fit) and not fit.observations.group:
         axis, y = fit.observations.axis, cloud.y(cloud.shown)
-        t, trend = smoothed(axis.inward(cloud.x[cloud.shown]), np.log(y) if fit.spec.log_y else y)
+        t, trend = smoothed(axis.transform(cloud.x[cloud.shown]), np.log(y) if fit.spec.log_y else y)
         found.append(
-            Curve("smooth", palette.POINT, "ghost", axis.outward(t), fit.response(trend), label="smooth")
+            Curve(
+                "smooth",
+                palette.POINT,
+                "ghost",
+                axis.inverse_transform(t),
+                fit.response(trend),
+                label="smooth",
+            )
         )
-    if fit.spec.estimator == "bayes":
+    if estimator_of(fit.spec).has_posterior:
         x = vertices(fit, beyond=False)[0]
         draws = posterior_curves(fit, fit.observations.along(x))
         found += [Curve(f"draw{j}", palette.colour(card.id), "fan", x, y.copy()) for j, y in enumerate(draws)]
@@ -118,7 +125,7 @@ def scene(lab: Lab, screen: Screen) -> dict[str, Any] | None:
                 "curves": list(map(vars, drawn.curves)),
                 "knots": list(map(vars, drawn.knots)),
             }
-    rows, knotted = lab.fits[0][1].observations, [card for card in cards if SHAPES[card.spec.model].knotted]
+    rows, knotted = lab.fits[0][1].observations, [card for card in cards if SHAPES[card.spec.model].has_knots]
     rail = selected if selected in knotted else next(iter(knotted), None)
     return {
         "models": drawings,
@@ -145,10 +152,12 @@ def toolbar(lab: Lab, screen: Screen) -> list[Any]:
                 else " The curves ignore the other terms; the dashed one adjusts for them."
             )
         if estimator_of(fit.spec).intervals:
-            bands = {key: text for key, text in BANDS.items() if fit.gaussian or key != "prediction"}
-            bands |= {"confidence": "Credible"} if fit.spec.estimator == "bayes" else {}
+            bands = {
+                key: text for key, text in BANDS.items() if fit.family.least_squares or key != "prediction"
+            }
+            bands |= {"confidence": "Credible"} if estimator_of(fit.spec).has_posterior else {}
             found.append(field(select("95% band", view.band, bands, event("show", name="band"))))
-        if SHAPES[fit.spec.model].basis:
+        if SHAPES[fit.spec.model].has_basis:
             found.append(switch("Show the basis", view.basis, event("show_basis")))
     return [note(caption), *found]
 

@@ -1,6 +1,6 @@
 """The points of the main plot, and its axes. Curves are drawn on a layer above, from `scene`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,12 @@ from knotlab.analysis.setup import with_family
 from knotlab.errors import KnotlabError
 from knotlab.lazy import cached_property
 from knotlab.models.arrays import Array
-from knotlab.models.axis import as_numbers, is_quantity
-from knotlab.models.families import success
-from knotlab.models.fit import Fit
-from knotlab.models.partial import adjusted_y
+from knotlab.models.diagnostics.partial import adjusted_y
+from knotlab.models.fits import Fit
+from knotlab.models.observations.axis import as_numbers, is_quantity
+from knotlab.models.observations.events import event_of
+from knotlab.models.observations.terms import Factor, labels
 from knotlab.models.spec import Spec
-from knotlab.models.terms import Factor, labels
 
 from . import figures, palette
 from .figures import Trace
@@ -40,7 +40,7 @@ def thinned(*columns: Array, most: int = MOST_POINTS) -> Array:
 
 
 def unadjusted(spec: Spec) -> Spec:
-    return with_family(replace(spec, covariates=(), smooth=(), season=None, lags=0, k=None), spec.family)
+    return with_family(spec.updated(covariates=(), smooth=(), season=None, lags=0, k=None), spec.family)
 
 
 def held_fixed(fit: Fit) -> list[str]:
@@ -67,14 +67,19 @@ class Cloud:
     @cached_property
     def observed(self) -> Array:
         column = self.selection.frame[self.y_name]
-        if is_quantity(column):
-            return as_numbers(column)
-        return (labels(column) == success(column.iloc[self.selection.used])).to_numpy(float)
+        return as_numbers(column) if self.event is None else (labels(column) == self.event).to_numpy(float)
+
+    @cached_property
+    def event(self) -> str | None:
+        column = self.selection.frame[self.y_name]
+        if self.fit:
+            return self.fit.observations.event
+        return None if is_quantity(column) else event_of(column.iloc[self.selection.used])
 
     @property
     def partial(self) -> bool:
         return bool(
-            self.fit and self.fit.spec.family != "binomial" and (held_fixed(self.fit) or self.fit.spec.offset)
+            self.fit and not self.fit.family.has_event and (held_fixed(self.fit) or self.fit.spec.offset)
         )
 
     def y(self, positions: Array) -> Array:
@@ -93,10 +98,10 @@ class Cloud:
 
     @property
     def y_title(self) -> str:
-        column, fit = self.selection.frame[self.y_name], self.fit
-        if not is_quantity(column):
-            return f"P({self.y_name} = {success(column.iloc[self.selection.used])})"
-        if fit and fit.spec.offset and fit.spec.family == "poisson":
+        fit = self.fit
+        if self.event is not None:
+            return f"P({self.y_name} = {self.event})"
+        if fit and fit.spec.offset and fit.family.link == "log":
             return f"{self.y_name} per exp({fit.spec.offset})"
         return f"{self.y_name}, adjusted" if self.partial else self.y_name
 

@@ -10,8 +10,8 @@ from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Card
 from knotlab.models.arrays import Array
-from knotlab.models.basis_fit import BasisFit
-from knotlab.models.fit import Fit
+from knotlab.models.errors import ERRORS
+from knotlab.models.fits import Fit, has_basis
 from knotlab.models.observations import Observations
 
 from . import palette
@@ -63,14 +63,14 @@ def _grid(rows: Observations, window: tuple[float, float] | None) -> Array:
     """Evenly over what is in view, denser where the rows are, and `BEYOND` more on each side of the data."""
     axis, room = rows.axis, MARGIN * (rows.high - rows.low)
     start, stop = rows.low - room, rows.high + room
-    if window is not None and np.isfinite(seen := axis.inward(window)).all() and seen[0] < seen[1]:
+    if window is not None and np.isfinite(seen := axis.transform(window)).all() and seen[0] < seen[1]:
         start, stop = seen
     low, high = np.clip([start, stop], rows.low, rows.high)
     even = np.linspace(low, high, VERTICES)
     before = np.linspace(min(start, rows.low), rows.low, BEYOND, endpoint=False)
     after = np.linspace(max(stop, rows.high), rows.high, BEYOND, endpoint=False)
     dense = rows.x[np.linspace(0, rows.n - 1, VERTICES // 6).astype(int)]
-    return np.concatenate([axis.outward(np.concatenate([before, even, after])), dense])
+    return np.concatenate([axis.inverse_transform(np.concatenate([before, even, after])), dense])
 
 
 def vertices(
@@ -78,7 +78,7 @@ def vertices(
 ) -> tuple[Array, tuple[int, int]]:
     """The x at which to draw a fit, also each side of a knot, and the first and last inside the data."""
     rows = fit.observations
-    grid = _grid(rows, window) if window else rows.remembered("grid", lambda: _grid(rows, None))
+    grid = _grid(rows, window) if window else rows.cached("grid", lambda: _grid(rows, None))
     gap = 1e-5 * rows.axis.span
     corners = [
         at for k in fit.spec.knots or () for at in (k - gap, k, math.nextafter(k + gap / 1000, math.inf))
@@ -89,10 +89,7 @@ def vertices(
 
 def mean_along(fit: Fit, x: Array, level: int = 0) -> Array:
     """The curve alone, without the work of its band."""
-    points = fit.observations.along(x, level)
-    if isinstance(fit, BasisFit):
-        return fit.response(fit.design.matrix(points) @ fit.solution.coef)
-    return fit.response(fit.linear(points)[0])
+    return fit.response(fit.linear_mean(fit.observations.along(x, level)))
 
 
 def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = None) -> list[Curve]:
@@ -106,7 +103,7 @@ def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = Non
         colour = palette.group_colour(level) if rows.group and selected else palette.colour(card)
         curve = Curve(f"{card}.{level}", colour, kind, x, x, inside)
         if selected and band != "none":
-            estimate = fit.band(rows.along(x, level), band == "prediction" and fit.gaussian)
+            estimate = fit.band(rows.along(x, level), band == "prediction" and fit.family.least_squares)
             curve.y, curve.lower, curve.upper = estimate.fit, estimate.lower, estimate.upper
         else:
             curve.y = mean_along(fit, x, level)
@@ -116,11 +113,11 @@ def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = Non
 
 def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
     """Each term times its coefficient, from the curve's height at the left end, so that the rises add up."""
-    if not isinstance(fit, BasisFit) or fit.design.basis.size > MOST_BASIS:
+    if not has_basis(fit) or fit.design.basis.size > MOST_BASIS:
         return []
     rows, basis, x = fit.observations, fit.design.basis, vertices(fit, window, beyond=False)[0]
     reported, coef = basis.reported(rows.axis), fit.solution.coef[: basis.size]
-    values = basis(rows.axis.inward(x))
+    values = basis(rows.axis.transform(x))
     rises = np.linalg.solve(reported.T, (values - values[0]).T) * (reported @ coef)[:, None]
     start = fit.linear(rows.along(x[:1]))[0]
     names = ["start", *basis.names(rows.axis)]
@@ -132,7 +129,7 @@ def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
 
 def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing:
     fit, view, selected = shown_fit(lab, card.spec), lab.view, card == lab.analysis.selected
-    every_row = fit.spec.errors in ("robust", "newey_west") and fit.n > LIVE_ROWS
+    every_row = ERRORS[fit.spec.errors].meat is not None and fit.n > LIVE_ROWS
     curves = fit_curves(fit, card.id, "none" if live and every_row else view.band, selected, screen.window)
     knots = []
     for j, knot in enumerate(fit.spec.knots or ()):

@@ -11,9 +11,10 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Card
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
-from knotlab.models.basis_fit import BasisFit
-from knotlab.models.search import landscape
-from knotlab.models.smoothness import criterion_curve
+from knotlab.models.diagnostics.smoothness import criterion_curve
+from knotlab.models.fits import BasisFit, has_basis
+from knotlab.models.search.profile import landscape
+from knotlab.models.shapes import SHAPES
 
 from . import palette
 from .panels import Panel, Screen
@@ -66,7 +67,7 @@ def view(lab: Lab, screen: Screen) -> dict[str, Any] | None:
     fit, knots = lab.fit(card.spec), card.spec.knots
     if lab.view.challenge == "playing":
         return {"caption": "The error landscape is hidden during the challenge."}
-    if not isinstance(fit, BasisFit):
+    if not has_basis(fit) or (knots and not SHAPES[card.spec.model].searchable):
         return None
     index = max(0, min(index, len(knots or ()) - 1))
     strip = knot_strip(lab, card, fit, index) if knots else smoothness_strip(lab, card, fit)

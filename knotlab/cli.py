@@ -4,20 +4,13 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from typing import Any, NoReturn
 
 from .errors import KnotlabError
 
-LISTS = {
-    "knots": "interior knots, in the units of x",
-    "covariates": "columns to adjust for",
-    "smooth": "further columns to smooth in a GAM",
-}
-SWITCHES = ("orthogonal", "jump", "log_x", "log_y", "separate", "standardize")
-TEXTS = ("group", "offset", "weights")
-INTERNAL = ("model", "knots_from", "fixed", "penalties")
+INTERNAL = ("model", "fixed", "baseline")
 
 
 class Parser(argparse.ArgumentParser):
@@ -56,9 +49,19 @@ def reading(arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: arguments.pop(name) for name in names} | {"types": pairs(arguments.pop("types"), "--type")}
 
 
+def list_options() -> dict[str, Callable[[str], Any]]:
+    """The options that take several values, each with the way to read one."""
+    from knotlab.models.rules import all_parameters
+    from knotlab.models.spec.roles import ROLES
+
+    numbers = [each.name for each in all_parameters().values() if each.several and not each.internal]
+    return dict.fromkeys(["knots", *numbers], value) | {name: str for name in ROLES if ROLES[name].several}
+
+
 def fit_parser() -> Parser:
+    from knotlab.models.rules import all_parameters
     from knotlab.models.shapes import SHAPES
-    from knotlab.models.spec import Spec
+    from knotlab.models.spec.spec import DEFAULTS
 
     parser = Parser(
         "knotlab fit",
@@ -72,14 +75,18 @@ def fit_parser() -> Parser:
     parser.add_argument("--model", default="linear", help=", ".join(SHAPES))
     parser.add_argument("--json", action="store_true", help="print JSON, at full precision")
     group = parser.add_argument_group("the model")
-    for name in (field.name for field in fields(Spec) if field.name not in INTERNAL):
-        flag = "--" + name.replace("_", "-")
-        if name in SWITCHES:
+    parameters, lists = all_parameters(), list_options()
+    for name in dict.fromkeys([*DEFAULTS, *parameters]):
+        flag, parameter = "--" + name.replace("_", "-"), parameters.get(name)
+        if name in INTERNAL or (parameter and parameter.internal):
+            continue
+        if name in lists:
+            group.add_argument(flag, nargs="*")
+        elif parameter and parameter.kind == "switch":
             group.add_argument(flag, action=argparse.BooleanOptionalAction)
-        elif name in LISTS or name == "k":
-            group.add_argument(flag, nargs="*", help=LISTS.get(name))
         else:
-            group.add_argument(flag, type=str if name in TEXTS else value)
+            group.add_argument(flag, type=value if parameter else str)
+    group.add_argument("--baseline", action="append", metavar="COLUMN=LEVEL")
     group = parser.add_argument_group("rows, checks and predictions")
     group.add_argument(
         "--where", action="append", metavar="COLUMN=VALUE|LOW..HIGH", help="keep only these rows"
@@ -108,7 +115,7 @@ def run_fit(words: Sequence[str]) -> None:
         extras["predict"] = api.read(
             extras["predict"], decimal=options["decimal"], dates=options["dates"]
         ).frame
-    for name in (*LISTS, "k"):  # "a,b" is two, unless it names a column
+    for name, read in list_options().items():  # "a,b" is two, unless it names a column
         if (given := arguments[name]) is not None:
             parts = [
                 part
@@ -116,7 +123,8 @@ def run_fit(words: Sequence[str]) -> None:
                 for part in ([text] if text in table.frame else text.split(","))
                 if part
             ]
-            arguments[name] = parts if name in ("covariates", "smooth") else list(map(value, parts))
+            arguments[name] = list(map(read, parts))
+    arguments["baseline"] = pairs(arguments["baseline"], "--baseline") or None
     arguments["where"] = {
         name: tuple(end or None for end in rule.split("..")) if ".." in rule else rule.split("|")
         for name, rule in pairs(arguments["where"], "--where").items()

@@ -7,18 +7,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from knotlab.models import breaks, complexity, nested, partial, prediction, search, selection, slopes
-from knotlab.models.basis_fit import BasisFit
-from knotlab.models.findings import findings
-from knotlab.models.fit import Fit as Model
+from knotlab.models import breaks
+from knotlab.models.breaks.counts import knot_counts
+from knotlab.models.diagnostics import partial
+from knotlab.models.diagnostics.findings import findings
+from knotlab.models.diagnostics.paths import coefficient_path
+from knotlab.models.diagnostics.smoothness import smooths
+from knotlab.models.fits import BasisFit, has_basis
+from knotlab.models.fits import Fit as Model
 from knotlab.models.fitting import with_knots
-from knotlab.models.parameters import Parameter
-from knotlab.models.paths import coefficient_path
-from knotlab.models.posterior import breakpoint_posterior
+from knotlab.models.inference import nested, prediction, slopes
+from knotlab.models.inference.posterior import breakpoint_posterior
 from knotlab.models.rules import checked
-from knotlab.models.scores import held_out_scores
-from knotlab.models.smoothness import smooths
-from knotlab.models.validation import cross_validate
+from knotlab.models.search.profile import landscape
+from knotlab.models.spec.parameters import Parameter
+from knotlab.models.validation import complexity, selection
+from knotlab.models.validation.cross_validation import cross_validate
+from knotlab.models.validation.scores import held_out_scores
 
 from . import formats
 from .analysis.requests import Request, as_frame, as_tuple
@@ -32,7 +37,6 @@ if TYPE_CHECKING:
 
 NOTATIONS = {"text": Notation, "exact": Exact, "latex": Latex, "spreadsheet": Spreadsheet}
 NOTATION = Parameter("notation", "Notation", "choice", choices=dict.fromkeys(NOTATIONS, ""))
-FOLDS = Parameter("folds", "Folds", "whole", 2, 1000)
 
 
 class Fit:
@@ -134,19 +138,19 @@ class Fit:
 
     def _knotted(self, index: int) -> BasisFit:
         count = len(self._model.spec.knots or ())
-        if not isinstance(self._model, BasisFit) or index not in range(count):
+        if not has_basis(self._model) or index not in range(count):
             raise KnotlabError(f"There is no knot {index}: this fit has {count}, counted from 0.")
         return self._model
 
     def landscape(self, index: int = 0) -> pd.DataFrame:
         """The error for each position of one knot, with the others held."""
-        found = search.landscape(self._knotted(index), index)
+        found = landscape(self._knotted(index), index)
         return pd.DataFrame({"x": self._axis.values(found.x), "error": found.error, "allowed": found.allowed})
 
     def knot_counts(self) -> pd.DataFrame:
         """What `find_knots="auto"` weighs: each count's best knots and criteria, and its choice."""
-        asked = checked(replace(self._model.spec, knots=(), fixed=(), find_knots="auto"))
-        tried = search.knot_counts(self._model.observations, asked)
+        asked = checked(self._model.spec.search_spec("auto", keep=()))
+        tried = knot_counts(self._model.observations, asked)
         table = pd.DataFrame(map(vars, tried.counts))
         table["knots"] = [list(self._axis.values(knots)) for knots in table["knots"]]
         return table.assign(chosen=table.index == tried.chosen)
@@ -192,9 +196,7 @@ class Fit:
 
     def cross_validate(self, folds: int = 10) -> dict[str, Any]:
         """The mean squared error and its standard error, choosing knots and penalties again in each fold."""
-        found = cross_validate(
-            self._model.observations, self._request.spec, FOLDS.checked(folds), self._request.seed
-        )
+        found = cross_validate(self._model.observations, self._request.spec, folds, self._request.seed)
         if found.reason:
             raise KnotlabError(found.reason)
         return {"mse": found.error, "se": found.se, "folds": found.fold_errors.tolist()}

@@ -1,35 +1,48 @@
 """Which specs have a sound meaning. Every other is refused here, with its reason."""
 
-from dataclasses import fields, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
 
+from .errors import ERRORS
 from .estimators import ESTIMATORS, estimator_of
-from .families import FAMILIES
-from .observations import HARMONICS
-from .parameters import Parameter
+from .observations.families import FAMILIES
+from .observations.observations import HARMONICS
 from .shapes import SHAPES
 from .spec import Spec
+from .spec.parameters import Parameter
+from .spec.roles import ROLES
 
-ERRORS = {None: "Independent", "robust": "Robust (HC3)", "newey_west": "Newey–West", "ar1": "AR(1)"}
-DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Spec)}
 
-MODEL = Parameter("model", "Shape", "choice", choices={name: shape.label for name, shape in SHAPES.items()})
-ESTIMATOR = Parameter(
-    "estimator",
-    "Estimator",
-    "choice",
-    choices={name: estimator.label for name, estimator in ESTIMATORS.items() if estimator.offered},
-    default="least_squares",
-)
+class Labels(Mapping[str, str]):
+    """The labels of what a registry offers, by name, as it stands when it is read."""
+
+    def __init__(self, registry: Mapping[str, Any]) -> None:
+        self._registry = registry
+
+    def __getitem__(self, name: str) -> str:
+        if not getattr(entry := self._registry[name], "offered", True):
+            raise KeyError(name)
+        return entry.label
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._registry if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+MODEL = Parameter("model", "Shape", "choice", choices=Labels(SHAPES))
+ESTIMATOR = Parameter("estimator", "Estimator", "choice", choices=Labels(ESTIMATORS), default="least_squares")
 COMMON = {
     parameter.name: parameter
     for parameter in (
-        Parameter("family", "Outcome", "choice", choices={k: v.label for k, v in FAMILIES.items()}),
+        Parameter("family", "Outcome", "choice", choices=Labels(FAMILIES)),
         ESTIMATOR,
-        Parameter("errors", "Errors", "choice", choices=ERRORS),
+        Parameter("errors", "Errors", "choice", choices=Labels(ERRORS), default="auto"),
         Parameter("log_x", "Log x", "switch"),
         Parameter("log_y", "Log y", "switch"),
         Parameter("separate", "A curve for each group", "switch"),
@@ -37,149 +50,133 @@ COMMON = {
         Parameter("lags", "Lags of y", "whole", 0, 24),
     )
 }
+KNOT_ORIGINS = dict.fromkeys(["given", "dragged", "searched"], "")
 KNOTTED = (
     Parameter("n_knots", "Knots", "whole", 0, LIMITS.knots),
     Parameter("df", "Degrees of freedom", "whole", 1, LIMITS.knots + 5),
     Parameter("placement", "Placement", "choice", choices={"quantile": "At quantiles", "even": "Evenly"}),
     Parameter("min_points", "Fewest x values in a segment", "whole", 1),
-    Parameter("knots_from", "Knots", "choice", choices=dict.fromkeys(["given", "dragged", "searched"], "")),
+    Parameter("knots_from", "Knots", "choice", choices=KNOT_ORIGINS, internal=True),
 )
-FIND_KNOTS = Parameter("find_knots", "Knots to find", "whole", 0, 20)
-PENALTY = Parameter("penalties", "Penalties", "number", 1e-300)
+FIND_KNOTS = Parameter("find_knots", "Knots to find", "whole", 0, LIMITS.knots)
 SEASONAL = (Parameter("harmonics", "Harmonics", "whole", 1, 26, default=HARMONICS),)
-BY_ERRORS: dict[str | None, tuple[Parameter, ...]] = {
-    "newey_west": (Parameter("lag", "Newey–West lag", "whole", 0, 1000, advanced=True),),
-    "ar1": (
-        Parameter(
-            "criterion",
-            "Criterion",
-            "choice",
-            choices={"ml": "ML", "reml": "REML"},
-            default="ml",
-            advanced=True,
-        ),
-    ),
-}
-COLUMNS = ("covariates", "group", "offset", "weights")
+
+
+def _by_name(parameters: Iterable[Parameter]) -> dict[str, Parameter]:
+    return {parameter.name: parameter for parameter in parameters}
+
+
+def all_parameters() -> dict[str, Parameter]:
+    """Every option that has a declaration. Where several share a name, this has one of them."""
+    owners: list[Any] = [*ERRORS.values(), *ESTIMATORS.values(), *SHAPES.values()]
+    owned = (parameter for owner in owners for parameter in owner.parameters)
+    return _by_name([*COMMON.values(), *KNOTTED, FIND_KNOTS, *SEASONAL, *owned])
 
 
 def own_parameters(spec: Spec) -> list[Parameter]:
-    """The settings that come with this spec's shape, estimator, errors and season."""
-    found = (
-        *BY_ERRORS.get(spec.errors, ()),
-        *(SEASONAL if spec.season else ()),
-        *estimator_of(spec).parameters,
-        *SHAPES[spec.model].parameters,
-    )
-    return list({parameter.name: parameter for parameter in found}.values())
+    """The settings that come with this spec's errors, season, estimator and shape."""
+    found = [*ERRORS[spec.errors].parameters, *(SEASONAL if spec.season else ())]
+    return list(_by_name([*found, *estimator_of(spec).parameters, *SHAPES[spec.model].parameters]).values())
 
 
 def stray_settings(spec: Spec) -> list[str]:
-    """The fields that are set but mean nothing to this spec."""
+    """The options that are set but mean nothing to this spec."""
     shape = SHAPES[spec.model]
-    known = {"model", *COLUMNS, *COMMON, *(parameter.name for parameter in own_parameters(spec))}
-    if shape.knotted:
-        known |= {"knots", "fixed", "find_knots", *(parameter.name for parameter in KNOTTED)}
-    if shape.smooth_term:
-        known.add("smooth")
-    if shape.estimator == "smoothing":
-        known.add("penalties")
-    return [
-        name for name, default in DEFAULTS.items() if name not in known and getattr(spec, name) != default
-    ]
+    known = {"model", "baseline", *ROLES, *COMMON, *_by_name(own_parameters(spec))}
+    if shape.has_knots:
+        known |= {"knots", "fixed", "find_knots", *_by_name(KNOTTED)}
+    if not shape.further_smooths:
+        known.remove("smooth")
+    if FAMILIES[spec.family].has_event:
+        known.add("event")
+    return [name for name in spec.options if name not in known]
+
+
+def search_refusal(spec: Spec) -> str | None:
+    """Why this model's knots cannot be searched for or tested, if they cannot."""
+    shape, estimator = SHAPES[spec.model], estimator_of(spec)
+    if not shape.has_knots:
+        return f"A {spec.model} model has no knots. Fit a piecewise, step or spline model."
+    if not shape.searchable:
+        return f"The knots of a {shape.label} curve cannot be searched for. Use a piecewise or spline model."
+    if not estimator.searches:
+        without = "without a penalty" if estimator.penalised else "by least squares"
+        return f"Knots are searched for and tested {without}. Change the estimator to least squares."
+    return None
+
+
+def _conflicts(spec: Spec) -> Iterator[str | None]:
+    shape, estimator, errors = SHAPES[spec.model], estimator_of(spec), ERRORS[spec.errors]
+    glm, own_estimator = not FAMILIES[spec.family].least_squares, spec.estimator in (None, shape.estimator)
+    other_terms = spec.covariates or spec.group or spec.offset or spec.season or spec.lags
+    if not shape.has_basis and (glm or other_terms or not own_estimator or not errors.textbook):
+        yield f"{shape.label} smooths a measurement on x alone. Use a GAM for other terms or outcomes."
+    if spec.estimator and not ESTIMATORS[shape.estimator].offered:
+        yield f"{shape.label} has a penalty of its own. Leave the estimator out, or use a spline with knots."
+    if glm and not estimator.fits_glms:
+        yield f"The {estimator.label} estimator does not fit a {spec.family} outcome. Choose another."
+    if not (errors.textbook or estimator.any_errors):
+        yield f"The {estimator.label} estimator has no {errors.label} errors. Use independent errors."
+    yield errors.refusal(spec)
+    yield shape.refusal(spec)
+    yield estimator.refusal(spec)
+    if glm and spec.log_y:
+        yield f"A {spec.family} outcome has its own link. Turn log y off."
+    if glm and spec.lags:
+        yield "Lags of y need a Gaussian outcome. Set lags to 0."
+    if glm and spec.se:
+        yield f"A {spec.family} outcome has its own standard errors. Leave out se."
+    if spec.se and spec.weights:
+        yield "se sets the weights. Give only one of se and weights."
+    if spec.separate and spec.group is None:
+        yield "A curve for each group needs a group column. Choose one."
+    if shape.has_knots and sum(way is not None for way in (spec.knots, spec.n_knots, spec.df)) > 1:
+        yield "Give only one of knots, n_knots and df."
+    if spec.find_knots is not None:
+        if spec.n_knots is not None or spec.df is not None:
+            yield "find_knots sets the number of knots to search for. Leave out n_knots and df."
+        yield search_refusal(spec)
 
 
 def refusal(spec: Spec) -> str | None:
     """Why a combination of legal settings has no sound meaning, if it has none."""
-    shape, estimator = SHAPES[spec.model], estimator_of(spec)
-    gaussian, plain = spec.family == "gaussian", spec.estimator in (None, "least_squares")
-    alone = not (spec.covariates or spec.group or spec.offset or spec.season or spec.lags or spec.errors)
-    ways = [spec.knots, spec.n_knots, spec.df] if shape.knotted else []
-    rules = (
-        (
-            shape.fitter and not (gaussian and plain and alone),
-            f"{shape.label} smooths a measurement on x alone. Use a GAM for other terms, outcomes or errors.",
-        ),
-        (
-            shape.estimator != "least_squares" and spec.estimator,
-            f"{shape.label} has a penalty of its own. Leave the estimator out, or use a spline with knots.",
-        ),
-        (
-            spec.family not in estimator.families,
-            f"The {estimator.label} estimator does not fit a {spec.family} outcome. Choose another.",
-        ),
-        (
-            spec.errors and spec.errors not in estimator.errors,
-            f"The {estimator.label} estimator has no {ERRORS[spec.errors]} errors. Use independent errors.",
-        ),
-        (
-            spec.errors == "ar1" and not gaussian,
-            "AR(1) errors need a Gaussian outcome. Use Newey–West errors.",
-        ),
-        (
-            spec.errors == "ar1" and spec.criterion == "gcv",
-            "GCV takes correlated errors for wiggles. Use REML with AR(1) errors.",
-        ),
-        (
-            isinstance(spec.k, tuple) and len(spec.k) not in (1, 1 + len(spec.smooth)),
-            f"Give one k, or one for x and each further smooth: {1 + len(spec.smooth)} in all.",
-        ),
-        (
-            len(spec.penalties) not in (0, 1 + len(spec.smooth)),
-            f"Give a penalty for x and each further smooth, {1 + len(spec.smooth)} in all, or none.",
-        ),
-        (
-            spec.estimator == "pcr" and not spec.covariates,
-            "Principal components are taken from the covariates. Add some.",
-        ),
-        (spec.log_y and not gaussian, f"A {spec.family} outcome has its own link. Turn log y off."),
-        (spec.separate and spec.group is None, "A curve for each group needs a group column. Choose one."),
-        (
-            spec.estimator == "pcr" and not spec.covariates,
-            "Principal components are made from the covariates. Add some, or choose another estimator.",
-        ),
-        (spec.lags and not gaussian, "Lags of y need a Gaussian outcome. Set lags to 0."),
-        (sum(way is not None for way in ways) > 1, "Give only one of knots, n_knots and df."),
-        (
-            spec.find_knots is not None and (spec.n_knots is not None or spec.df is not None),
-            "find_knots sets the number of knots to search for. Leave out n_knots and df.",
-        ),
-        (
-            spec.find_knots is not None and estimator.penalised,
-            "Knots are searched for without a penalty. Find them by least squares, then switch estimator.",
-        ),
-    )
-    return next((reason for broken, reason in rules if broken), None)
+    return next(filter(None, _conflicts(spec)), None)
 
 
 def checked(spec: Spec) -> Spec:
     """`spec` with each value in its plain type, or an error that says what is wrong with it."""
     MODEL.checked(spec.model)
-    spec = _with_checked(spec, list(COMMON.values()))
-    if spec.estimator == "least_squares":
+    spec = _with_checked(_without_idle_switches(spec), COMMON.values())
+    if spec.estimator == ESTIMATOR.default:
         spec = replace(spec, estimator=None)
-    shape = SHAPES[spec.model]
     if stray := stray_settings(spec):
         if stray[0] in ("knots", "find_knots", "n_knots"):
             raise KnotlabError(
                 f"A {spec.model} model has no knots to place. Leave out {stray[0]}, or use piecewise."
             )
         raise KnotlabError(f"{stray[0]} does not apply to this {spec.model} model. Leave it out.")
-    searched = [FIND_KNOTS] if spec.find_knots != "auto" else []
-    spec = _with_checked(spec, [*own_parameters(spec), *(KNOTTED if shape.knotted else ()), *searched])
-    penalties = spec.penalties if isinstance(spec.penalties, tuple) else (spec.penalties,)
-    spec = replace(spec, penalties=tuple(map(PENALTY.checked, penalties)))
+    parameters = own_parameters(spec)
+    if SHAPES[spec.model].has_knots:
+        parameters += KNOTTED
+    if spec.find_knots != "auto":
+        parameters.append(FIND_KNOTS)
+    spec = _with_checked(spec, parameters)
     if reason := refusal(spec):
         raise KnotlabError(reason)
     return spec
 
 
-def _with_checked(spec: Spec, parameters: list[Parameter]) -> Spec:
-    values: dict[str, Any] = {}
-    for parameter in parameters:
-        value = getattr(spec, parameter.name)
-        if parameter.name == "k" and isinstance(value, tuple):
-            values["k"] = tuple(map(parameter.checked, value))
-        else:
-            values[parameter.name] = DEFAULTS[parameter.name] if value is None else parameter.checked(value)
-    return replace(spec, **values)
+def _without_idle_switches(spec: Spec) -> Spec:
+    """A switch in its default position, like an empty list, asks for nothing, whatever the model."""
+    defaults = {name: parameter.default for name, parameter in all_parameters().items()}
+    kept = tuple(
+        (name, value)
+        for name, value in spec.settings
+        if not (isinstance(defaults.get(name), bool | tuple) and value == defaults[name])
+    )
+    return replace(spec, settings=kept)
+
+
+def _with_checked(spec: Spec, parameters: Iterable[Parameter]) -> Spec:
+    values = ((parameter, spec.get(parameter.name)) for parameter in parameters)
+    return spec.updated(**{p.name: None if value is None else p.checked(value) for p, value in values})

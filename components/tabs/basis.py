@@ -9,7 +9,7 @@ from scipy.linalg import solve_triangular
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Analysis
 from knotlab.errors import KnotlabError
-from knotlab.models.basis_fit import BasisFit
+from knotlab.models.fits import BasisFit, has_basis
 
 from ..actions import action
 from ..widgets import event, grid, note, section, switch
@@ -43,7 +43,7 @@ def design_rows(fit: BasisFit) -> pd.DataFrame:
 
 def view(lab: Lab) -> list[Any]:
     card, fit = lab.selected
-    if not isinstance(fit, BasisFit):
+    if not has_basis(fit):
         raise KnotlabError(f"{lab.title(card)} fits a small curve around each x, so it has no basis.")
     text = "The curve is a weighted sum of these columns; the weights are the coefficients."
     if fit.design.basis.ingredients(fit.observations.t[:1], fit.observations.axis):

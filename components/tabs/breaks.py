@@ -1,20 +1,20 @@
 """The Break tab: whether there is a break, where, and how many."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from dash import html
 
 from knotlab import formats
-from knotlab.analysis.lab import Lab, searching
+from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Card
 from knotlab.errors import KnotlabError
 from knotlab.models.breaks import Breakpoint, break_test, breakpoints
+from knotlab.models.breaks.counts import knot_counts
 from knotlab.models.estimators import estimator_of
-from knotlab.models.fit import Fit
-from knotlab.models.posterior import breakpoint_posterior
-from knotlab.models.search import knot_counts
+from knotlab.models.fits import Fit
+from knotlab.models.inference.posterior import breakpoint_posterior
+from knotlab.models.rules import search_refusal
 from knotlab.models.shapes import SHAPES
 
 from .. import figures, palette
@@ -68,12 +68,13 @@ def places(lab: Lab, card: Card, fit: Fit) -> list[Any]:
 
 
 def counts(lab: Lab, card: Card, fit: Fit) -> list[Any]:
-    asked = replace(
-        searching(card.spec), knots=card.locked, fixed=(), find_knots="auto", knots_from="searched"
-    )
+    asked = card.spec.search_spec("auto", keep=card.locked)
     tried = lab.slow("counts", asked, lambda: knot_counts(fit.observations, asked))
     rows = [(str(each.count), each.error, each.bic, each.p_value) for each in tried.counts]
-    table = pd.DataFrame(rows, columns=["knots", "rss" if fit.gaussian else "deviance", "bic", "p_value"])
+    table = pd.DataFrame(
+        rows,
+        columns=["knots", fit.family.misfit, "bic", "p_value"],
+    )
     return [
         grid("Each count of knots", table, marks=[j == tried.chosen for j in range(len(rows))]),
         note("A knot is added only if BIC favours it and its test (p, against one knot fewer) agrees."),
@@ -100,14 +101,14 @@ def posterior(lab: Lab, card: Card, fit: Fit) -> list[Any]:
 
 def view(lab: Lab) -> list[Any]:
     card, spec = lab.selected[0], lab.selected[0].spec
-    if not SHAPES[spec.model].knotted:
+    if not SHAPES[spec.model].has_knots:
         raise KnotlabError("Select a model with knots, such as Piecewise, to ask whether there is a break.")
     if lab.view.challenge == "playing":
         raise KnotlabError("This tab would give the challenge away. Reveal the optimum first.")
-    if spec.estimator == "bayes" and spec.knots:
+    if estimator_of(spec).has_posterior and spec.knots:
         return [block(lab, "Where is the knot?", posterior)]
-    if estimator_of(spec).penalised:
-        raise KnotlabError("Breaks are tested without a penalty. Change the estimator to least squares.")
+    if reason := search_refusal(spec):
+        raise KnotlabError(reason)
     blocks = [block(lab, "Is there a break?", verdict, wide=True)]
     if spec.estimated:
         blocks.append(block(lab, "Where is it?", places))

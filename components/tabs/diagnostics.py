@@ -10,9 +10,9 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.setup import tidied
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
-from knotlab.models.diagnostics import autocorrelation, quantile_quantile, scale_location
-from knotlab.models.findings import Finding, findings
-from knotlab.models.fit import Fit
+from knotlab.models.diagnostics.findings import Finding, findings
+from knotlab.models.diagnostics.residuals import autocorrelation, quantile_quantile, scale_location
+from knotlab.models.fits import Fit
 
 from .. import figures, palette
 from ..actions import action, with_fitted
@@ -37,7 +37,7 @@ def remedy(lab: Lab, index: int) -> Analysis:
         return exclude(lab, lab.selection.used[list(cure.exclude)].tolist())
     if len(cure.changes) == 1 and (name := next(iter(cure.changes))) in ("errors", "log_y"):
         return set_for_all(lab, name, cure.changes[name])  # so that the models stay comparable
-    return with_fitted(lab, replace(card, spec=tidied(replace(card.spec, **cure.changes))))
+    return with_fitted(lab, replace(card, spec=tidied(card.spec.updated(**cure.changes))))
 
 
 def finding_list(lab: Lab, card: Card, fit: Fit) -> list[Any]:
@@ -58,14 +58,17 @@ def guide(x: Any, y: Any) -> figures.Trace:
 
 def plots(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     def statistics() -> tuple[Any, ...]:
-        return quantile_quantile(fit), scale_location(fit), autocorrelation(fit), fit.cooks_distance
+        return quantile_quantile(fit), scale_location(fit), autocorrelation(fit), fit.influence.cooks_distance
 
     if fit.exact:
         return [note("The curve passes through every point, so there are no residuals to plot.")]
     normal, spread, serial, cook = lab.slow("diagnostics", card.spec, statistics, size=64 * fit.n)
-    rows, residuals = fit.observations, fit.residuals if fit.gaussian else fit.innovations
+    rows, residuals = (
+        fit.observations,
+        fit.residuals if fit.family.least_squares else fit.innovations,
+    )
     name, zero = (
-        "Residual" if fit.gaussian else "Pearson residual",
+        "Residual" if fit.family.least_squares else "Pearson residual",
         {"zeroline": True, "zerolinecolor": palette.FADED},
     )
     ends = [normal.x.min(initial=0), normal.x.max(initial=0)]

@@ -7,13 +7,13 @@ from dash import html
 
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Card
-from knotlab.models.axis import Axis
-from knotlab.models.fit import Fit
-from knotlab.models.nested import compare, group_test
-from knotlab.models.partial import Partial, partial_residuals, predictors
-from knotlab.models.shapes import SHAPES
-from knotlab.models.slopes import slope_curve, slope_unit
-from knotlab.models.smoothness import smooths
+from knotlab.models.diagnostics.partial import Partial, partial_residuals, predictors
+from knotlab.models.diagnostics.smoothness import smooths
+from knotlab.models.estimators import estimator_of
+from knotlab.models.fits import Fit
+from knotlab.models.inference.nested import compare, group_test
+from knotlab.models.inference.slopes import slope_curve, slope_unit
+from knotlab.models.observations.axis import Axis
 
 from .. import figures, palette
 from ..scene import MOST_GROUPS, vertices
@@ -51,7 +51,7 @@ def partial_figure(lab: Lab, card: Card, fit: Fit, part: Partial) -> dict[str, A
 def slope_figure(card: Card, fit: Fit) -> dict[str, Any]:
     rows, traces = fit.observations, []
     knots, x = np.array(fit.spec.knots or ()), vertices(fit, beyond=False)[0]
-    clear = np.abs(rows.axis.inward(x)[:, None] - rows.axis.inward(knots)).min(axis=1, initial=np.inf)
+    clear = np.abs(rows.axis.transform(x)[:, None] - rows.axis.transform(knots)).min(axis=1, initial=np.inf)
     x = x[clear > 2e-6 * (rows.high - rows.low)]  # a corner or a jump has no slope
     for level in range(min(rows.groups, MOST_GROUPS)):
         colour = palette.group_colour(level) if rows.groups > 1 else palette.colour(card.id)
@@ -112,6 +112,6 @@ def view(lab: Lab) -> list[Any]:
         block(lab, "Partial residuals and slope", plots, wide=True),
         block(lab, "Two models", two_models),
     ]
-    if SHAPES[spec.model].estimator == "smoothing":
+    if estimator_of(spec).smooths:
         blocks.append(block(lab, "Smooths", smooth_table))
     return blocks + ([block(lab, f"Do the groups of {spec.group} differ?", groups)] if spec.group else [])

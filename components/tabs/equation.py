@@ -11,12 +11,11 @@ from knotlab.analysis.jobs import Pending
 from knotlab.analysis.lab import Lab
 from knotlab.export.notation import Notation
 from knotlab.glossary import GLOSSARY
-from knotlab.models.diagnostics import classic_summary
+from knotlab.models.diagnostics.residuals import classic_summary
 from knotlab.models.estimators import estimator_of
-from knotlab.models.families import FAMILIES
-from knotlab.models.fit import Fit
-from knotlab.models.scores import held_out_scores
-from knotlab.models.slopes import has_segments, segments, slope_unit
+from knotlab.models.fits import Fit
+from knotlab.models.inference.slopes import has_segments, segments, slope_unit
+from knotlab.models.validation.scores import held_out_scores
 
 from ..widgets import button, event, grid, note, section, working
 
@@ -56,7 +55,7 @@ def equation_block(fit: Fit, title: str) -> Any:
 
 def coefficient_block(fit: Fit) -> Any:
     terms, notes = fit.terms(), []
-    if ratio := FAMILIES[fit.spec.family].ratio:
+    if ratio := fit.family.ratio:
         with np.errstate(over="ignore"):
             terms["ratio"] = np.exp(terms["estimate"])
         notes.append(f"Ratio is the {ratio}, exp(estimate).")
@@ -81,9 +80,9 @@ def slope_blocks(fit: Fit) -> list[Any]:
 
 
 def summary_block(lab: Lab, fit: Fit) -> Any:
-    names = SUMMARY + (("rss",) if fit.gaussian else ("deviance", "null_deviance", "dispersion"))
-    values = {name: getattr(fit, name) for name in names}
-    if fit.spec.family == "binomial":
+    names = SUMMARY + (("rss",) if fit.family.least_squares else ("deviance", "null_deviance", "dispersion"))
+    values = {name: fit.summary().value(name) for name in names}
+    if fit.family.has_event:
         scores = lab.slow(
             "scores", fit.spec, lambda: held_out_scores(fit, fit.observations.frame), 16 * fit.n
         )

@@ -11,7 +11,7 @@ from knotlab.analysis.state import Card
 from knotlab.errors import KnotlabError
 from knotlab.export.notation import Exact, Latex
 from knotlab.export.spreadsheet import Spreadsheet
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
 from knotlab.settings import SETTINGS
 
 from ..downloads import DOWNLOADS

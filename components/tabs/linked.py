@@ -6,9 +6,9 @@ import numpy as np
 
 from knotlab.analysis.lab import Lab
 from knotlab.models.arrays import Array
-from knotlab.models.axis import Axis
-from knotlab.models.fit import Fit
-from knotlab.models.partial import smoothed
+from knotlab.models.diagnostics.partial import smoothed
+from knotlab.models.fits import Fit
+from knotlab.models.observations.axis import Axis
 
 from .. import figures, palette
 from ..figures import Trace

@@ -12,10 +12,10 @@ from knotlab.analysis.rows import axis_of
 from knotlab.analysis.state import Analysis, Card
 from knotlab.data.reading import ReadOptions
 from knotlab.errors import KnotlabError
-from knotlab.models.axis import as_numbers, is_quantity
-from knotlab.models.fit import Fit
-from knotlab.models.prediction import forecast, prediction_table
-from knotlab.models.terms import Factor
+from knotlab.models.fits import Fit
+from knotlab.models.inference.prediction import forecast, prediction_table
+from knotlab.models.observations.axis import as_numbers, is_quantity
+from knotlab.models.observations.terms import Factor
 from knotlab.settings import SETTINGS
 
 from .. import figures, palette
@@ -189,7 +189,7 @@ def ahead(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     rows, recent = fit.observations, slice(-max(100, 4 * min(len(table), 250)), None)
     past = figures.line(
         figures.along(rows.axis, rows.x[recent]),
-        fit.response(rows.y[recent]) if fit.gaussian else rows.y[recent],
+        fit.response(rows.y[recent]) if fit.family.least_squares else rows.y[recent],
         palette.POINT,
         width=1,
     )

@@ -16,7 +16,7 @@ from knotlab.data import store
 from knotlab.data.reading import ReadOptions
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
-from knotlab.models.axis import is_dated, is_quantity
+from knotlab.models.observations.axis import is_dated, is_quantity
 
 from ..actions import action
 from ..sources import readable

@@ -14,11 +14,12 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
 from knotlab.glossary import GLOSSARY
-from knotlab.models.complexity import ErrorCurve, complexity_curve
-from knotlab.models.fit import Fit
-from knotlab.models.paths import coefficient_path
-from knotlab.models.selection import METHODS, select_features
-from knotlab.models.validation import observed
+from knotlab.models.diagnostics.paths import coefficient_path
+from knotlab.models.estimators import estimator_of
+from knotlab.models.fits import Fit
+from knotlab.models.validation.complexity import ErrorCurve, complexity_curve
+from knotlab.models.validation.cross_validation import observed
+from knotlab.models.validation.selection import METHODS, select_features
 
 from .. import figures, palette
 from ..actions import action
@@ -216,6 +217,6 @@ def view(lab: Lab) -> list[Any]:
             block(lab, "Overfitting and selection", overfitting),
         ]
     blocks.append(block(lab, "Predicted against observed", agreement))
-    if fit.spec.estimator in ("ridge", "lasso", "pcr"):
+    if estimator_of(fit.spec).has_path:
         blocks.append(block(lab, "Coefficient path", path))
     return blocks

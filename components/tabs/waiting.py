@@ -7,7 +7,7 @@ from knotlab.analysis.jobs import Pending
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Card
 from knotlab.errors import KnotlabError
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
 
 from ..widgets import note, section, working
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from knotlab import formats
 from knotlab.errors import KnotlabError
-from knotlab.models.basis_fit import BasisFit
 from knotlab.models.breaks import knots_supported
-from knotlab.models.fit import Fit
-from knotlab.models.scores import Scores, held_out_scores
-from knotlab.models.validation import CrossValidation, cross_validate
+from knotlab.models.fits import Fit, has_basis
+from knotlab.models.observations.weights import weighting
+from knotlab.models.validation.cross_validation import CrossValidation, cross_validate
+from knotlab.models.validation.scores import Scores, held_out_scores
 
 from .jobs import Pending
-from .lab import Lab, searching
+from .lab import Lab
 from .state import Card
 
 LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
@@ -48,10 +48,12 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
         return Comparison([], None, "")
     selected = lab.analysis.selected
     anchor = next((entry for entry in entries if entry.card is selected), entries[0])
-    weighted = len({entry.fit.spec.weights for entry in entries}) == 1
+    weighted = len({weighting(entry.fit.spec) for entry in entries}) == 1
     for entry in entries:
         entry.unranked = _unranked(entry.fit, anchor.fit)
-        entry.figures = {name: getattr(entry.fit, name) for name in ("r2", "adj_r2", "aicc", "bic", "edf")}
+        entry.figures = {
+            name: entry.fit.summary().value(name) for name in ("r2", "adj_r2", "aicc", "bic", "edf")
+        }
     ranked = [e for e in entries if not e.unranked and (e.fit.exact or math.isfinite(e.figures["aicc"]))]
     ranked.sort(key=lambda e: (-math.inf if e.fit.exact else e.figures["aicc"], e.fit.edf))
     best = None
@@ -80,14 +82,14 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
 def _unranked(fit: Fit, anchor: Fit) -> str:
     if (fit.spec.family, fit.spec.log_y) != (anchor.spec.family, anchor.spec.log_y):
         return "models y on another scale than the selected model, and is not ranked"
-    if isinstance(fit, BasisFit) and fit.restricted:
+    if fit.restricted:
         return "is fitted by REML, whose likelihood cannot be ranked"
     return ""
 
 
 def _supported(lab: Lab, entry: Entry, live: bool) -> Any:
     """Like cross-validation, this does not depend on where the chosen knots are."""
-    spec = searching(entry.card.spec)
+    spec = entry.card.spec.search_spec()
     try:
         if live and (entry.fit.n > LIVE_ROWS or spec.estimator):
             return lab.known("supported", spec)
@@ -100,19 +102,19 @@ def _supported(lab: Lab, entry: Entry, live: bool) -> Any:
 
 def _fitted(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
     fit, figures = entry.fit, {}
-    plain = weighted or fit.spec.weights is None
+    plain = weighted or fit.observations.w is None
 
     def error(errors: np.ndarray) -> float:
-        return math.sqrt(fit.mean_square(errors) if plain else np.square(errors).mean())
+        return math.sqrt(fit.observations.mean_square(errors) if plain else np.square(errors).mean())
 
     quick = fit.n <= LIVE_ROWS
-    figures["rmse"] = fit.rmse if plain else error(fit.residuals) if quick or not live else LATER
+    figures["rmse"] = fit.summary().rmse if plain else error(fit.residuals) if quick or not live else LATER
     try:
-        if quick and isinstance(fit, BasisFit) and not fit.loo_refits:
+        if quick and has_basis(fit) and not fit.loo_refits:
             figures["loo"] = error(fit.loo_errors)
         elif live:
             figures["loo"] = LATER
-        elif isinstance(fit, BasisFit) and fit.loo_refits and not quick and not lab.view.validate:
+        elif fit.loo_refits and not quick and not lab.view.validate:
             figures["loo"] = math.nan
         else:
             figures["loo"] = lab.slow(("loo", plain), entry.card.spec, lambda: error(fit.loo_errors))
@@ -130,7 +132,7 @@ def validated(lab: Lab, card: Card) -> CrossValidation:
     def compute() -> CrossValidation:
         return cross_validate(rows, card.spec, seed=a.seed, forward=a.is_series)
 
-    return lab.slow("cv", searching(card.spec), compute, size=8 * rows.n)
+    return lab.slow("cv", card.spec.search_spec(), compute, size=8 * rows.n)
 
 
 def held_out(lab: Lab, card: Card) -> Scores:
@@ -141,14 +143,14 @@ def _validation(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str,
     if entry.fit.n > VALIDATED_ROWS and not lab.view.validate:
         return {"cv": math.nan}
     try:
-        found: Any = lab.known("cv", searching(entry.card.spec)) if live else validated(lab, entry.card)
+        found: Any = lab.known("cv", entry.card.spec.search_spec()) if live else validated(lab, entry.card)
     except Pending:
         found = None
     except KnotlabError:
         return {"cv": math.nan}
     if found is None:
         return {"cv": LATER}
-    plain = weighted or found.reason or entry.fit.spec.weights is None
+    plain = weighted or found.reason or entry.fit.observations.w is None
     return {"cv": math.sqrt(found.error if plain else np.nanmean(np.square(found.residuals)))}
 
 
@@ -158,9 +160,7 @@ def _tested(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, flo
     names, test = ("mse", "rmse", "mae", "r2"), lab.selection.test
     if live and len(test) > LIVE_ROWS:
         return {f"test_{name}": LATER for name in names}
-    if not weighted and entry.fit.spec.weights:
-        test = test.assign(**{entry.fit.spec.weights: 1.0})
-    scores = held_out_scores(entry.fit, test)
+    scores = held_out_scores(entry.fit, test, weighted)
     return {f"test_{name}": getattr(scores, name) for name in names}
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from knotlab.errors import KnotlabError
-from knotlab.models.knots import knots_of, placed
+from knotlab.models.design.knots import knots_of, placed
+from knotlab.models.fitting import search_knots
 from knotlab.models.rules import checked
-from knotlab.models.search import with_found_knots
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
@@ -24,7 +24,7 @@ def with_fitting_knots(analysis: Analysis, browser: str, only: int | None = None
     """
     lab = Lab(analysis, browser)
     cards = [
-        _refitted(lab, card) if SHAPES[card.spec.model].knotted and only in (None, card.id) else card
+        _refitted(lab, card) if SHAPES[card.spec.model].has_knots and only in (None, card.id) else card
         for card in analysis.cards
     ]
     return replace(analysis, cards=tuple(cards))
@@ -32,10 +32,8 @@ def with_fitting_knots(analysis: Analysis, browser: str, only: int | None = None
 
 def searched(lab: Lab, card: Card, count: int | str) -> Card:
     """The card with `count` knots found beside its locked ones."""
-    spec, rows = card.spec, lab.observations(card.spec)
-    fixed = tuple(knot for knot in card.locked if spec.knots_from == "given" or knot in spec.fixed)
-    asked = checked(replace(spec, knots=card.locked, fixed=fixed, find_knots=count, knots_from="searched"))
-    return replace(card, spec=lab.slow("search", asked, lambda: with_found_knots(rows, asked)))
+    rows, asked = lab.observations(card.spec), checked(card.spec.search_spec(count, keep=card.locked))
+    return replace(card, spec=lab.slow("search", asked, lambda: search_knots(rows, asked)))
 
 
 def _refitted(lab: Lab, card: Card) -> Card:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,17 +15,17 @@ from knotlab.data.reading import Table, read_table
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
 from knotlab.lazy import cached_property
+from knotlab.models.errors import ERRORS
 from knotlab.models.estimators import estimator_of
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
 from knotlab.models.fitting import fit_model
-from knotlab.models.observations import Observations
-from knotlab.models.rules import ERRORS
+from knotlab.models.observations import Observations, variables_of
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
 from . import jobs
 from .cache import CACHE, RESULTS
-from .rows import Selection, select
+from .rows import Selection, row_needs, select
 from .state import Analysis, Card, Source, View
 
 T = TypeVar("T")
@@ -81,9 +81,9 @@ def _bytes(frame: pd.DataFrame) -> int:
 def _quick(rows: Observations, spec: Spec) -> bool:
     """Whether a first fit is done within its request."""
     cells = rows.n * (rows.z.shape[1] + 1)
-    if spec.family != "gaussian":
+    if not rows.family.least_squares:
         return cells <= jobs.SMALL_TABLE and not spec.estimator
-    return cells <= (jobs.SMALL_TABLE if spec.estimator or SHAPES[spec.model].fitter else QUICK_CELLS)
+    return cells <= (jobs.SMALL_TABLE if spec.estimator or not SHAPES[spec.model].has_basis else QUICK_CELLS)
 
 
 class Lab:
@@ -115,7 +115,7 @@ class Lab:
     def key(self) -> Hashable:
         """Labs with one key have the same rows."""
         a = self.analysis
-        needs = frozenset((c.spec.columns, c.spec.weights, c.spec.lags, c.spec.is_series) for c in a.visible)
+        needs = frozenset(row_needs(c.spec) for c in a.visible)
         rows = a.x, a.y, needs, a.filters, a.excluded, a.holdout, a.seed
         return frozenset([(identity(a.source, self.browser), *rows)])  # which remembers its hash
 
@@ -152,7 +152,7 @@ class Lab:
         def size(rows: Observations) -> int:
             return 2 * rows.z.nbytes + 64 * rows.n + _bytes(rows.frame)
 
-        if (variables := spec.variables) not in self._observations:
+        if (variables := variables_of(spec)) not in self._observations:
             self._observations[variables] = _cached(
                 ("observations", self.key, variables), observe, size, self._small
             )
@@ -170,7 +170,9 @@ class Lab:
         before = self.fit(self.analysis.card(card.id).spec)
         spec = card.spec
         if spec.estimator and spec.knots != before.spec.knots:  # its penalty is held until the release
-            spec = replace(before.settled, knots=spec.knots, knots_from=spec.knots_from, fixed=spec.fixed)
+            spec = replace(
+                before.resolved_spec, knots=spec.knots, knots_from=spec.knots_from, fixed=spec.fixed
+            )
         fit = self._fits[card.spec] = jobs.briefly(lambda: fit_model(before.observations, spec, before))
         self.analysis = self.analysis.with_card(card).with_view(selected=card.id)
         return fit
@@ -237,16 +239,9 @@ class Lab:
 
 
 def _traits(spec: Spec) -> list[str]:
-    return ["log x"] * spec.log_x + ["log y"] * spec.log_y + [ERRORS[spec.errors]] * bool(spec.errors)
+    traits = {"log x": spec.log_x, "log y": spec.log_y, ERRORS[spec.errors].label: spec.errors != Spec.errors}
+    return [trait for trait, present in traits.items() if present]
 
 
 def kind(spec: Spec) -> str:
     return SHAPES[spec.model].label + (f", {estimator_of(spec).label}" if spec.estimator else "")
-
-
-@lru_cache(maxsize=16)  # a frame asks several times
-def searching(spec: Spec) -> Spec:
-    """The spec that searches for the knots that this one chose from the data, and holds its others."""
-    if not spec.estimated:
-        return spec
-    return replace(spec, knots=spec.fixed, find_knots=len(spec.estimated), knots_from="searched")

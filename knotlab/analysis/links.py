@@ -7,6 +7,7 @@ that browser's cookie gives, so even its column names stay private.
 
 import base64
 import hashlib
+import json
 import zlib
 from dataclasses import replace
 from functools import lru_cache
@@ -17,23 +18,25 @@ from pydantic import TypeAdapter, ValidationError
 
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
-from knotlab.models.knots import check_count
+from knotlab.models.design.knots import check_count
 from knotlab.models.rules import checked
 
+from .migration import migrated
 from .requests import HOLDOUT, SEED
 from .state import Analysis
 
-VERSION = 1
+VERSION = 2
 MOST_JSON = 2_000_000
 SHORT_TOKEN = 4000  # the tokens that are remembered, so that the frames of a drag parse theirs once
 _ADAPTER = TypeAdapter(Analysis)
 
 
-def check_version(version: object, what: str) -> None:
+def checked_version(version: object, what: str) -> int:
     if isinstance(version, int) and version > VERSION:
         raise KnotlabError(f"This {what} was made by a newer knotlab (format {version}). Upgrade to open it.")
-    if version != VERSION:
+    if not isinstance(version, int) or version < 1:
         raise damaged(what)
+    return version
 
 
 def damaged(what: str) -> KnotlabError:
@@ -44,7 +47,12 @@ def to_json(analysis: Analysis) -> bytes:
     return _ADAPTER.dump_json(analysis, exclude_defaults=True)
 
 
-def from_json(text: bytes, what: str) -> Analysis:
+def from_json(text: bytes, version: int, what: str) -> Analysis:
+    if version < VERSION:
+        try:
+            text = json.dumps(migrated(json.loads(text), version)).encode()
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+            raise damaged(what) from None
     try:
         return validated(_ADAPTER.validate_json(text))
     except ValidationError as error:
@@ -87,8 +95,8 @@ def from_token(token: str, browser: str) -> Analysis:
 
 def _parsed(token: str, browser: str) -> Analysis:
     head, _, body = token.partition(".")
-    version = head.removesuffix("p")
-    check_version(int(version) if version.isdecimal() and len(version) < 6 else None, "link")
+    digits = head.removesuffix("p")
+    version = checked_version(int(digits) if digits.isdecimal() and len(digits) < 6 else None, "link")
     try:
         payload = base64.urlsafe_b64decode(body + "==")
         if head.endswith("p"):
@@ -101,7 +109,7 @@ def _parsed(token: str, browser: str) -> Analysis:
         ) from None
     except (ValueError, zlib.error):
         raise damaged("link") from None
-    return from_json(text, "link")
+    return from_json(text, version, "link")
 
 
 _remembered = lru_cache(maxsize=256)(_parsed)

@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knotlab import formats
 from knotlab.errors import KnotlabError
-from knotlab.models.axis import Axis, is_dated, is_quantity
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
 from knotlab.models.fitting import fit_model
 from knotlab.models.observations import Observations
-from knotlab.models.parameters import Parameter
-from knotlab.models.rules import DEFAULTS, checked
+from knotlab.models.observations.axis import Axis, is_dated, is_quantity
+from knotlab.models.observations.terms import as_factor, labels, levels_of
+from knotlab.models.rules import all_parameters, checked
 from knotlab.models.spec import Spec
-from knotlab.models.terms import labels
+from knotlab.models.spec.parameters import Parameter
+from knotlab.models.spec.roles import ROLES
+from knotlab.models.spec.spec import DEFAULTS
 
 from .rows import Filter, Selection, axis_of, column_named, select, typed
 
@@ -48,7 +51,7 @@ def as_frame(data: Any) -> pd.DataFrame:
 def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """A copy as the reader would give it: rows numbered from 0, and columns of numbers, dates or text."""
     columns = {name: typed(frame[column_named(frame, name)]) for name in frame}
-    columns = {name: values if is_quantity(values) else labels(values) for name, values in columns.items()}
+    columns = {name: values if is_quantity(values) else as_factor(values) for name, values in columns.items()}
     return pd.DataFrame(columns).reset_index(drop=True)
 
 
@@ -76,26 +79,55 @@ def requested(frame: pd.DataFrame, x: str, y: str, model: str, options: Mapping[
 
 def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> Spec:
     settings = {name: value for name, value in options.items() if name not in PREPARATION}
-    if unknown := [name for name in settings if name not in DEFAULTS]:
-        close = get_close_matches(unknown[0], [*DEFAULTS, *PREPARATION], 1, 0)
+    known = [*DEFAULTS, *all_parameters()]
+    if unknown := [name for name in settings if name not in known]:
+        close = get_close_matches(unknown[0], [*known, *PREPARATION], 1, 0)
         raise KnotlabError(f"There is no option {unknown[0]}. Did you mean {close[0]}?")
     settings = {name: value for name, value in settings.items() if value is not None}
     for name, value in settings.items():
-        if name in ("covariates", "smooth"):
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        if name in ROLES and ROLES[name].several:
             settings[name] = tuple(dict.fromkeys(column_named(frame, str(each)) for each in as_tuple(value)))
-        elif name in ("group", "offset", "weights"):
-            if isinstance(value, Iterable) and not isinstance(value, str):
+        elif name in ROLES:
+            if several:
                 raise KnotlabError(f"{name} takes the name of one column. Put the values in the table first.")
             settings[name] = column_named(frame, str(value))
         elif name in ("knots", "fixed"):
             dated = is_dated(typed(frame[x].head(100)))
             settings[name] = tuple(map(Axis(x, dated).position, as_tuple(value)))
-        elif isinstance(value, Iterable) and not isinstance(value, str):
+        elif name == "event":
+            settings[name] = _label(value)
+        elif name == "baseline":
+            settings[name] = _baselines(frame, value)
+        elif several:
             settings[name] = as_tuple(value)
-    spec = checked(Spec(**settings))
+    spec = checked(Spec.of(**settings))
     if y in (*spec.covariates, *spec.smooth, spec.group):
         raise KnotlabError(f"{y} cannot predict itself. Remove it from the other terms.")
+    for name, _ in spec.baseline:
+        if name != spec.group and (name not in spec.covariates or is_quantity(typed(frame[name]))):
+            raise KnotlabError(f"{name} is not a factor of this model, so it has no baseline. Leave it out.")
     return spec
+
+
+def _label(value: Any) -> str:
+    return labels(pd.Series([value])).iloc[0]
+
+
+def _baselines(frame: pd.DataFrame, given: Any) -> tuple[tuple[str, str], ...]:
+    try:
+        pairs = [(str(name), _label(level)) for name, level in dict(given).items()]
+    except (TypeError, ValueError):
+        raise KnotlabError(
+            'baseline takes a dict of columns and levels, such as {"site": "north"}.'
+        ) from None
+    pairs = [(column_named(frame, name), level) for name, level in pairs]
+    for name, level in pairs:
+        if level not in (levels := levels_of(frame[name])):
+            raise KnotlabError(
+                f"{name} is never “{level}”. Choose {formats.listing(levels, 'or')} as baseline."
+            )
+    return tuple(sorted(pairs))
 
 
 def filter_of(frame: pd.DataFrame, name: str, rule: Any) -> Filter:

@@ -1,6 +1,6 @@
 """Which rows of a table a set of models uses. Every model of a comparison uses the same ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -10,10 +10,15 @@ import pandas as pd
 from knotlab import formats
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
-from knotlab.models.axis import Axis, as_numbers, is_dated, is_quantity
-from knotlab.models.series import lag_names, lagged
+from knotlab.models.errors import is_series
+from knotlab.models.observations.axis import Axis, as_numbers, is_dated, is_quantity
+from knotlab.models.observations.events import two_labels
+from knotlab.models.observations.families import FAMILIES
+from knotlab.models.observations.series import lag_names, lagged
+from knotlab.models.observations.terms import labels
+from knotlab.models.observations.weights import row_weights
 from knotlab.models.spec import Spec
-from knotlab.models.terms import labels
+from knotlab.models.spec.roles import ROLES
 
 
 @dataclass(frozen=True)
@@ -117,13 +122,19 @@ def select(
         drop(frame[name].isna().to_numpy(), f"no value for {name}")
         if frame[name].dtype.kind == "f":
             drop(np.isinf(as_numbers(frame[name])), f"infinite {name}")
-    for name in {spec.weights: None for spec in specs if spec.weights and is_quantity(frame[spec.weights])}:
-        weights = as_numbers(frame[name])
-        if (negative := weights[keep & (weights < 0)]).size:
+    positive = (spec.get(role.name) for spec in specs for role in ROLES.values() if role.positive)
+    for name in dict.fromkeys(name for name in positive if name and is_quantity(frame[name])):
+        values = as_numbers(frame[name])
+        if (negative := values[keep & (values < 0)]).size:
             raise KnotlabError(
                 f"{name} has a negative weight, {formats.number(negative[0])}. Correct it, or filter it out."
             )
-        drop(weights == 0, f"{name} is zero")
+        drop(values == 0, f"{name} is zero")
+    if not is_quantity(frame[y]) and any(FAMILIES[spec.family].has_event for spec in specs):
+        merged = two_labels(frame[y].where(keep))
+        if merged is not None:
+            frame[y] = merged
+            drop(merged.isna().to_numpy(), f"{y} is not known")
     by_hand = np.zeros(len(frame), dtype=bool)
     by_hand[[row for row in excluded if 0 <= row < len(frame)]] = True
     lags = max((spec.lags for spec in specs), default=0)
@@ -143,13 +154,53 @@ def select(
         )
     held = round(holdout * len(usable))
     if held:
-        if any(spec.is_series for spec in specs) and is_quantity(frame[x]):
+        if any(is_series(spec) for spec in specs) and is_quantity(frame[x]):
             test = usable[np.argsort(as_numbers(frame[x])[usable], kind="stable")[-held:]]
         else:
             test = np.random.default_rng(seed).choice(usable, held, replace=False)
         keep[test] = False
+    held_out = usable[~keep[usable]]
+    for spec in specs:
+        for rows, reason in _levels_with_one_outcome(frame, keep, y, spec):
+            drop(rows, reason)
     used = np.flatnonzero(keep)
-    return Selection(frame, used, usable[~keep[usable]], np.flatnonzero(by_hand), left_out)
+    return Selection(frame, used, held_out, np.flatnonzero(by_hand), left_out)
+
+
+def row_needs(spec: Spec) -> Hashable:
+    """Models that agree on this use the same rows."""
+    glm = None if FAMILIES[spec.family].least_squares else (spec.family, spec.estimator is None)
+    return tuple(spec.columns_in(role) for role in ROLES), spec.lags, is_series(spec), glm
+
+
+def _levels_with_one_outcome(
+    frame: pd.DataFrame, keep: Array, y: str, spec: Spec
+) -> Iterator[tuple[Array, str]]:
+    """The rows of each level in which a GLM's event never happens, or always does, with the reason.
+
+    Such a level's coefficient is infinite, and its rows then say nothing about the others. So leaving them
+    out gives the limit that R's estimates approach. An estimator that the user chose shrinks it instead.
+    """
+    family = FAMILIES[spec.family]
+    factors = [name for name in spec.covariates if not is_quantity(frame[name])] + [*spec.columns_in("group")]
+    if family.least_squares or spec.estimator or not factors:
+        return
+    kept = frame[keep]
+    event = family.event(kept[y], spec.event)
+    outcomes = pd.Series(family.numbers(kept[y], row_weights(kept, spec, y), event))
+    if family.on_boundary(outcomes.to_numpy()):
+        return
+    for name in factors:
+        by_level = outcomes.groupby(labels(kept[name]).to_numpy())
+        uniform = [level for level, values in by_level if family.on_boundary(values.to_numpy())]
+        if uniform and by_level.ngroups - len(uniform) < 2:
+            raise KnotlabError(
+                f"{y} is the same in every row where {name} is {formats.listing(uniform, 'or')}, so the "
+                f"effect of {name} is infinite. Leave it out, or use the ridge estimator."
+            )
+        for level in uniform:
+            reason = f"{y} never varies where {name} is {level}, so that level has no finite estimate"
+            yield (labels(frame[name]) == level).to_numpy(), reason
 
 
 def typed(column: pd.Series) -> pd.Series:

@@ -20,12 +20,12 @@ from knotlab.data.lessons import lesson_files
 from knotlab.data.reading import LINES, ReadOptions, check_unpacked, read_table, unique_names
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
-from knotlab.models.axis import is_quantity
-from knotlab.models.terms import labels
+from knotlab.models.observations.axis import is_quantity
+from knotlab.models.observations.terms import labels
 from knotlab.settings import SETTINGS
 
 from .lab import Lab
-from .links import MOST_JSON, VERSION, check_version, damaged, from_json, to_json
+from .links import MOST_JSON, VERSION, checked_version, damaged, from_json, to_json
 from .rows import typed
 from .state import Analysis, Source
 
@@ -117,15 +117,7 @@ def _renamed(a: Analysis, names: dict[str, str]) -> Analysis:
         return names.get(name, name)
 
     for card in a.cards:
-        spec = replace(
-            card.spec,
-            covariates=tuple(map(new, card.spec.covariates)),
-            smooth=tuple(map(new, card.spec.smooth)),
-            group=card.spec.group and new(card.spec.group),
-            offset=card.spec.offset and new(card.spec.offset),
-            weights=card.spec.weights and new(card.spec.weights),
-        )
-        a = a.with_card(replace(card, spec=spec))
+        a = a.with_card(replace(card, spec=card.spec.renamed(new)))
     sort, filters = a.view.sort, tuple(replace(rule, column=new(rule.column)) for rule in a.filters)
     given = [(new(name), text) for name, text in a.view.typed if name.partition(" (lag ")[0] in names]
     return replace(a, x=new(a.x), y=new(a.y), filters=filters).with_view(
@@ -194,8 +186,8 @@ def _unpacked(path: Path, name: str, table: Path) -> Analysis:
             check_unpacked(name, sum(each.file_size for each in archive.infolist()))
             with archive.open(MANIFEST) as member:
                 manifest = json.loads(member.read(MOST_JSON))
-            check_version(manifest["format"], WHAT)
-            analysis = from_json(json.dumps(manifest["analysis"]).encode(), WHAT)
+            version = checked_version(manifest["format"], WHAT)
+            analysis = from_json(json.dumps(manifest["analysis"]).encode(), version, WHAT)
             store.check_size(archive.getinfo(TABLE).file_size, f"The table in {name}")
             with archive.open(TABLE) as member, table.open("wb") as file:
                 shutil.copyfileobj(member, file)

@@ -10,9 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 from knotlab.data.reading import ReadOptions
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
-from knotlab.models.axis import is_dated, is_quantity
-from knotlab.models.families import suggested_family
-from knotlab.models.rules import DEFAULTS, checked, refusal, stray_settings
+from knotlab.models.errors import ERRORS
+from knotlab.models.observations.axis import is_dated, is_quantity
+from knotlab.models.observations.families import FAMILIES, suggested_family
+from knotlab.models.rules import checked, refusal, stray_settings
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
@@ -75,7 +76,7 @@ def started(source: Source, setup: Mapping[str, Any], browser: str) -> Analysis:
     filters = tuple(
         filter_of(frame, k, (v.get("from"), v.get("to")) if isinstance(v, dict) else v) for k, v in rules
     )
-    knotted = (j for j, spec in enumerate(specs, 1) if SHAPES[spec.model].knotted)
+    knotted = (j for j, spec in enumerate(specs, 1) if SHAPES[spec.model].has_knots)
     selected = first - 1 + setup.get("selected", next(knotted, 1))
     analysis = Analysis(source, x, y, cards, filters, (), setup.get("holdout", 0.0), setup.get("seed", 1))
     return with_fitting_knots(replace(analysis, view=replace(view, selected=selected)), browser)
@@ -100,16 +101,18 @@ def up_to_date(analysis: Analysis, browser: str) -> Analysis:
 def tidied(spec: Spec) -> Spec:
     """`spec` without the settings that have lost their meaning."""
     lost = [*stray_settings(spec), "penalties"]  # a smooth's penalty belongs to the settings it came with
-    return checked(replace(spec, **{name: DEFAULTS[name] for name in lost}))
+    return checked(spec.updated(**dict.fromkeys(lost)))
 
 
 def with_family(spec: Spec, family: str) -> Spec:
     """`spec` for another outcome, giving up what only a measurement can have."""
     spec = replace(spec, family=family)
-    if family != "gaussian":
-        spec = replace(spec, log_y=False, lags=0, errors=None if spec.errors == "ar1" else spec.errors)
+    if not FAMILIES[family].least_squares:
+        spec = spec.updated(log_y=None, lags=None, se=None)
+    if ERRORS[spec.errors].refusal(spec):
+        spec = spec.updated(errors=None)
     for changes in ({}, {"estimator": None}, {"model": "gam"}):
-        if not refusal(candidate := replace(spec, **changes)):
+        if not refusal(candidate := spec.updated(**changes)):
             return tidied(candidate)
     return checked(spec)
 
@@ -124,17 +127,11 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
     x, y = column_named(frame, x), column_named(frame, y)
     binary = suggested_family(frame[y]) == "binomial"
 
-    def kept(name: str | None) -> bool:
-        return name in frame and name not in (x, y)
-
     def carried(card: Card) -> Card:
-        spec = card.spec
-        terms: dict[str, Any] = {k: tuple(filter(kept, getattr(spec, k))) for k in ("covariates", "smooth")}
-        terms |= {k: None for k in ("group", "offset") if not kept(getattr(spec, k))}
-        spec = replace(spec, **terms, weights=spec.weights if spec.weights in frame else None)
-        spec = replace(spec, separate=spec.separate and spec.group is not None)
+        spec = card.spec.renamed(lambda name: name if name in frame and name not in (x, y) else None)
+        spec = replace(spec, weights=card.spec.weights if card.spec.weights in frame else None)
         if y != analysis.y:
-            spec = with_family(replace(spec, log_y=False), "binomial" if binary else "gaussian")
+            spec = with_family(replace(spec, log_y=False, event=None), "binomial" if binary else "gaussian")
         spec = with_family(spec, spec.family)  # its estimator may have needed a column that is gone
         if x == analysis.x:
             return replace(card, spec=spec)

@@ -12,7 +12,7 @@ from knotlab.models.fitting import fit_model
 from knotlab.models.observations import Observations
 from knotlab.models.progress import checkpoint
 
-from .lab import Lab, searching
+from .lab import Lab
 from .state import Card
 
 DRAWS = 40
@@ -34,7 +34,7 @@ def fan(lab: Lab, card: Card) -> Fan:
     simulation, a, used = lab.analysis.source.simulation, lab.analysis, lab.selection.used
     if simulation is None or (a.x, a.y) != ("x", "y") or card.spec.lags:
         raise KnotlabError("Drawing again needs a simulation, with y against x and no lags.")
-    spec = searching(card.spec)
+    spec = card.spec.search_spec()
     return lab.slow("fan", spec, lambda: _fan(simulation, used, replace(card, spec=spec)))
 
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from knotlab.data.reading import ReadOptions
 from knotlab.data.simulation import Simulation
 from knotlab.errors import KnotlabError
+from knotlab.models.errors import is_series
 from knotlab.models.spec import Spec
 
 from .rows import Filter
@@ -85,7 +86,7 @@ class Analysis:
 
     @property
     def is_series(self) -> bool:
-        return any(card.spec.is_series for card in self.visible)
+        return any(is_series(card.spec) for card in self.visible)
 
     @property
     def visible(self) -> list[Card]:

@@ -6,12 +6,12 @@ import pandas as pd
 
 from knotlab import formats
 from knotlab.errors import KnotlabError
-from knotlab.models.basis_fit import BasisFit
 from knotlab.models.breaks import Breakpoint, BreakTest, break_test, breakpoints
+from knotlab.models.errors import ERRORS
 from knotlab.models.estimators import estimator_of
-from knotlab.models.families import FAMILIES, success
-from knotlab.models.fit import Fit
-from knotlab.models.observations import HARMONICS
+from knotlab.models.fits import Fit, has_basis
+from knotlab.models.observations.families import FAMILIES
+from knotlab.models.observations.observations import HARMONICS
 from knotlab.models.shapes import SHAPES
 
 ORIGINS = {"dragged": "placed by hand while looking at the data", "searched": "found by a search of the data"}
@@ -28,8 +28,6 @@ class Breaks:
     def of(cls, fit: Fit) -> "Breaks":
         if not fit.spec.estimated:
             return cls(fit)
-        if estimator_of(fit.spec).penalised:
-            return cls(fit, reason="Breaks are tested without a penalty.")
         try:
             return cls(fit, breakpoints(fit), break_test(fit))
         except KnotlabError as error:
@@ -68,9 +66,9 @@ class Breaks:
 def _curve(fit: Fit) -> str:
     spec, rows, shape = fit.spec, fit.observations, SHAPES[fit.spec.model]
     outcome, link = rows.y_label, FAMILIES[spec.family].link
-    if spec.family == "binomial" and (label := success(rows.frame[rows.y_name])):
-        outcome = f"whether {outcome} is {label}"
-    values = ((each, shape.setting(spec, each.name)) for each in shape.parameters)
+    if rows.event is not None:
+        outcome = f"whether {rows.y_name} is {rows.event}"
+    values = ((each, each.of(spec)) for each in shape.parameters)
     settings = [
         each.label.lower() + ("" if value is True else f" {each.choices[value] if each.choices else value}")
         for each, value in values
@@ -111,30 +109,36 @@ def _terms(fit: Fit) -> list[str]:
 
 def _estimation(fit: Fit) -> list[str]:
     spec, estimator = fit.spec, estimator_of(fit.spec)
-    found = [f"Rows were weighted by {spec.weights}."] * bool(spec.weights)
-    if not isinstance(fit, BasisFit):
+    found = []
+    if spec.weights:
+        found.append(f"Rows were weighted by {spec.weights}.")
+    if spec.se:
+        found.append(f"Rows were weighted by their precision, from the standard errors in {spec.se}.")
+    if not has_basis(fit):
         return found
-    if not estimator.penalised:
-        plain = "least squares" if fit.gaussian and not fit.autoregression else "maximum likelihood"
+    if estimator.reads_rows:
+        found.append(f"The estimator was {estimator.label}.")
+    elif not estimator.penalised:
+        plain = (
+            "least squares" if fit.family.least_squares and not fit.autoregression else "maximum likelihood"
+        )
         found.append(f"It was fitted by {'restricted ' * fit.restricted}{plain}.")
     else:
         edf = formats.number(fit.edf, 3)
         found.append(f"The estimator was {estimator.label}, which left {edf} effective parameters.")
     for each in estimator.parameters:
-        value = getattr(fit.settled, each.name)
-        if isinstance(value, bool):
+        value = each.of(fit.resolved_spec)
+        if each.internal:
+            continue
+        if each.choices:
+            found.append(f"{each.label}: {each.choices[value]}.")
+        elif isinstance(value, bool):
             found.append(f"{each.label}: {'yes' if value else 'no'}.")
         else:
-            chosen = value is not None and getattr(spec, each.name) is None
-            text = formats.number(each.default if value is None else value)
+            chosen = each.of(spec) is None
+            text = formats.number(value)
             found.append(f"{each.label}: {text}{', chosen by cross-validation' * chosen}.")
-    errors = {
-        None: "Errors were taken to be independent.",
-        "robust": "Standard errors are robust to unequal variance (HC3).",
-        "newey_west": f"Standard errors are Newey–West, with lag {fit.lag}.",
-        "ar1": f"Errors follow an AR(1) process, with φ = {formats.number(fit.phi, 3)}.",
-    }
-    return [*found, errors[spec.errors]]
+    return [*found, ERRORS[spec.errors].describe(spec, fit.n, fit.phi)]
 
 
 def methods(fit: Fit) -> str:

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 from knotlab import formats
-from knotlab.models.equation import FULL_PRECISION, Addend, Piece, equation
-from knotlab.models.families import FAMILIES
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
+from knotlab.models.inference.equation import FULL_PRECISION, Addend, Piece, equation
+from knotlab.models.observations.families import FAMILIES
+from knotlab.models.observations.terms import Factor, Season
 from knotlab.models.shapes.polynomial import power
-from knotlab.models.terms import Factor, Season
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,8 @@ class Notation:
 
     def left(self) -> str:
         spec, y = self.fit.spec, self.column(self.fit.observations.y_name)
+        if (event := self.fit.observations.event) is not None:
+            y = self.call("P", self.is_level(self.fit.observations.y_name, event)[1:-1])
         link = "log" if spec.log_y else FAMILIES[spec.family].link
         return self.call(link, y) if link else y
 

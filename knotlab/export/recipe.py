@@ -3,7 +3,7 @@
 A script knows the columns by generated names (x, y, z1 and so on), so no user's text enters a formula.
 """
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,25 +14,26 @@ from knotlab.analysis.rows import Filter
 from knotlab.analysis.saving import Extract
 from knotlab.lazy import cached_property
 from knotlab.models.arrays import Array
-from knotlab.models.axis import as_numbers, is_dated, is_quantity
-from knotlab.models.basis_fit import BasisFit
+from knotlab.models.errors import ERRORS
+from knotlab.models.errors.sandwich import newey_west_lag
 from knotlab.models.estimators.bayes import PRIOR
-from knotlab.models.estimators.shrinkage import Shrinkage
-from knotlab.models.estimators.smoothing import Smoothness
-from knotlab.models.families import success
-from knotlab.models.fit import Fit
-from knotlab.models.loess_fit import LoessFit
-from knotlab.models.observations import EarlierY
-from knotlab.models.series import gaps, lag_names
+from knotlab.models.fits import Fit, has_basis
+from knotlab.models.fits.loess_fit import LoessFit
+from knotlab.models.observations.axis import as_numbers, is_dated, is_quantity
+from knotlab.models.observations.observations import Lagged
+from knotlab.models.observations.series import gaps, lag_names
+from knotlab.models.observations.smooths import Smooth
+from knotlab.models.observations.spline_bases import MOST_THIN_PLATE_KNOTS, THINNED_KNOTS, Spline
+from knotlab.models.observations.terms import Factor, Season, Term, labels
+from knotlab.models.rules import own_parameters
 from knotlab.models.shapes import SHAPES
 from knotlab.models.shapes.bspline import BSplineBasis
 from knotlab.models.shapes.natural import NaturalBasis
 from knotlab.models.shapes.piecewise import PiecewiseBasis
 from knotlab.models.shapes.polynomial import PolynomialBasis
-from knotlab.models.shapes.smooth import Smooth, SmoothBasis
-from knotlab.models.shapes.smooth_bases import MOST_THIN_PLATE_KNOTS, THINNED_KNOTS, Spline
+from knotlab.models.shapes.smooth import SmoothBasis
 from knotlab.models.shapes.step import StepBasis
-from knotlab.models.terms import Factor, Season, Term, labels
+from knotlab.models.spec.roles import ROLES
 
 from .tables import RISKY
 
@@ -52,6 +53,9 @@ FITTERS: dict[object, str] = {
     "smoothing": "smoothing",
     LoessFit: "loess",
 }
+
+
+SCRIPTED_ERRORS = {"auto", "independent", "robust", "newey_west", "ar1"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,8 @@ class Preparation:
         needed = tuple(name for name in selection.frame if name not in lag_names(a.y, lags))
         columns = {rule.column: table.frame[rule.column] for rule in a.filters}
         frame = pd.DataFrame(columns | {name: selection.frame[name] for name in needed}, copy=False)
-        weights = [c.spec.weights for c in a.visible if c.spec.weights in needed]
+        weights = [c.spec.get(role.name) for c in a.visible for role in ROLES.values() if role.positive]
+        weights = [name for name in weights if name in needed]
         used, held_out, excluded = (
             np.flatnonzero(np.isin(rows, at)) for at in (selection.used, selection.held_out, a.excluded)
         )
@@ -130,18 +135,18 @@ class Other:
 
 class Recipe:
     def __init__(self, fit: Fit, preparation: Preparation | None = None) -> None:
-        self.fit, self.spec, self.rows = fit, fit.settled, fit.observations
+        self.fit, self.spec, self.rows = fit, fit.resolved_spec, fit.observations
         self.preparation = preparation = preparation or Preparation.of_fit(fit)
         x, y = self.rows.axis.name, self.rows.y_name
         lags = lag_names(y, max(preparation.lags, self.spec.lags))
         others = [name for name in preparation.frame if name not in (x, y, *lags)]
         self.alias = {x: "x", y: "y"} | {name: f"z{j}" for j, name in enumerate(others, 1)}
         self.alias |= {name: f"lag{j}" for j, name in enumerate(lags, 1)}
-        self.basis: Any = fit.design.basis if isinstance(fit, BasisFit) else None
+        self.basis: Any = fit.design.basis if has_basis(fit) else None
         self.curve = self.basis and CURVES.get(type(self.basis), "given")
         estimator = self.spec.estimator or SHAPES[self.spec.model].estimator
         self.fitter = FITTERS.get(estimator if self.basis else type(fit), "unknown")
-        if self.fitter == "smoothing" and self.curve != "smooth":
+        if (self.fitter == "smoothing" and self.curve != "smooth") or self.spec.errors not in SCRIPTED_ERRORS:
             self.fitter = "unknown"
 
     @cached_property
@@ -195,17 +200,34 @@ class Recipe:
         return self.preparation.lines[self.preparation.excluded].tolist()
 
     @property
-    def success(self) -> str | None:
-        return success(self.rows.frame[self.rows.y_name])
+    def event(self) -> str | float | None:
+        event = self.rows.event
+        return float(event) if event and self.rows.frame[self.rows.y_name].dtype.kind in "fiu" else event
 
-    def levels(self, factor: Factor) -> list[str] | None:
-        """None for a quantity, whose levels sort alike everywhere."""
-        return None if is_quantity(self.rows.frame[factor.column]) else factor.levels
+    def levels(self, factor: Factor) -> list[Any] | None:
+        """In the model's order, and in the type that the script reads the column as."""
+        column = self.rows.frame[factor.column]
+        if not is_quantity(column):
+            return factor.levels
+        firsts = np.unique(factor.codes(column), return_index=True)[1]
+        return as_numbers(column)[firsts].tolist() if factor.column in dict(self.spec.baseline) else None
+
+    @property
+    def sandwich(self) -> bool:
+        return ERRORS[self.spec.errors].meat is not None
+
+    @property
+    def textbook(self) -> bool:
+        return ERRORS[self.spec.errors].textbook
+
+    @property
+    def lag(self) -> int:
+        return min(newey_west_lag(self.spec, self.fit.n), self.fit.n - 1)
 
     @cached_property
     def others(self) -> list[Other]:
-        kinds = {Factor: "factor", Season: "season", EarlierY: "lag", Smooth: "smooth"}
-        if not isinstance(self.fit, BasisFit):
+        kinds = {Factor: "factor", Season: "season", Lagged: "lag", Smooth: "smooth"}
+        if not has_basis(self.fit):
             return []
         found, aliased = [], self.fit.solution.aliased
         for term, part in zip(self.rows.terms, self.fit.design.parts[1:], strict=True):
@@ -225,10 +247,10 @@ class Recipe:
 
         A penalty on those terms rules out any other coding of them, so there it does not count.
         """
-        if not isinstance(self.fit, BasisFit) or self.fitter == "smoothing":
+        if not has_basis(self.fit) or self.fitter == "smoothing":
             return 1.0, 1.0
         design, solution = self.fit.design, self.fit.solution
-        if isinstance(solution.detail, Shrinkage):
+        if self.fit.estimator.has_path:
             return 1.0, 1.0
         terms = np.delete(design.reduced[:, :-1] @ np.linalg.inv(design.reported), solution.aliased, axis=1)
         return np.linalg.cond(terms), np.linalg.cond(terms / np.linalg.norm(terms, axis=0))
@@ -236,9 +258,9 @@ class Recipe:
     @cached_property
     def smooths(self) -> dict[str, Penalised]:
         """By alias, those that can bend. A penalty on the unit interval becomes one in the column's units."""
-        assert isinstance(self.fit, BasisFit)
+        assert has_basis(self.fit)
         chosen, kind = self.fit.solution.detail, self.basis.key[1]
-        if not isinstance(chosen, Smoothness):
+        if chosen is None:
             return {}
         splines: dict[str, Spline] = {"x": self.basis.spline}
         splines |= {o.alias: o.term.spline for o in self.others if isinstance(o.term, Smooth)}
@@ -258,10 +280,10 @@ class Recipe:
 
     @property
     def prior(self) -> float:
-        return self.spec.prior or PRIOR.default
+        return PRIOR.of(self.spec)
 
     def setting(self, name: str) -> Any:
-        return SHAPES[self.spec.model].setting(self.spec, name)
+        return next(each.of(self.spec) for each in own_parameters(self.spec) if each.name == name)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -274,8 +296,11 @@ class Recipe:
             smooth=tuple(alias[name] for name in spec.smooth),
             group=spec.group and "group",
             offset=spec.offset and alias[spec.offset],
-            weights=spec.weights and "weight",
+            weights=None if self.rows.w is None else "weight",
+            se=None,
+            event=None,
+            baseline=(),
             lags=0,
             log_y=False,
         )
-        return {f.name: getattr(spec, f.name) for f in fields(spec) if getattr(spec, f.name) != f.default}
+        return spec.options

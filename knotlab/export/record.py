@@ -10,6 +10,7 @@ import pandas as pd
 
 from knotlab import formats
 from knotlab.glossary import label
+from knotlab.models.estimators import ESTIMATORS
 from knotlab.models.shapes import SHAPES
 from knotlab.result import Fit
 
@@ -31,7 +32,7 @@ def record(fit: Fit, options: Mapping[str, Any], extras: Extras) -> dict[str, An
     sections = {
         "terms": fit.terms,
         "segments": fit.summary()["knots"] and fit.has_segments and fit.segments,
-        "smooths": shape.estimator == "smoothing" and fit.smooths,
+        "smooths": ESTIMATORS[shape.estimator].smooths and fit.smooths,
         "breakpoints": searched and fit.breakpoints,
         "break_test": searched and fit.break_test,
         "knot_counts": options.get("find_knots") == "auto" and fit.knot_counts,

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
 
 from .methods import Breaks, methods
 from .recipe import Preparation, Recipe

@@ -3,10 +3,10 @@
 import pandas as pd
 
 from knotlab.errors import KnotlabError
-from knotlab.models.axis import as_numbers, is_dated, is_quantity
-from knotlab.models.equation import Piece
-from knotlab.models.families import FAMILIES
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
+from knotlab.models.inference.equation import Piece
+from knotlab.models.observations.axis import as_numbers, is_dated, is_quantity
+from knotlab.models.observations.families import FAMILIES
 
 from .notation import Exact
 

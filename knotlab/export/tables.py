@@ -12,10 +12,10 @@ from pyarrow import csv
 
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
-from knotlab.models.axis import as_numbers, is_dated, is_quantity
-from knotlab.models.fit import Fit
+from knotlab.models.fits import Fit
+from knotlab.models.observations.axis import as_numbers, is_dated, is_quantity
+from knotlab.models.observations.terms import labels
 from knotlab.models.progress import checkpoint
-from knotlab.models.terms import labels
 
 from .spreadsheet import SERIAL_1970
 

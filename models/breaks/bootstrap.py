@@ -7,40 +7,40 @@ autocorrelation and lose the power to find it.
 import numpy as np
 
 from ..arrays import Array
-from ..autoregression import Autoregression
+from ..errors.autoregression import Autoregression
 from ..progress import checkpoint
-from ..search.working import Working
-from .units import Units
+from ..search.working import WorkingProblem
+from .binned_series import BinnedSeries
 
 DRAWS = 1999
 BATCH = 250
 ENOUGH = 100  # exceedances after which the p-value is known well enough (Besag and Clifford, 1991)
-CHARGE = 5.0  # × φ², on −2 log likelihood, so that a few rows do not plead autocorrelation too readily
+PHI_PENALTY = 5.0  # × φ², on −2 log likelihood, so that a few rows do not plead autocorrelation too readily
 
 
-class Ratio:
+class LikelihoodRatio:
     """The likelihood of a series under `model`, and with the best of `added` (places, units, columns)."""
 
-    def __init__(self, units: Units, model: Array, added: Array) -> None:
-        self.df = units.size - model.shape[1]
-        self.shape = len(units.correlations), len(added), added.shape[2]
-        self.whiteners = np.stack([units.whiten(np.eye(units.size), phi) for phi in units.correlations])
+    def __init__(self, bins: BinnedSeries, model: Array, added: Array) -> None:
+        self.df = bins.size - model.shape[1]
+        self.shape = len(bins.correlations), len(added), added.shape[2]
+        self.whiteners = np.stack([bins.whiten(np.eye(bins.size), phi) for phi in bins.correlations])
         self.models, factors = np.linalg.qr(self.whiteners @ model)
-        white = self.whiteners @ added.transpose(1, 0, 2).reshape(units.size, -1)
+        white = self.whiteners @ added.transpose(1, 0, 2).reshape(bins.size, -1)
         white -= self.models @ (self.models.mT @ white)
-        white = white.mT.reshape(*self.shape, units.size)
+        white = white.mT.reshape(*self.shape, bins.size)
         if added.shape[2] > 1:
             white = np.linalg.qr(white.mT)[0].mT
         white /= np.linalg.norm(white, axis=-1, keepdims=True)
-        self.gains = (white.reshape(len(white), -1, units.size) @ self.whiteners).reshape(-1, units.size)
+        self.gains = (white.reshape(len(white), -1, bins.size) @ self.whiteners).reshape(-1, bins.size)
         self.fits = self.models.mT @ self.whiteners
-        errors = [Autoregression(phi, units.gaps) for phi in units.correlations]
-        bands = [Working(units.t, None, each).precision() for each in errors]
+        errors = [Autoregression(phi, bins.gaps) for phi in bins.correlations]
+        bands = [WorkingProblem(bins.t, None, each).precision() for each in errors]
         self.diagonal, self.beside = (np.array(band) for band in zip(*bands, strict=True))
         # REML's terms for the null model, which take most of the bias out of φ
         information = 2 * np.log(np.abs(np.einsum("pii->pi", factors))).sum(axis=1)
         self.penalty = (information + [each.log_determinant for each in errors])[:, None]
-        self.penalty += CHARGE * units.correlations[:, None] ** 2
+        self.penalty += PHI_PENALTY * bins.correlations[:, None] ** 2
 
     def deviance(self, residuals: Array) -> float:
         """−2 log likelihood of the residuals of some other fit, at their best φ."""

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..basis_fit import BasisFit
-from ..families import FAMILIES
+from ..fits import BasisFit
 from ..search.segments import SegmentRule
-from .bootstrap import Ratio
-from .units import Units
+from .binned_series import BinnedSeries
+from .bootstrap import LikelihoodRatio
 
 HINGE_PLACES, JUMP_PLACES = 30, 100
 MOST_COLUMNS = 600
-TOLL = 8.0  # on the ratio of the searched fit, whose freedom the simulation has only to first order
-REACH = 2.0  # standard errors above the broken fit's correlation, beyond which none is simulated
+LR_PENALTY = 8.0  # on the ratio of the searched fit, whose freedom the simulation has only to first order
+PHI_MARGIN = 2.0  # standard errors above the broken fit's correlation, beyond which none is simulated
 
 
 @dataclass(frozen=True)
@@ -23,79 +22,81 @@ class Evidence:
     statistic: float = math.nan  # with a p-value of 1, where there is nothing to test with
     p_value: float = 1.0
     phi: float = 0.0  # between neighbouring units in the simulation
-    spare: float = 0.0  # how many independent residuals the units are worth
+    df_resid: float = 0.0  # how many independent residuals the units are worth
     serial: bool = False  # whether autocorrelation was allowed for
 
 
 def one_more(null: BasisFit, broken: BasisFit) -> Evidence:
     """For one more knot than `null` has, wherever the segment rule allows. `broken` is the best such fit."""
-    (units, residuals), design = _linearised(null, broken), null.design
-    rule, values = SegmentRule.of(design, 1), np.unique(units.t)
+    (bins, residuals), design = _linearised(null, broken), null.design
+    rule, values = SegmentRule.of(design, 1), np.unique(bins.t)
     places = values if rule.continuous else (values[1:] + values[:-1]) / 2
     places = places[rule.allows(places)]
     most = HINGE_PLACES if rule.continuous else JUMP_PLACES
-    most = min(most, max(MOST_COLUMNS // (2 * units.rows.groups), 5))
+    most = min(most, max(MOST_COLUMNS // (2 * bins.obs.groups), 5))
     if len(places) > most:
         places = places[np.linspace(0, len(places) - 1, most).round().astype(int)]
-    bases = [design.basis_at(np.sort(np.append(design.knots, place)))(units.t) for place in places]
+    bases = [design.basis_at(np.sort(np.append(design.knots, place)))(bins.t) for place in places]
     # A bend is an alternative too, or its misfit under every knot would pass for autocorrelation.
     lowest, added = design.basis_at(np.empty(0)).size, broken.design.basis.size - design.basis.size
-    bend = np.column_stack([design.basis(units.t), units.polynomials(lowest + added - 1)[:, lowest:]])
-    return _evidence(null, broken, units, residuals, [*bases, bend])
+    bend = np.column_stack([design.basis(bins.t), bins.polynomials(lowest + added - 1)[:, lowest:]])
+    return _evidence(null, broken, bins, residuals, [*bases, bend])
 
 
 def at_knots(null: BasisFit, broken: BasisFit) -> Evidence:
     """For the knots of `broken`, which were fixed in advance."""
-    units, residuals = _linearised(null, broken)
-    return _evidence(null, broken, units, residuals, [broken.design.basis(units.t)])
+    bins, residuals = _linearised(null, broken)
+    return _evidence(null, broken, bins, residuals, [broken.design.basis(bins.t)])
 
 
-def _linearised(null: BasisFit, broken: BasisFit) -> tuple[Units, Array]:
+def _linearised(null: BasisFit, broken: BasisFit) -> tuple[BinnedSeries, Array]:
     """The units, and the rows' residuals from `null`.
 
     A GLM is linearised halfway between the fits. At `null`, a strong break would no longer look like one.
     """
-    if null.gaussian:
-        return Units(null), null.working_residuals
-    rows, family = null.observations, FAMILIES[null.spec.family].glm
+    if null.family.least_squares:
+        return BinnedSeries(null), null.working_residuals
+    obs, family = null.observations, null.family.glm
     change = (broken.eta - null.eta) / 2
     mu = family.link.inverse(null.eta + change)
     variance = np.maximum(family.variance(mu), 1e-15)
-    return Units(null, variance if rows.w is None else variance * rows.w), change + (rows.y - mu) / variance
+    return BinnedSeries(null, variance if obs.w is None else variance * obs.w), change + (
+        obs.y - mu
+    ) / variance
 
 
 def _evidence(
-    null: BasisFit, broken: BasisFit, units: Units, residuals: Array, bases: list[Array]
+    null: BasisFit, broken: BasisFit, bins: BinnedSeries, residuals: Array, bases: list[Array]
 ) -> Evidence:
-    model, added = units.model(null), units.curve(np.stack(bases))
+    model, added = bins.model(null), bins.curve(np.stack(bases))
     width = added.shape[2] - null.design.curve_width
-    spare = units.size - model.shape[1] - width
+    df_resid = bins.size - model.shape[1] - width
     if null.exact:
-        return Evidence(0.0, spare=spare)
-    if spare < 2:
+        return Evidence(0.0, df_resid=df_resid)
+    if df_resid < 2:
         return Evidence()
     added /= np.maximum(np.linalg.norm(added, axis=1, keepdims=True), 1e-300)
     vectors, values, _ = np.linalg.svd(added - model @ (model.T @ added), full_matrices=False)
     added = vectors[values[:, width - 1] > 1e-9, :, :width]
-    series = units.series(residuals)
+    series = bins.series(residuals)
     series -= model @ (model.T @ series)
     if not len(added) or not series.any():
         return Evidence()
 
-    ratio = Ratio(units, model, added)
+    ratio = LikelihoodRatio(bins, model, added)
     without, within = ratio.deviances(series[:, None])
     scores = series @ added
     best = np.square(scores).sum(axis=1).argmax()
     left = series - added[best] @ scores[best]
-    searched = units.series(residuals - (broken.eta - null.eta))
-    least = ratio.deviance(searched) + TOLL
+    searched = bins.series(residuals - (broken.eta - null.eta))
+    least = ratio.deviance(searched) + LR_PENALTY
     if least < within.min():  # as when the other knots moved far to make room
         left = searched
     observed = float(without.min() - min(within.min(), least))
 
-    highest = units.correlation(left, units.size - spare + 1) + REACH / math.sqrt(units.size)
-    drawn = int(min(without.argmin(), np.abs(units.correlations - highest).argmin()))
-    block = math.ceil((null.lag + 1) * units.size / null.n) if null.spec.errors == "newey_west" else 1
+    highest = bins.correlation(left, bins.size - df_resid + 1) + PHI_MARGIN / math.sqrt(bins.size)
+    drawn = int(min(without.argmin(), np.abs(bins.correlations - highest).argmin()))
+    block = math.ceil((bins.errors.reach(null.spec, null.n) + 1) * bins.size / null.n)
     p_value = ratio.p_value(series, observed, int(without.argmin()), drawn, block)
-    phi = float(units.correlations[drawn])
-    return Evidence(observed, p_value, phi, spare * (1 - phi) / (1 + phi), len(units.correlations) > 1)
+    phi = float(bins.correlations[drawn])
+    return Evidence(observed, p_value, phi, df_resid * (1 - phi) / (1 + phi), len(bins.correlations) > 1)

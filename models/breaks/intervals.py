@@ -10,15 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..basis_fit import BasisFit
-from ..fit import Fit
+from ..fits import BasisFit, Fit
 from ..progress import checkpoint
 from ..search.profile import Profile, on_limit
 from ..search.scan import inverse_roots
-from ..search.sums import Sums
+from ..search.sums import RunningSums
 from ..search.working import to_x
 from .noise import inflation
-from .verdict import knotted
+from .verdict import searchable
 
 LEVEL = 0.95
 DRAWS = 1000
@@ -45,27 +44,27 @@ class Breakpoint:
 
 def breakpoints(fit: Fit) -> list[Breakpoint]:
     """One for each estimated knot. A dragged knot's set lies round the best place, not round the knot."""
-    fit = knotted(fit)
+    fit = searchable(fit)
     key = ("breakpoints", fit.spec)
-    return fit.observations.remembered(key, lambda: [_breakpoint(fit, j) for j in fit.spec.estimated])
+    return fit.observations.cached(key, lambda: [_breakpoint(fit, j) for j in fit.spec.estimated])
 
 
 def _breakpoint(fit: BasisFit, index: int) -> Breakpoint:
-    rows, estimate = fit.observations, (fit.spec.knots or ())[index]
+    obs, estimate = fit.observations, (fit.spec.knots or ())[index]
     position, se, nuisance = fit.spec.estimated.index(index), math.nan, None
-    if fit.covariance.moved:
-        se = float(np.linalg.norm(fit.covariance.root[fit.design.width + position])) or math.nan
-        se *= estimate if rows.axis.log else 1
+    if fit.covariance.jacobian.free_knots:
+        se = float(np.linalg.norm(fit.covariance.cov_factor[fit.design.width + position])) or math.nan
+        se *= estimate if obs.axis.log else 1
         if len(fit.spec.estimated) > 1:
             nuisance = np.delete(
-                fit.covariance.jacobian(rows.points())[:, fit.design.width :], position, axis=1
+                fit.covariance.jacobian(obs.points())[:, fit.design.width :], position, axis=1
             )
     confidence = ConfidenceSet(fit, index, nuisance)
     pieces, method = confidence.pieces(1.0), METHOD
     factor, cause = inflation(confidence.profile, pieces[0][0], pieces[-1][1])
     if factor != 1:
         pieces, method = confidence.pieces(factor), f"{METHOD}, allowing for {cause}"
-    ends = tuple((float(low), float(high)) for low, high in to_x(rows, np.array(pieces)))
+    ends = tuple((float(low), float(high)) for low, high in to_x(obs, np.array(pieces)))
     return Breakpoint(index, estimate, se, ends[0][0], ends[-1][1], ends, on_limit(fit, index), method)
 
 
@@ -76,9 +75,9 @@ class ConfidenceSet:
         from scipy.special import fdtri
 
         self.profile = profile = Profile(fit, index, nuisance)
-        settled = fit.spec.knots_from == "searched"
-        rows, sums, fit = fit.observations, profile.sums, profile.fit
-        self.low, _, self.high = np.array([rows.low, *fit.design.knots, rows.high])[index : index + 3]
+        searched_for = fit.spec.knots_from == "searched"
+        obs, sums, fit = fit.observations, profile.sums, profile.fit
+        self.low, _, self.high = np.array([obs.low, *fit.design.knots, obs.high])[index : index + 3]
         at, errors = profile.everywhere()
         inside = (at > self.low) & (at < self.high) & np.isfinite(errors)
         at, errors = at[inside], errors[inside]
@@ -87,25 +86,27 @@ class ConfidenceSet:
             errors = np.append(errors, profile.errors(np.array([profile.knot])))[first]
         self.at, self.errors = at[np.isfinite(errors)], errors[np.isfinite(errors)]
         self.df = sums.df - sums.width
-        self.known = not fit.gaussian and not fit.overdispersed
-        if self.df < 2 or not len(self.at) or sums.rss <= 1e-24 * rows.tss:  # every place fits alike
+        self.known = not fit.family.least_squares and not fit.overdispersed
+        if self.df < 2 or not len(self.at) or sums.rss <= 1e-24 * obs.tss:  # every place fits alike
             self.at = self.at[:0]
             return
         self.searched = profile.rule.allows(self.at)
         if not self.searched.any():
             self.searched[:] = True
         self.best = np.where(self.searched, self.errors, np.inf).argmin()
-        if settled and nuisance is not None:  # a lower error is an artefact of linearising
+        if searched_for and nuisance is not None:  # a lower error is an artefact of linearising
             self.best = np.abs(self.at - profile.knot).argmin()
         self.least = max(self.errors[self.best], 0)
-        variance = self.least / (self.df - 1) if fit.gaussian else np.nan_to_num(fit.dispersion, nan=1.0)
-        self.scale = None if fit.gaussian else variance
+        variance = (
+            self.least / (self.df - 1) if fit.family.least_squares else np.nan_to_num(fit.dispersion, nan=1.0)
+        )
+        self.scale = None if fit.family.least_squares else variance
         self.regular = (
             variance * fdtri(1, 1e9 if self.known else self.df - 1, LEVEL) + ROUNDING * sums.rss / 100
         )
-        self.tested, self.allowance = self._allowances(sums)
+        self.tested, self.critical_value = self._critical_values(sums)
 
-    def _allowances(self, sums: Sums) -> tuple[Array, Array]:
+    def _critical_values(self, sums: RunningSums) -> tuple[Array, Array]:
         """Places, and the 95% point of the fall in error from each to the best place if it were the truth."""
         size = max(min(PLACES * (1 if sums.continuous else 2), MOST_COLUMNS // sums.width), 4)
         near = np.flatnonzero(self.errors - self.least <= HOPELESS * self.regular)
@@ -131,7 +132,7 @@ class ConfidenceSet:
         turn = vectors[:, -rank:] * np.sign(np.sin(np.arange(1, len(values) + 1)) @ vectors[:, -rank:])
         draws = (turn * np.sqrt(values[-rank:])) @ normal
         length = np.square(normal).sum(axis=0) + 2 * random.standard_gamma((sums.df - rank) / 2, DRAWS)
-        allowances = []
+        critical_values = []
         for done, place in enumerate(grid.searchsorted(tested)):
             checkpoint(done / len(tested))
             own = slice(place * width, (place + 1) * width)
@@ -141,8 +142,8 @@ class ConfidenceSet:
             simulated += correlation[:, own] @ (scores[place, :, None] - simulated[own])
             gains = np.square(simulated, out=simulated).reshape(count, width, -1).sum(axis=1)
             falls = gains[self.searched[grid]].max(axis=0) - gains[place]
-            allowances.append(np.partition(falls, int(LEVEL * DRAWS))[int(LEVEL * DRAWS)])
-        return self.at[tested], np.maximum(allowances, self.regular)
+            critical_values.append(np.partition(falls, int(LEVEL * DRAWS))[int(LEVEL * DRAWS)])
+        return self.at[tested], np.maximum(critical_values, self.regular)
 
     def pieces(self, factor: float) -> list[tuple[float, float]]:
         """The set as stretches of t, with allowances `factor` times as large."""
@@ -150,7 +151,7 @@ class ConfidenceSet:
             return [(self.low, self.high)]
 
         def excess(at: Array, errors: Array) -> Array:
-            return errors - self.least - factor * np.interp(at, self.tested, self.allowance)
+            return errors - self.least - factor * np.interp(at, self.tested, self.critical_value)
 
         edges = np.diff((excess(self.at, self.errors) <= 0).astype(int), prepend=0, append=0)
         first, last = np.flatnonzero(edges > 0), np.flatnonzero(edges < 0) - 1

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import Array
-from ..basis_fit import BasisFit
+from ..fits import BasisFit
 from ..search.profile import Profile
-from .units import Units
+from .binned_series import BinnedSeries
 
 SIGNIFICANT = 2.0  # standard errors by which the variance near a knot must exceed the average
 
@@ -18,66 +18,65 @@ def inflation(profile: Profile, low: float, high: float) -> tuple[float, str]:
     fit = profile.fit
     if fit.exact or fit.df_residual < 2:
         return 1.0, ""
-    units = Units(fit)
-    factors = {"unequal variance": _unequal(fit, units, _influence(profile, units, low, high))}
-    factors["autocorrelation"] = _serial(fit, units, profile.held.curve_width + profile.sums.width + 1)
+    bins = BinnedSeries(fit)
+    factors = {"unequal variance": _unequal(fit, bins, _influence(profile, bins, low, high))}
+    factors["autocorrelation"] = _serial(fit, bins, profile.held.curve_width + profile.sums.width + 1)
     causes = [cause for cause, factor in factors.items() if factor != 1]
     return float(np.prod(list(factors.values()))), " and ".join(causes)
 
 
-def _influence(profile: Profile, units: Units, low: float, high: float) -> Array:
+def _influence(profile: Profile, bins: BinnedSeries, low: float, high: float) -> Array:
     """The share of each unit in telling a knot at `low` from one at `high`."""
-    fit, rows = profile.fit, profile.rows
+    fit, rows = profile.fit, profile.obs
     if not profile.sums.continuous:  # the rows in between, and enough neighbours to judge their variance
-        first, last = np.sort(units.t).searchsorted([low, high])
-        reach = np.sort(units.t).take([first - units.size // 8 - 1, last + units.size // 8], mode="clip")
-        return ((units.t >= reach[0]) & (units.t <= reach[1])).astype(float)
+        first, last = np.sort(bins.t).searchsorted([low, high])
+        reach = np.sort(bins.t).take([first - bins.size // 8 - 1, last + bins.size // 8], mode="clip")
+        return ((bins.t >= reach[0]) & (bins.t <= reach[1])).astype(float)
     margin = 0.02 * (rows.high - rows.low)
     ends = np.clip([low - margin, high + margin], rows.low + margin, rows.high - margin)
-    curve = units.curve(fit.design.basis(units.t)) @ fit.solution.coef[: fit.design.curve_width]
+    curve = bins.curve(fit.design.basis(bins.t)) @ fit.solution.coef[: fit.design.curve_width]
     misfits = []
     for end in ends:
-        columns = units.curve(profile.held.basis_at(np.unique([*profile.held.knots, end]))(units.t))
+        columns = bins.curve(profile.held.basis_at(np.unique([*profile.held.knots, end]))(bins.t))
         misfits.append(curve - columns @ np.linalg.lstsq(columns, curve)[0])
     return np.square(misfits).sum(axis=0)
 
 
-def _unequal(fit: BasisFit, units: Units, influence: Array) -> float:
+def _unequal(fit: BasisFit, bins: BinnedSeries, influence: Array) -> float:
     """The variance where the knot is decided over the mean variance, widened as Student's t is."""
     from scipy.special import stdtrit
 
-    if not influence.any():
+    if not influence.any() or bins.errors.uneven == "never":
         return 1.0
     shares = influence / influence.sum()
-    model = units.model(fit)
-    squares = np.square(units.series(fit.working_residuals))
+    model = bins.model(fit)
+    squares = np.square(bins.series(fit.working_residuals))
     squares /= np.maximum(1 - np.square(model).sum(axis=1), 0.1)
     if not squares.any():
         return 1.0
     ratio, df = shares @ squares / squares.mean(), 1 / np.square(shares).sum()
-    chosen = fit.spec.errors in ("robust", "newey_west")
-    if not chosen and ratio - 1 <= SIGNIFICANT * np.sqrt(2 * max(1 / df - 1 / units.size, 1e-12)):
+    chosen = bins.errors.uneven == "always"
+    if not chosen and ratio - 1 <= SIGNIFICANT * np.sqrt(2 * max(1 / df - 1 / bins.size, 1e-12)):
         return 1.0
-    return float(ratio * (stdtrit(df, 0.975) / stdtrit(max(units.size, df), 0.975)) ** 2)
+    return float(ratio * (stdtrit(df, 0.975) / stdtrit(max(bins.size, df), 0.975)) ** 2)
 
 
-def _serial(fit: BasisFit, units: Units, parameters: int) -> float:
+def _serial(fit: BasisFit, bins: BinnedSeries, parameters: int) -> float:
     """The long-run variance of the residuals over what the fit takes it to be."""
-    series = units.series(fit.working_residuals)
-    spare = units.size - parameters
-    if spare < 2 or not series.any():
+    series = bins.series(fit.working_residuals)
+    df_resid = bins.size - parameters
+    if df_resid < 2 or not series.any():
         return 1.0
-    phi = units.excess_correlation(series, parameters)
+    phi = bins.excess_correlation(series, parameters)
     ratio = (1 + phi) / (1 - phi)
     # Correlated errors leave less in the residuals, since the fit takes more of them.
-    variance = series @ series / max(units.size - parameters * ratio, spare / 2)
-    if (
-        fit.spec.errors == "newey_west"
-    ):  # Bartlett's weights, on what AR(1) leaves (Andrews and Monahan, 1992)
-        white, lag = units.whiten(series, phi), min(fit.lag * units.size // fit.n, units.size - 1)
+    variance = series @ series / max(bins.size - parameters * ratio, df_resid / 2)
+    if reach := bins.errors.reach(fit.spec, fit.n):
+        # Bartlett's weights, on what AR(1) leaves (Andrews and Monahan, 1992)
+        white, lag = bins.whiten(series, phi), min(reach * bins.size // fit.n, bins.size - 1)
         lagged = sum((1 - j / (lag + 1)) * (white[j:] @ white[:-j]) for j in range(1, lag + 1))
         ratio *= max(1 + 2 * lagged / (white @ white), 1)
     assumed = fit.dispersion * ((1 + fit.phi) / (1 - fit.phi) if fit.autoregression else 1)
     factor = float(variance * ratio / assumed)
-    pooled = units.size < fit.n and factor > 1 + SIGNIFICANT * np.sqrt(2 / spare)
-    return max(factor, 1.0) if ratio > 1 or (pooled and fit.spec.errors != "robust") else 1.0
+    pooled = bins.size < fit.n and factor > 1 + SIGNIFICANT * np.sqrt(2 / df_resid)
+    return max(factor, 1.0) if ratio > 1 or (pooled and bins.errors.serial != "never") else 1.0

@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from knotlab import formats
 from knotlab.errors import KnotlabError
 
-from ..basis_fit import BasisFit
-from ..fit import Fit
+from ..estimators import with_estimator
+from ..fits import BasisFit, Fit, fit_basis, has_basis
+from ..rules import search_refusal
 from ..search.profile import maximum_likelihood
-from ..shapes import SHAPES
 from .bootstrap import DRAWS
+from .count_path import KnotCountPath
 from .evidence import Evidence, at_knots
-from .ladder import Ladder
 from .sharpness import Rival, smooth_rival
 
 LEVEL = 0.05
 SHARP = 2.0  # the margin in AIC by which breaks must beat every polynomial
 SMOOTH = 4.0  # and a polynomial the breaks, which is larger because several polynomials try
-FEWEST_SPARE = 10  # independent residuals, below which a quiet test says little
+FEWEST_DF = 10  # independent residuals, below which a quiet test says little
 
 
 @dataclass(frozen=True)
@@ -30,16 +30,22 @@ class BreakTest:
     explanation: str
 
 
-def knotted(fit: Fit) -> BasisFit:
-    if not (isinstance(fit, BasisFit) and SHAPES[fit.spec.model].knotted):
-        raise KnotlabError(f"A {fit.spec.model} model has no knots. Fit a piecewise, step or spline model.")
+def searchable(fit: Fit) -> BasisFit:
+    """The fit, or a refusal if its knots cannot be searched for and tested."""
+    if reason := search_refusal(fit.spec):
+        raise KnotlabError(reason)
+    assert has_basis(fit)
     return fit
+
+
+def _by_least_squares(fit: Fit) -> BasisFit:
+    return searchable(fit_basis(fit.observations, with_estimator(fit.spec, None), fit))
 
 
 def knots_supported(fit: Fit) -> bool:
     """Whether the best fit with this many estimated knots beats the best with one fewer."""
     count = len(fit.spec.estimated)
-    return not count or Ladder.under(knotted(fit)).evidence(count).p_value <= LEVEL
+    return not count or KnotCountPath.under(_by_least_squares(fit)).evidence(count).p_value <= LEVEL
 
 
 def break_test(fit: Fit, more: bool = False) -> BreakTest:
@@ -47,17 +53,17 @@ def break_test(fit: Fit, more: bool = False) -> BreakTest:
 
     Where every knot was fixed in advance, the test is of those knots at those places.
     """
-    fit = knotted(fit)
-    count, ladder = len(fit.spec.estimated), Ladder.under(fit)
+    fit = searchable(fit)
+    count, path = len(fit.spec.estimated), KnotCountPath.under(fit)
     statistic = "Largest likelihood ratio over the knot's places"
     if more or not fit.spec.knots:
-        evidence = ladder.evidence(count + 1)
-        null = ladder.fit(count)
-        broken = ladder.fit_or_none(count + 1)
+        evidence = path.evidence(count + 1)
+        null = path.fit(count)
+        broken = path.fit_or_none(count + 1)
     elif count:
-        evidence, null, broken = _any_of(ladder, count), ladder.fit(0), ladder.fit_or_none(count)
+        evidence, null, broken = _any_of(path, count), path.fit(0), path.fit_or_none(count)
     else:
-        null = Ladder.of(fit.observations, replace(fit.spec, knots=())).fit(0)
+        null = KnotCountPath.of(fit.observations, replace(fit.spec, knots=())).fit(0)
         broken = maximum_likelihood(fit)
         evidence = at_knots(null, broken)
         statistic = "Likelihood ratio at the given knots"
@@ -67,11 +73,11 @@ def break_test(fit: Fit, more: bool = False) -> BreakTest:
     return BreakTest(evidence.statistic, evidence.p_value, method, verdict, explanation)
 
 
-def _any_of(ladder: Ladder, count: int) -> Evidence:
+def _any_of(path: KnotCountPath, count: int) -> Evidence:
     """Bonferroni over the steps up to `count`, since breaks that are still missing can hide the first."""
     steps = []
     for step in range(1, count + 1):
-        steps.append(ladder.evidence(step))
+        steps.append(path.evidence(step))
         if steps[-1].p_value <= 1 / (DRAWS + 1):
             break
     best = min(steps, key=lambda evidence: evidence.p_value)
@@ -79,8 +85,8 @@ def _any_of(ladder: Ladder, count: int) -> Evidence:
 
 
 def _judged(evidence: Evidence, null: BasisFit, broken: BasisFit | None) -> tuple[str, str]:
-    rows, basis = null.observations, null.design.basis
-    x, y, held = rows.axis.label, rows.y_label, len(null.design.knots)
+    obs, basis = null.observations, null.design.basis
+    x, y, held = obs.axis.label, obs.y_label, len(null.design.knots)
     smooth = basis.continuous and (basis.degree or 0) > 1
     plain = {1: "A constant level", 2: "A straight line"}.get(basis.size, "One polynomial")
     plain = f"The curve with {formats.count(held, 'knot')}" if held else plain
@@ -92,7 +98,7 @@ def _judged(evidence: Evidence, null: BasisFit, broken: BasisFit | None) -> tupl
         return _sharp_or_smooth(smooth_rival(null, broken), found, null, broken)
     if math.isnan(evidence.statistic):
         return "unclear", f"Too little data to tell. The rows leave no room to test a further knot in {x}."
-    if evidence.spare < FEWEST_SPARE and not null.exact:
+    if evidence.df_resid < FEWEST_DF and not null.exact:
         cause = "neighbouring rows are too alike" if evidence.phi > 0.5 else "there are too few rows"
         quiet = f"The test finds no {'further ' * bool(held)}break in {y} ({p}), but {cause} to rule one out."
         return "unclear", f"Too little data to tell. {quiet}"
@@ -106,8 +112,8 @@ def _judged(evidence: Evidence, null: BasisFit, broken: BasisFit | None) -> tupl
 
 def _curved(null: BasisFit) -> bool:
     """Whether one hinge improves on a straight line."""
-    spec = replace(null.spec, model="piecewise", degree=None)
-    return Ladder.of(null.observations, spec).evidence(1).p_value <= LEVEL
+    spec = null.spec.updated(model="piecewise", degree=None)
+    return KnotCountPath.of(null.observations, spec).evidence(1).p_value <= LEVEL
 
 
 def _sharp_or_smooth(rival: Rival, found: str, null: BasisFit, broken: BasisFit) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """The registry of estimators."""
 
-from ..least_squares import solve
 from ..shapes import SHAPES
+from ..solvers.least_squares import solve
 from ..spec import Spec
 from .base import Estimator
 from .bayes import BAYES
@@ -11,7 +11,7 @@ from .ridge import RIDGE
 from .smoothing import SMOOTHING
 
 ESTIMATORS: dict[str, Estimator] = {
-    "least_squares": Estimator("Least squares", lambda design: solve, errors=("robust", "newey_west", "ar1")),
+    "least_squares": Estimator("Least squares", lambda design: solve, searches=True, any_errors=True),
     "smoothing": SMOOTHING,
     "ridge": RIDGE,
     "lasso": LASSO,
@@ -22,3 +22,8 @@ ESTIMATORS: dict[str, Estimator] = {
 
 def estimator_of(spec: Spec) -> Estimator:
     return ESTIMATORS[spec.estimator or SHAPES[spec.model].estimator]
+
+
+def with_estimator(spec: Spec, name: str | None) -> Spec:
+    """`spec` under another estimator, without the settings of the one that it had."""
+    return spec.updated(estimator=name, **dict.fromkeys(each.name for each in estimator_of(spec).parameters))

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..arrays import Array
-from ..design import Design
-from ..least_squares import Solution
-from ..parameters import Parameter
-
-# From the triangle of the weighted [X y] to a solution. A GLM calls it in every iteration.
-Solver = Callable[[Array], Solution]
+from ..design.design import Design
+from ..solvers.least_squares import Solver, r_factor
+from ..spec import Spec
+from ..spec.parameters import Parameter, no_refusal
 
 
 @dataclass(frozen=True)
@@ -17,10 +15,24 @@ class Estimator:
     label: str
     prepare: Callable[[Design], Solver]
     parameters: tuple[Parameter, ...] = ()
+    reads_rows: bool = False  # its solver takes every weighted row of [X y], in place of their R factor
     penalised: bool = False  # it can fit more terms than rows
+    searches: bool = False  # knots can be searched for, and breaks tested, under it
     tests: bool = True  # p-values are valid
     intervals: bool = True  # standard errors and bands are valid
     linear: bool = True  # fitted values are linear in y, so leaving a row out needs no refit
-    families: tuple[str, ...] = ("gaussian", "binomial", "poisson")
-    errors: tuple[str, ...] = ()  # besides independent ones
+    fits_glms: bool = True
+    any_errors: bool = False  # it takes every error model, and not only the textbook's
+    has_path: bool = False  # its coefficients follow one setting: its solutions carry a `Shrinkage`
+    smooths: bool = False  # it chooses roughness penalties: its solutions carry a `Smoothness`
+    has_posterior: bool = False
     offered: bool = True  # False if a shape brings it and the user cannot choose it
+    refusal: Callable[[Spec], str | None] = no_refusal
+
+    def input_of(self, design: Design) -> Array:
+        """What the solver takes for all of a design's rows."""
+        return design.weighted_rows() if self.reads_rows else design.reduced
+
+    def reduce(self, weighted_rows: Array) -> Array:
+        """What the solver takes for these rows."""
+        return weighted_rows if self.reads_rows else r_factor(weighted_rows)

@@ -10,16 +10,16 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
-from ..design import Design
-from ..least_squares import Solution, solve
-from ..parameters import Parameter
-from .base import Estimator, Solver
+from ..design.design import Design
+from ..solvers.least_squares import Solution, Solver, solve
+from ..spec.parameters import Parameter
+from .base import Estimator
 
 PRIOR = Parameter("prior", "Prior strength, in rows", "number", 1e-9, default=0.001, slider=(0.001, 1000))
 
 
 def conjugate(design: Design) -> Solver:
-    n, prior = design.observations.n, design.spec.prior or PRIOR.default
+    n, prior = design.observations.n, PRIOR.of(design.spec)
     lost = prior / (n + prior)
 
     def posterior(reduced: Array) -> Solution:
@@ -27,11 +27,13 @@ def conjugate(design: Design) -> Solver:
         explained = max(float(np.square(reduced[1:, -1]).sum()) - least.rss, 0)
         coef, squares = (1 - lost) * least.coef, least.rss + lost * explained
         coef[0] += lost * reduced[0, -1] / reduced[0, 0]
-        root = least.root * np.append(1, np.full(least.root.shape[1] - 1, math.sqrt(1 - lost)))
+        cov_factor = least.cov_factor * np.append(
+            1, np.full(least.cov_factor.shape[1] - 1, math.sqrt(1 - lost))
+        )
         return replace(
             least,
             coef=coef,
-            root=root,
+            cov_factor=cov_factor,
             rss=least.rss + lost**2 * explained,
             edf=1 + (1 - lost) * (least.edf - 1),
             scale=(squares / (n - 1), n - 1),
@@ -41,4 +43,6 @@ def conjugate(design: Design) -> Solver:
     return posterior
 
 
-BAYES = Estimator("Bayesian", conjugate, (PRIOR,), penalised=True, tests=False, families=("gaussian",))
+BAYES = Estimator(
+    "Bayesian", conjugate, (PRIOR,), penalised=True, tests=False, fits_glms=False, has_posterior=True
+)

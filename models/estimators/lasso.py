@@ -7,9 +7,9 @@ non-negative least squares solves exactly, however collinear the terms (Lawson a
 import numpy as np
 
 from ..arrays import Array
-from ..irls import intercept_only, working_triangle
-from ..least_squares import ALIASED
-from ..parameters import Parameter
+from ..design.irls import intercept_only, working_r_factor
+from ..solvers.least_squares import ALIASED
+from ..spec.parameters import Parameter
 from .base import Estimator
 from .shrinkage import PATH_POINTS, STANDARDIZE, Shrinkage, singular
 
@@ -19,9 +19,9 @@ class Lasso(Shrinkage):
 
     def grid(self) -> Array:
         """From the least α that leaves no term."""
-        design, reduced = self.design, self.rows
-        if design.spec.family != "gaussian":
-            reduced = working_triangle(design, intercept_only(design))
+        design, reduced = self.design, self.reduced
+        if not design.observations.family.least_squares:
+            reduced = working_r_factor(design, intercept_only(design))
         terms, y = self.centred(reduced)
         largest = np.abs(y @ terms).max(initial=0) / self.total_weight or 1.0
         sizes = singular(terms)[1]
@@ -49,7 +49,7 @@ class Lasso(Shrinkage):
             gamma[used, j] = (positive - negative) / lengths[used]
         return gamma
 
-    def root(self, terms: Array, value: float, gamma: Array) -> Array:
+    def cov_factor(self, terms: Array, value: float, gamma: Array) -> Array:
         """Least squares on the terms that are left, whose number is the edf (Zou et al., 2007)."""
         lengths = np.where(gamma != 0, np.linalg.norm(terms, axis=0), np.inf)
         _, sizes, right = singular(terms / lengths)
@@ -64,4 +64,5 @@ LASSO = Estimator(
     tests=False,
     intervals=False,
     linear=False,
+    has_path=True,
 )

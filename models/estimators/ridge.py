@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
-from ..parameters import Parameter
+from ..spec.parameters import Parameter
 from .base import Estimator
 from .shrinkage import PATH_POINTS, STANDARDIZE, Shrinkage, singular
 
@@ -12,7 +12,7 @@ class Ridge(Shrinkage):
     setting = "alpha"
 
     def grid(self) -> Array:
-        squares = singular(self.centred(self.rows)[0])[1] ** 2 * self.null_variance
+        squares = singular(self.centred(self.reduced)[0])[1] ** 2 * self.null_variance
         squares = squares if len(squares) else np.ones(1)
         return np.geomspace(100 * squares[0], max(squares[-1] / 1000, 1e-20 * squares[0]), PATH_POINTS)
 
@@ -20,7 +20,7 @@ class Ridge(Shrinkage):
         left, sizes, right = singular(terms)
         return right @ ((sizes * (y @ left))[:, None] / np.add.outer(sizes**2, values))
 
-    def root(self, terms: Array, value: float, gamma: Array) -> Array:
+    def cov_factor(self, terms: Array, value: float, gamma: Array) -> Array:
         _, sizes, right = singular(terms)
         return right / np.sqrt(sizes**2 + value)
 
@@ -32,4 +32,5 @@ RIDGE = Estimator(
     penalised=True,
     tests=False,
     intervals=False,
+    has_path=True,
 )

@@ -13,8 +13,8 @@ from scipy.linalg import lapack
 from knotlab.lazy import cached_property
 
 from ..arrays import Array
-from ..least_squares import solve, triangle
 from ..progress import checkpoint
+from ..solvers.least_squares import r_factor, solve
 
 MARGIN = 16  # of log λ beyond the spectrum, where a smooth is straight or unpenalised to seven digits
 GRID = 120
@@ -31,12 +31,12 @@ class Criterion:
     def __call__(self, problem: "Roughness", rss: Any, penalty: Any, edf: Any, log_det: Any) -> Any:
         if self.name == "reml":
             total = rss + penalty + problem.rounding
-            return (total if self.known_scale else self.spare(problem.free) * np.log(total)) + log_det
+            return (total if self.known_scale else self.df_resid(problem.free) * np.log(total)) + log_det
         if self.known_scale:
             return rss + 2 * edf
-        return self.n * np.log(self.n * (rss + problem.rounding) / self.spare(edf) ** 2)
+        return self.n * np.log(self.n * (rss + problem.rounding) / self.df_resid(edf) ** 2)
 
-    def spare(self, edf: Any) -> Any:
+    def df_resid(self, edf: Any) -> Any:
         return np.maximum(self.n - edf, 1e-9)
 
 
@@ -49,18 +49,18 @@ class Trial:
 
 
 class Roughness:
-    """`roots` has a square E for each smooth, over its `columns` of the triangle `reduced`."""
+    """`roots` has a square E for each smooth, over its `columns` of the R factor `reduced`."""
 
     def __init__(self, reduced: Array, columns: list[Array], roots: list[Array]) -> None:
         free = np.delete(np.arange(len(reduced)), np.concatenate(columns))
-        free = np.delete(free, solve(triangle(reduced[:, free])).aliased)[:-1]
+        free = np.delete(free, solve(r_factor(reduced[:, free])).aliased)[:-1]
         curves = [np.linalg.solve(e.T, reduced[:, at].T).T for at, e in zip(columns, roots, strict=True)]
-        factor = triangle(np.column_stack([reduced[:, free], *curves, reduced[:, -1]]))
+        factor = r_factor(np.column_stack([reduced[:, free], *curves, reduced[:, -1]]))
         self.free = m = len(free)
         self.log_free = 2 * float(np.log(np.abs(factor.diagonal()[:m])).sum())
         self.a, self.c, self.least = factor[m:-1, m:-1], factor[m:-1, -1], float(factor[-1, -1] ** 2)
         self.rounding = 1e-26 * float(reduced[:, -1] @ reduced[:, -1]) + 1e-300
-        self.smooth = np.repeat(np.arange(len(roots)), [len(root) for root in roots])
+        self.smooth = np.repeat(np.arange(len(roots)), [len(cov_factor) for cov_factor in roots])
         # Each smooth's size in the data, which makes the search free of every unit.
         lengths = self._sums(np.square(self.a).sum(axis=0))
         self.unit = np.maximum(lengths, [1e-14 * np.square(curve).sum() + 1e-300 for curve in curves])
@@ -91,20 +91,20 @@ class Roughness:
     def separate(self, rho: Array, criterion: Criterion) -> Trial:
         """The fit with a ρ for each smooth."""
         scaled, size = self.a / np.sqrt(self.unit * np.exp(rho))[self.smooth], len(self.c)
-        factor = triangle(np.vstack([np.column_stack([scaled, self.c]), np.eye(size, size + 1)]))
-        root = lapack.dtrtri(factor[:-1, :-1])[0]
-        u, inverse = root @ factor[:-1, -1], root @ root.T
+        factor = r_factor(np.vstack([np.column_stack([scaled, self.c]), np.eye(size, size + 1)]))
+        cov_factor = lapack.dtrtri(factor[:-1, :-1])[0]
+        u, inverse = cov_factor @ factor[:-1, -1], cov_factor @ cov_factor.T
         rss = self.least + np.square(self.c - scaled @ u).sum()
         edfs = self._sums(1 - inverse.diagonal())
         edf = self.free + edfs.sum()
         log_det = self.log_free + 2 * np.log(np.abs(factor.diagonal()[:-1])).sum()
         if criterion.name == "reml":
-            precision = criterion.spare(self.free) / (rss + u @ u + self.rounding)
+            precision = criterion.df_resid(self.free) / (rss + u @ u + self.rounding)
             gradient = self._sums(u**2) * (1 if criterion.known_scale else precision) - edfs
         else:
             d_rss = 2 * self._sums(u * (inverse @ u))
             d_edf = self._sums(np.square(inverse).sum(axis=0) - inverse.diagonal())
-            relative = d_rss / (rss + self.rounding) + 2 * d_edf / criterion.spare(edf)
+            relative = d_rss / (rss + self.rounding) + 2 * d_edf / criterion.df_resid(edf)
             gradient = d_rss + 2 * d_edf if criterion.known_scale else criterion.n * relative
         return Trial(float(criterion(self, rss, u @ u, edf, log_det)), gradient, rss, edfs)
 

@@ -6,11 +6,20 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Array
-from ..design import Design
-from ..families import overdispersed
-from ..least_squares import Solution, solve
+from ..design.design import Design
+from ..errors import ERRORS
+from ..observations.families import overdispersed
+from ..solvers.least_squares import Solution, solve
+from ..spec import Spec
+from ..spec.parameters import Parameter
 from .base import Estimator
 from .roughness import Criterion, Roughness
+
+CRITERION = Parameter(
+    "criterion", "Criterion", "choice", choices={"reml": "REML", "gcv": "GCV"}, default="reml", advanced=True
+)
+# The λ of each smooth, once it has been chosen
+PENALTIES = Parameter("penalties", "Penalties", "number", 1e-300, default=(), several=True, internal=True)
 
 
 @dataclass(frozen=True)
@@ -36,23 +45,23 @@ class Smoother:
     def _problem(self, reduced: Array) -> Roughness:
         build = partial(Roughness, reduced, self.columns, self.roots)
         if reduced is vars(self.design).get("reduced"):
-            return self.design.observations.remembered(("roughness", self.design.basis.key), build)
+            return self.design.observations.cached(("roughness", self.design.basis.key), build)
         return build()
 
     def _chosen(self, problem: Roughness) -> Smoothness:
-        rows, spec = self.design.observations, self.design.spec
-        counted = spec.family != "gaussian"
-        criterion = Criterion(spec.criterion or "reml", rows.n, counted)
+        obs, spec = self.design.observations, self.design.spec
+        counted = not obs.family.least_squares
+        criterion = Criterion(CRITERION.of(spec), obs.n, counted)
         if spec.df is not None:
-            rho = np.array([problem.with_edf(problem.free + (spec.df - 2) * rows.groups)])
-        elif spec.penalties:
-            rho = np.log(np.array(spec.penalties)[self.places] / problem.unit)
+            rho = np.array([problem.with_edf(problem.free + (spec.df - 2) * obs.groups)])
+        elif penalties := PENALTIES.of(spec):
+            rho = np.log(np.atleast_1d(penalties)[self.places] / problem.unit)
         else:
-            if counted and not rows.binary:  # extra variation must not be taken for wiggles
+            if counted and not obs.binary:  # extra variation must not be taken for wiggles
                 loose = replace(criterion, known_scale=False)
                 rho = problem.best(loose)
                 at = problem.separate(rho, loose)
-                if overdispersed(at.rss, rows.n - problem.free - at.edfs.sum()):
+                if overdispersed(at.rss, obs.n - problem.free - at.edfs.sum()):
                     return Smoothness(problem, loose, rho)
             rho = problem.best(criterion)
         return Smoothness(problem, criterion, rho)
@@ -66,16 +75,30 @@ class Smoother:
         penalty = np.zeros((len(problem.c), self.design.width))
         for j, (columns, root) in enumerate(zip(self.columns, self.roots, strict=True)):
             penalty[np.ix_(problem.smooth == j, columns)] = np.sqrt(weights[j]) * root
-        settled = {} if spec.df is not None else {"penalties": tuple(penalties.tolist())}
+        settings = {} if spec.df is not None else {"penalties": tuple(penalties.tolist())}
 
-        def held(reduced: Array) -> Solution:
-            return replace(solve(reduced, penalty), settled=settled, detail=chosen, held=held)
+        def fixed(reduced: Array) -> Solution:
+            return replace(solve(reduced, penalty), chosen=settings, detail=chosen, fixed_solver=fixed)
 
-        if spec.errors != "ar1":
-            return held(reduced)
-        return replace(held(reduced), score=problem.separate(chosen.rho, chosen.criterion).value)
+        if not ERRORS[spec.errors].solve_correlated:
+            return fixed(reduced)
+        return replace(fixed(reduced), score=problem.separate(chosen.rho, chosen.criterion).value)
+
+
+def _refusal(spec: Spec) -> str | None:
+    count = 1 + len(spec.smooth)
+    if np.size(PENALTIES.of(spec)) not in (0, count):
+        return f"Give a penalty for x and each further smooth, {count} in all, or none."
+    return None
 
 
 SMOOTHING = Estimator(
-    "Smoothing penalty", Smoother, penalised=True, errors=("robust", "newey_west", "ar1"), offered=False
+    "Smoothing penalty",
+    Smoother,
+    (CRITERION, PENALTIES),
+    penalised=True,
+    any_errors=True,
+    smooths=True,
+    offered=False,
+    refusal=_refusal,
 )

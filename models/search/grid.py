@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array
 from .scan import batches, by_set, finite, gain, inverse_roots, partialled, valleys
 from .segments import SegmentRule
-from .sums import Sums
+from .sums import RunningSums
 
 PLACES = 110
 MOST_COLUMNS = 1200
@@ -13,7 +13,7 @@ BEAM = 40
 KICKS = 50
 
 
-def grid_places(sums: Sums, rule: SegmentRule, size: int, shift: float = 0.0) -> Array:
+def grid_places(sums: RunningSums, rule: SegmentRule, size: int, shift: float = 0.0) -> Array:
     """About `size` allowed places, even in rank and spaced so that two can be as close as the rule allows.
 
     They are moved along by `shift` of their spacing.
@@ -40,7 +40,7 @@ def grid_places(sums: Sums, rule: SegmentRule, size: int, shift: float = 0.0) ->
 class Grid:
     """Sets of knots are rows of indices into `places`."""
 
-    def __init__(self, sums: Sums, rule: SegmentRule, count: int, known: Array, attempt: int) -> None:
+    def __init__(self, sums: RunningSums, rule: SegmentRule, count: int, known: Array, attempt: int) -> None:
         """The places include the `known` sets' knots, and the rest differ from one `attempt` to the next."""
         self.rss, self.width, self.count = sums.rss, sums.width, count
         size = max(min(PLACES, MOST_COLUMNS // sums.width), 3 * count)

@@ -8,18 +8,18 @@ from knotlab import formats
 from knotlab.errors import KnotlabError
 
 from ..arrays import Array
-from ..basis_fit import BasisFit
-from ..design import Design
-from ..knots import check_count
+from ..design.design import Design
+from ..design.knots import check_count
+from ..fits import BasisFit, fit_basis
 from ..observations import Observations
 from ..spec import Spec
 from .grid import PLACES, Grid
 from .partition import best_steps
-from .polish import ROUNDING, looked_round, polished
+from .polish import ROUNDING, coordinate_sweep, polish
 from .scan import lowest
 from .segments import SegmentRule
-from .sums import Sums
-from .working import Working, error_of, fitted_or_none, is_plain, to_x, unpenalised
+from .sums import RunningSums
+from .working import WorkingProblem, fitted_or_none, is_least_squares, objective, to_x, unpenalised
 
 KNOTS_A_GRID = (
     4  # one more grid must find nothing better for so many knots, or twice as many if it has every x
@@ -37,16 +37,16 @@ class Search:
     """For `count` knots besides those of `held`, an unpenalised model."""
 
     def __init__(self, held: Design, count: int, rule: SegmentRule) -> None:
-        self.held, self.count, self.rule, self.rows = held, count, rule, held.observations
+        self.held, self.count, self.rule, self.obs = held, count, rule, held.observations
 
-    def optima(self, working: Working, rivals: int) -> Array:
+    def optima(self, working: WorkingProblem, rivals: int) -> Array:
         """Up to `rivals` local optima of one least-squares problem, best first, as rows of t."""
-        sums, rule = Sums(self.held, working), self.rule
+        sums, rule = RunningSums(self.held, working), self.rule
         if self.count == 1:
             at, errors = lowest(sums, rule, 200)
             sets = at[:, None]
             if sums.continuous and sums.width * sums.degree > 1 and len(sets):
-                sets, errors = polished(sums, rule, sets[:STARTS], rivals)
+                sets, errors = polish(sums, rule, sets[:STARTS], rivals)
         else:
             sets, errors = self._several(sums, working, rivals)
         tied = np.flatnonzero(errors <= errors[:1] + TIED * sums.rss)
@@ -57,29 +57,29 @@ class Search:
                 kept.append(j)
         return sets[kept[:rivals]]
 
-    def _several(self, sums: Sums, working: Working, rivals: int) -> tuple[Array, Array]:
+    def _several(self, sums: RunningSums, working: WorkingProblem, rivals: int) -> tuple[Array, Array]:
         rule = self.rule
         if self.held.width == 1 and sums.degree == 0 and not working.autoregression:
-            sets, errors = polished(sums, rule, best_steps(self.rows, working, rule, self.count), rivals)
+            sets, errors = polish(sums, rule, best_steps(self.obs, working, rule, self.count), rivals)
         else:
             sets, errors = self._from_grids(sums, rivals)
         if not len(sets) and (packed := rule.packed(self.count)) is not None:
-            sets, errors = polished(sums, rule, packed[None])
-        sets[:1], errors[:1] = polished(sums, rule, sets[:1])
+            sets, errors = polish(sums, rule, packed[None])
+        sets[:1], errors[:1] = polish(sums, rule, sets[:1])
         for _ in range(MOST_ROUNDS if len(sets) else 0):
-            best, error = looked_round(sums, rule, sets[:1], errors[:1], MOST_GAPS)
+            best, error = coordinate_sweep(sums, rule, sets[:1], errors[:1], MOST_GAPS)
             if error[0] >= errors[0] * (1 - 1e-10) - ROUNDING * sums.rss:
                 break
-            sets[:1], errors[:1] = polished(sums, rule, best)
+            sets[:1], errors[:1] = polish(sums, rule, best)
         return sets, errors
 
-    def _from_grids(self, sums: Sums, rivals: int) -> tuple[Array, Array]:
+    def _from_grids(self, sums: RunningSums, rivals: int) -> tuple[Array, Array]:
         """Each grid holds the best knots so far, so that no knot is spent on making up for its coarseness."""
         sets, errors, idle = np.empty((0, self.count)), np.empty(0), 0
         for attempt in range(MOST_ROUNDS):
             starts = Grid(sums, self.rule, self.count, sets[:KNOWN], attempt).starts(STARTS)
             goal = errors[:rivals][-1] if len(errors) else np.inf
-            found, found_errors = polished(sums, self.rule, starts, rivals, goal, ROUGH)
+            found, found_errors = polish(sums, self.rule, starts, rivals, goal, ROUGH)
             better = (
                 len(found)
                 and found_errors[0] < errors.min(initial=np.inf) * (1 - 10 * ROUGH) - TIED * sums.rss
@@ -98,9 +98,9 @@ class Search:
 
     def _tidy(self, knots: Array) -> Array:
         """In the units of x, without the last digits, which depend on the order of tied rows."""
-        rows, x = self.rows, to_x(self.rows, knots)
-        index = rows.x.searchsorted(x).clip(1, rows.n - 1)
-        below, above = rows.x[index - 1], rows.x[index]
+        obs, x = self.obs, to_x(self.obs, knots)
+        index = obs.x.searchsorted(x).clip(1, obs.n - 1)
+        below, above = obs.x[index - 1], obs.x[index]
         rounded = np.array(
             [
                 round(k, 8 - math.floor(math.log10(gap or 1)))
@@ -109,33 +109,36 @@ class Search:
         )
         return np.where((below < rounded) & (rounded < above) & (x != above), rounded, x)
 
-    def settled(self, knots: Array, fit: BasisFit) -> BasisFit:
+    def refine(self, knots: Array, fit: BasisFit) -> BasisFit:
         """Alternate between the knots and the working problem until the real error stops falling."""
         for _ in range(MOST_ROUNDS):
-            found = polished(Sums(self.held, Working.at(fit)), self.rule, knots[None])[0]
+            found = polish(RunningSums(self.held, WorkingProblem.at(fit)), self.rule, knots[None])[0]
             if not len(found) or (found[0] == knots).all():
                 break
             for share in (1, 0.5, 0.2) if self.rule.continuous else (1,):
                 trial = found[0] if share == 1 else knots + share * (found[0] - knots)
                 better = (
-                    fitted_or_none(self.rows, self.spec_at(trial), fit) if self.rule.accepts(trial) else None
+                    fitted_or_none(self.obs, self.spec_at(trial), fit) if self.rule.accepts(trial) else None
                 )
-                if better and error_of(better) < error_of(fit):
+                if better and objective(better) < objective(fit):
                     break
             else:
                 break
-            fall, knots, fit = 1 - error_of(better) / error_of(fit), trial, better
+            fall, knots, fit = 1 - objective(better) / objective(fit), trial, better
             if fall < 1e-11:
                 break
         return fit
 
     def best(self) -> Spec | None:
-        if is_plain(self.held.spec):
-            found = self.optima(Working.plain(self.rows), 1)
+        if is_least_squares(self.held.spec):
+            found = self.optima(WorkingProblem.plain(self.obs), 1)
             return self.spec_at(found[0]) if len(found) else None
-        null = BasisFit(self.rows, self.held.spec)
+        null = fit_basis(self.obs, self.held.spec)
         # A missed break looks like autocorrelation, so AR(1) errors also start from none.
-        problems = [Working.at(null), *([Working.plain(self.rows)] if null.autoregression else [])]
+        problems = [
+            WorkingProblem.at(null),
+            *([WorkingProblem.plain(self.obs)] if null.autoregression else []),
+        ]
         best: BasisFit | None = None
         seen: set[bytes] = set()
         while problems:
@@ -143,15 +146,15 @@ class Search:
             for knots in np.vstack([self.optima(working, RIVALS) for working in problems]):
                 if self._cell(knots) not in seen:
                     seen.add(self._cell(knots))
-                    if fit := fitted_or_none(self.rows, self.spec_at(knots), best or null):
+                    if fit := fitted_or_none(self.obs, self.spec_at(knots), best or null):
                         tried.append((knots, fit))
-            for knots, fit in sorted(tried, key=lambda pair: error_of(pair[1])):
-                if best is None or error_of(fit) < error_of(best) + 4 * np.nan_to_num(best.dispersion):
-                    fit = self.settled(knots, fit)
+            for knots, fit in sorted(tried, key=lambda pair: objective(pair[1])):
+                if best is None or objective(fit) < objective(best) + 4 * np.nan_to_num(best.dispersion):
+                    fit = self.refine(knots, fit)
                     seen.add(self._cell(np.setdiff1d(fit.design.knots, self.held.knots)))
-                    if best is None or error_of(fit) < error_of(best) * (1 - 1e-9):
+                    if best is None or objective(fit) < objective(best) * (1 - 1e-9):
                         best = fit
-            problems = [Working.at(best)] if best and best is not leader else []
+            problems = [WorkingProblem.at(best)] if best and best is not leader else []
         return best.spec if best else None
 
     def _cell(self, knots: Array) -> bytes:

@@ -6,12 +6,12 @@ from ..arrays import Array
 from ..observations import Observations
 from .scan import batches
 from .segments import SegmentRule
-from .working import Working
+from .working import WorkingProblem
 
 MOST_CUTS = 4000
 
 
-def best_steps(observations: Observations, working: Working, rule: SegmentRule, count: int) -> Array:
+def best_steps(observations: Observations, working: WorkingProblem, rule: SegmentRule, count: int) -> Array:
     """One set of knots, or none if they do not fit. It is exact up to `MOST_CUTS` different values of x."""
     values, weights = rule.values, working.precision()[0]
     ends = np.append(observations.t.searchsorted(values), observations.n)

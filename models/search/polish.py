@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 
 from ..arrays import Array
-from .scan import by_set, errors_of, inverse_roots, scan
+from .scan import by_set, inverse_roots, rss_of_sets, scan
 from .segments import SegmentRule
-from .sums import Sums
+from .sums import RunningSums
 
 MOST_ROUNDS = 60
-SETTLED = 1e-11  # of the error
+TOLERANCE = 1e-11  # of the error
 ROUNDING = 1e-14  # of the error without the knots
 LENGTHS = (2, 1, 0.5, 0.2, 0.05)  # of a Gauss–Newton step
 HOPE = 5  # a set is given up when this many more of its last improvement would not reach the goal
@@ -24,7 +24,7 @@ def _offsets(reach: int, dense: int) -> Array:
     return np.concatenate([-steps[::-1], [0], steps])
 
 
-def _moves(sums: Sums, rule: SegmentRule, sets: Array, gaps: Array) -> Array:
+def _moves(sums: RunningSums, rule: SegmentRule, sets: Array, gaps: Array) -> Array:
     """Proposals from each knot's best place in its `gaps` (sets, knots, gaps), found with the others held.
 
     They make the best move alone, the best two, and so on.
@@ -40,7 +40,7 @@ def _moves(sums: Sums, rule: SegmentRule, sets: Array, gaps: Array) -> Array:
     return np.where(made, at[best].reshape(len(sets), 1, count), sets[:, None, :])
 
 
-def _gauss_newton(sums: Sums, rule: SegmentRule, sets: Array, lengths: tuple[float, ...]) -> Array:
+def _gauss_newton(sums: RunningSums, rule: SegmentRule, sets: Array, lengths: tuple[float, ...]) -> Array:
     """Joint steps (Muggeo, 2003), of all knots and of those that do not rest on a value of x."""
     count, size = sets.shape[1], sets.shape[1] * sums.groups
     columns = sums.columns(sets, derivative=True)
@@ -62,7 +62,7 @@ def _gauss_newton(sums: Sums, rule: SegmentRule, sets: Array, lengths: tuple[flo
     return rule.spread(proposed).transpose(1, 0, 2)
 
 
-def _slides(sums: Sums, rule: SegmentRule, sets: Array, reach: int) -> Array:
+def _slides(sums: RunningSums, rule: SegmentRule, sets: Array, reach: int) -> Array:
     """Runs of knots as close as the rule allows, moved together. NaN where a set has no such run."""
     count, values = sets.shape[1], rule.values
     ranks = values.searchsorted(sets, "right") - 1
@@ -80,18 +80,20 @@ def _slides(sums: Sums, rule: SegmentRule, sets: Array, reach: int) -> Array:
 
 
 def _best_of(
-    sums: Sums, rule: SegmentRule, sets: Array, errors: Array, *proposals: Array
+    sums: RunningSums, rule: SegmentRule, sets: Array, errors: Array, *proposals: Array
 ) -> tuple[Array, Array]:
     """Each set, or the best of its proposals (sets, proposals, knots) where that is better."""
     proposed = np.sort(np.concatenate(proposals, axis=1), axis=-1)
     options, accepted = np.full(proposed.shape[:2], np.inf), rule.accepts(proposed)
-    options[accepted] = errors_of(sums, proposed[accepted])
+    options[accepted] = rss_of_sets(sums, proposed[accepted])
     best = np.arange(len(sets)), options.argmin(axis=1)
     better = options[best] < errors - ROUNDING * sums.rss
     return np.where(better[:, None], proposed[best], sets), np.where(better, options[best], errors)
 
 
-def looked_round(sums: Sums, rule: SegmentRule, best: Array, error: Array, most: int) -> tuple[Array, Array]:
+def coordinate_sweep(
+    sums: RunningSums, rule: SegmentRule, best: Array, error: Array, most: int
+) -> tuple[Array, Array]:
     """One set, after each knot has tried every gap, or about `most` of them and all that are near."""
     count, size = best.shape[1], len(sums.middles)
     own = sums.cells.searchsorted(best[0])
@@ -106,16 +108,16 @@ def looked_round(sums: Sums, rule: SegmentRule, best: Array, error: Array, most:
     return _best_of(sums, rule, best, error, *proposals)
 
 
-def polished(
-    sums: Sums,
+def polish(
+    sums: RunningSums,
     rule: SegmentRule,
     sets: Array,
     rivals: int = 1,
     goal: float = np.inf,
-    settled: float = SETTLED,
+    tolerance: float = TOLERANCE,
 ) -> tuple[Array, Array]:
     """The sets and their errors, best first. A set stops once it cannot catch `rivals` others, or `goal`."""
-    sets, errors = sets.copy(), errors_of(sums, sets)
+    sets, errors = sets.copy(), rss_of_sets(sums, sets)
     reach, active = len(rule.values) // 40, np.flatnonzero(np.isfinite(errors))
     for _ in range(MOST_ROUNDS):
         if not len(active):
@@ -129,6 +131,6 @@ def polished(
         fall = errors[active] - error
         sets[active], errors[active] = own, error
         goal = min(goal, np.sort(errors)[:rivals][-1])
-        active = active[(fall > settled * np.abs(error)) & (error - HOPE * fall <= goal)]
+        active = active[(fall > tolerance * np.abs(error)) & (error - HOPE * fall <= goal)]
     order = np.argsort(errors, kind="stable")[: np.isfinite(errors).sum()]
     return sets[order], errors[order]

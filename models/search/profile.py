@@ -7,14 +7,16 @@ import numpy as np
 from knotlab.errors import KnotlabError
 
 from ..arrays import Array
-from ..basis_fit import BasisFit
-from ..design import Design
+from ..design.design import Design
+from ..fits import BasisFit, fit_basis
 from ..progress import checkpoint
+from ..rules import search_refusal
+from ..shapes import SHAPES
 from .optimum import Search
-from .scan import errors_of, valleys, whole_scan
+from .scan import rss_of_sets, valleys, whole_scan
 from .segments import rule_around
-from .sums import Sums
-from .working import Working, error_of, fitted_or_none, is_plain, to_x, unpenalised
+from .sums import RunningSums
+from .working import WorkingProblem, fitted_or_none, is_least_squares, objective, to_x, unpenalised
 
 MOST_ANCHORS = 24
 ANCHOR_ROWS = 150_000  # rows × refits
@@ -38,19 +40,21 @@ class Profile:
     """
 
     def __init__(self, fit: BasisFit, index: int, nuisance: Array | None = None) -> None:
-        knots, rows = list(fit.spec.knots or ()), fit.observations
+        knots, obs = list(fit.spec.knots or ()), fit.observations
         if not 0 <= index < len(knots):
             raise KnotlabError(f"The model has no knot number {index + 1}. Choose one that it has.")
-        self.rows, self.knot = rows, float(fit.design.knots[index])
-        self.rule = rule_around(rows, fit.spec, index)
-        self.held = Design(rows, unpenalised(fit.spec, knots[:index] + knots[index + 1 :]))
+        if not SHAPES[fit.spec.model].searchable:
+            raise KnotlabError(search_refusal(fit.spec))
+        self.obs, self.knot = obs, float(fit.design.knots[index])
+        self.rule = rule_around(obs, fit.spec, index)
+        self.held = Design(obs, unpenalised(fit.spec, knots[:index] + knots[index + 1 :]))
         self.search = Search(self.held, 1, self.rule)
         self.fit = maximum_likelihood(fit)
-        self.sums = Sums(self.held, Working.at(self.fit), nuisance)
+        self.sums = RunningSums(self.held, WorkingProblem.at(self.fit), nuisance)
         self.anchors = [(self.knot, self.sums, 0.0)]
-        if not is_plain(fit.spec):
-            count = min(MOST_ANCHORS, ANCHOR_ROWS // rows.n)
-            spread = np.quantile(rows.distinct, np.linspace(0.02, 0.98, count)) if count > 2 else np.empty(0)
+        if not is_least_squares(fit.spec):
+            count = min(MOST_ANCHORS, ANCHOR_ROWS // obs.n)
+            spread = np.quantile(obs.distinct, np.linspace(0.02, 0.98, count)) if count > 2 else np.empty(0)
             refits = [(self.knot, self.fit), *((t, self._refit(t)) for t in spread if t != self.knot)]
             anchors = [self._anchor(t, refit, nuisance) for t, refit in refits if refit]
             self.anchors = (
@@ -58,29 +62,29 @@ class Profile:
             )
 
     def _refit(self, t: float) -> BasisFit | None:
-        if t in self.held.knots or not self.rows.low < t < self.rows.high:
+        if t in self.held.knots or not self.obs.low < t < self.obs.high:
             return None
-        return fitted_or_none(self.rows, self.search.spec_at(np.array([t])), self.fit)
+        return fitted_or_none(self.obs, self.search.spec_at(np.array([t])), self.fit)
 
-    def _anchor(self, t: float, refit: BasisFit, nuisance: Array | None) -> tuple[float, Sums, float]:
-        working = Working.at(refit)
-        sums = self.sums if refit is self.fit else Sums(self.held, working, nuisance)
-        squares = refit.solution.rss if not refit.gaussian else error_of(refit)
-        return t, sums, error_of(refit) - squares
+    def _anchor(self, t: float, refit: BasisFit, nuisance: Array | None) -> tuple[float, RunningSums, float]:
+        working = WorkingProblem.at(refit)
+        sums = self.sums if refit is self.fit else RunningSums(self.held, working, nuisance)
+        squares = refit.solution.rss if not refit.family.least_squares else objective(refit)
+        return t, sums, objective(refit) - squares
 
     def errors(self, at: Array) -> Array:
         places, total = [anchor[0] for anchor in self.anchors], np.zeros(len(at))
         for share, (_, sums, level) in zip(np.eye(len(places)), self.anchors, strict=True):
             weight = np.interp(at, places, share)
             near = weight > 0
-            total[near] += weight[near] * (errors_of(sums, at[near, None]) + level)
+            total[near] += weight[near] * (rss_of_sets(sums, at[near, None]) + level)
         return total
 
     def everywhere(self) -> tuple[Array, Array]:
         """Sorted places in every gap between values of x, with their errors."""
         at, errors = whole_scan(self.sums)
         errors = self.errors(at) if len(self.anchors) > 1 else errors + self.anchors[0][2]
-        inside = at > self.rows.low
+        inside = at > self.obs.low
         return at[inside], errors[inside]
 
     def refitted(self, at: Array) -> Array:
@@ -88,22 +92,22 @@ class Profile:
         for j, t in enumerate(at):
             checkpoint(j / len(at))
             if refit := self._refit(t):
-                errors[j] = error_of(refit)
+                errors[j] = objective(refit)
         return errors
 
 
 def maximum_likelihood(fit: BasisFit) -> BasisFit:
     """`fit` itself, unless it has a penalty or uses REML."""
-    if fit.spec.estimator is None and not fit.restricted:
+    if fit.estimator.searches and not fit.restricted:
         return fit
-    return BasisFit(fit.observations, unpenalised(fit.spec, fit.spec.knots or ()))
+    return fit_basis(fit.observations, unpenalised(fit.spec, fit.spec.knots or ()))
 
 
 def landscape(fit: BasisFit, index: int, points: int = 300) -> Landscape:
     """About `points` places along x. Each is the best of its stretch, so thinning keeps the minima."""
-    profile, rows = Profile(fit, index), fit.observations
+    profile, obs = Profile(fit, index), fit.observations
     at, errors = profile.everywhere()
-    even = np.linspace(rows.low, rows.high, points + 1)
+    even = np.linspace(obs.low, obs.high, points + 1)
     starts = np.unique(at.searchsorted(even[:-1]))
     stretches = zip(starts, [*starts[1:], len(at)], strict=True)
     kept = [start + errors[start:stop].argmin() for start, stop in stretches if start < stop]
@@ -113,20 +117,22 @@ def landscape(fit: BasisFit, index: int, points: int = 300) -> Landscape:
     filled = (even[:-1] + even[1:])[empty] / 2
     at, first = np.unique(np.append(at[kept], filled), return_index=True)
     errors = np.append(errors[kept], profile.errors(filled))[first]
-    if profile.sums.degree > 1 and is_plain(fit.spec):  # among many knots, running sums lose their digits
+    if profile.sums.degree > 1 and is_least_squares(
+        fit.spec
+    ):  # among many knots, running sums lose their digits
         lost = ~np.isfinite(errors)
         errors[lost] = profile.refitted(at[lost])
-    low, high = to_x(rows, np.clip(profile.rule.span, rows.low, rows.high)).tolist()
-    label = "Deviance" if not fit.gaussian else "Whitened RSS" if fit.autoregression else "RSS"
+    low, high = to_x(obs, np.clip(profile.rule.span, obs.low, obs.high)).tolist()
+    label = "Deviance" if not fit.family.least_squares else "Whitened RSS" if fit.autoregression else "RSS"
     errors = np.where(np.isfinite(errors), np.maximum(errors, 0), np.nan)
-    return Landscape(to_x(rows, at), errors, profile.rule.allows(at), low, high, label)
+    return Landscape(to_x(obs, at), errors, profile.rule.allows(at), low, high, label)
 
 
 def nearest_optimum(fit: BasisFit, index: int) -> float:
     """The nearest allowed place that is the best within 2% of the values of x to each side."""
     from scipy.ndimage import minimum_filter1d
 
-    profile, rows = Profile(fit, index), fit.observations
+    profile, obs = Profile(fit, index), fit.observations
     at, errors = profile.everywhere()
     errors[~profile.rule.allows(at)] = np.inf
     bottoms = np.flatnonzero(valleys(errors) & (errors <= minimum_filter1d(errors, 2 * (len(at) // 50) + 1)))
@@ -134,8 +140,8 @@ def nearest_optimum(fit: BasisFit, index: int) -> float:
         raise KnotlabError("The segment rule leaves this knot no place. Remove a knot, or lower min_points.")
     knot = at[bottoms[np.abs(at[bottoms] - profile.knot).argmin()], None]
     spec = profile.search.spec_at(knot)
-    if refit := fitted_or_none(rows, spec, profile.fit):
-        spec = profile.search.settled(knot, refit).spec
+    if refit := fitted_or_none(obs, spec, profile.fit):
+        spec = profile.search.refine(knot, refit).spec
     return next(x for x in spec.knots or () if x not in (profile.held.spec.knots or ()))
 
 

@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..progress import checkpoint
 from .columns import Columns
 from .segments import SegmentRule
-from .sums import Sums
+from .sums import RunningSums
 
 BATCH_CELLS = 100_000
 
@@ -65,7 +65,7 @@ def finite(errors: Array) -> Array:
     return np.where(np.isnan(errors), np.inf, errors)
 
 
-def errors_of(sums: Sums, sets: Array) -> Array:
+def rss_of_sets(sums: RunningSums, sets: Array) -> Array:
     errors = np.empty(len(sets))
     size = sets.shape[1] * sums.width
     for batch in batches(len(sets), size * (size + len(sums.signs))):
@@ -75,7 +75,7 @@ def errors_of(sums: Sums, sets: Array) -> Array:
     return finite(errors)
 
 
-def scan(sums: Sums, held: Array, gaps: Array) -> tuple[Array, Array]:
+def scan(sums: RunningSums, held: Array, gaps: Array) -> tuple[Array, Array]:
     """Places for one more knot in `gaps` (sets, gaps) between cells, and the error of each beside `held`.
 
     A continuous curve is tried at each gap's left end and inside it. For a hinge the place inside is the
@@ -88,7 +88,7 @@ def scan(sums: Sums, held: Array, gaps: Array) -> tuple[Array, Array]:
     return np.hstack([at for at, _ in parts]), np.hstack([finite(error) for _, error in parts])
 
 
-def _scan(sums: Sums, others: Columns | None, roots: Array, gaps: Array) -> tuple[Array, Array]:
+def _scan(sums: RunningSums, others: Columns | None, roots: Array, gaps: Array) -> tuple[Array, Array]:
     hinge = sums.continuous and sums.degree == 1 and sums.groups == 1
     at = middles = sums.middles[gaps]
     if sums.continuous and not hinge:
@@ -120,13 +120,13 @@ def _interleaved(first: Array, second: Array) -> Array:
     return both
 
 
-def whole_scan(sums: Sums) -> tuple[Array, Array]:
+def whole_scan(sums: RunningSums) -> tuple[Array, Array]:
     """One knot in every gap."""
     at, errors = scan(sums, np.empty((1, 0)), np.arange(len(sums.middles))[None])
     return at[0], errors[0]
 
 
-def lowest(sums: Sums, rule: SegmentRule, most: int) -> tuple[Array, Array]:
+def lowest(sums: RunningSums, rule: SegmentRule, most: int) -> tuple[Array, Array]:
     """The best `most` local minima of one knot, best first. It scans every gap and keeps nothing else."""
     first, last = sums.cells.searchsorted(rule.span)
     gaps, places, errors = (

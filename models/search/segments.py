@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..design import Design
+from ..design.design import Design
 from ..observations import Observations
 from ..spec import Spec
 
@@ -33,14 +33,14 @@ class SegmentRule:
     @classmethod
     def of(cls, held: Design, added: int) -> "SegmentRule":
         """For `added` knots besides those of `held`."""
-        rows, continuous = held.observations, held.basis.continuous
+        obs, continuous = held.observations, held.basis.continuous
         least = held.spec.min_points
         if least is not None:
-            return cls(rows.distinct, least, continuous, held.knots)
-        least = default_min_points(rows, len(held.knots) + added, continuous)
-        rule = cls(rows.distinct, least, continuous, held.knots)
+            return cls(obs.distinct, least, continuous, held.knots)
+        least = default_min_points(obs, len(held.knots) + added, continuous)
+        rule = cls(obs.distinct, least, continuous, held.knots)
         while len(held.knots) and rule.least > 1 and rule.packed(added) is None:
-            rule = cls(rows.distinct, rule.least * 4 // 5, continuous, held.knots)
+            rule = cls(obs.distinct, rule.least * 4 // 5, continuous, held.knots)
         return rule
 
     def after(self, knots: Array) -> Array:

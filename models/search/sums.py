@@ -9,29 +9,28 @@ from math import comb
 
 import numpy as np
 
-from ..arrays import Array
-from ..compression import crossed
-from ..design import Design
-from ..least_squares import solve, triangle_of_blocks
+from ..arrays import Array, crossed
+from ..design.design import Design
 from ..progress import checkpoint
+from ..solvers.least_squares import r_factor_of_blocks, solve
 from .columns import Columns, shifted, times
-from .working import Working, group_numbers
+from .working import WorkingProblem, group_numbers
 
 MOST_SUMS = 30_000_000  # beyond this, neighbouring values of x share a cell
 
 
-class Sums:
+class RunningSums:
     """For knots added to the model `design`, which may be widened by `nuisance` columns."""
 
-    def __init__(self, design: Design, working: Working, nuisance: Array | None = None) -> None:
-        rows, basis = design.observations, design.basis
+    def __init__(self, design: Design, working: WorkingProblem, nuisance: Array | None = None) -> None:
+        obs, basis = design.observations, design.basis
         assert basis.degree is not None
-        self.degree, self.continuous, self.groups = basis.degree, basis.continuous, rows.groups
+        self.degree, self.continuous, self.groups = basis.degree, basis.continuous, obs.groups
         self.powers = (self.degree,) if self.continuous else tuple(range(self.degree, -1, -1))
         self.width = len(self.powers) * self.groups
-        self.low, self.high = rows.low, rows.high
+        self.low, self.high = obs.low, obs.high
         # A basis that lacks some polynomials has a flat end, or else runs straight at both.
-        flat = design.spec.flat
+        flat = basis.flat_end
         self.natural = not flat and design.basis_at(np.empty(0)).size <= self.degree
 
         diagonal, beside = working.precision()
@@ -42,8 +41,8 @@ class Sums:
             weighted[:, :-1] += loads[:, 1:] * beside
 
         order, groups = self.degree + 1, self.groups
-        stride = -(-len(rows.distinct) * order * groups * (len(loads) + order * groups) // MOST_SUMS)
-        self.cells = values = rows.distinct
+        stride = -(-len(obs.distinct) * order * groups * (len(loads) + order * groups) // MOST_SUMS)
+        self.cells = values = obs.distinct
         if stride > 1:
             firsts = np.arange(0, len(values), stride)
             self.cells = np.add.reduceat(values, firsts) / np.diff(firsts, append=len(values))
@@ -53,12 +52,12 @@ class Sums:
 
         self.links: Array | None = None  # [group, group, cell]: Ω between a cell and the next
         size = len(self.cells)
-        if size == rows.n and groups == 1:
+        if size == obs.n and groups == 1:
             self.links = None if beside is None else np.append(beside, 0)[None, None]
             self._accumulate(weighted[None], diagonal[None, None])
             return
-        cell = np.append(0, np.cumsum(rows.t[1:] > rows.t[:-1])) // stride
-        group = group_numbers(rows)
+        cell = np.append(0, np.cumsum(obs.t[1:] > obs.t[:-1])) // stride
+        group = group_numbers(obs)
 
         def summed(index: Array, terms: Array, *shape: int) -> Array:
             return np.bincount(index, terms, int(np.prod(shape)) * size).reshape(*shape, size)
@@ -72,38 +71,38 @@ class Sums:
             self.links = summed(pair, beside * ~same, groups, groups)
         self._accumulate(totals, within)
 
-    def _directions(self, design: Design, working: Working, nuisance: Array | None) -> Array:
+    def _directions(self, design: Design, working: WorkingProblem, nuisance: Array | None) -> Array:
         """The model's orthonormal directions and then the residuals, one to a row."""
-        rows = design.observations
+        obs = design.observations
         parts = [] if nuisance is None else [nuisance]
         model = design.width + sum(part.shape[1] for part in parts)
         if self.natural:  # a natural spline's knot brings a share of one of these cubics with it
-            levels = np.eye(self.groups)[group_numbers(rows)]
-            parts += [crossed(end[:, None] ** 3, levels) for end in (self.high - rows.t, rows.t - self.low)]
+            levels = np.eye(self.groups)[group_numbers(obs)]
+            parts += [crossed(end[:, None] ** 3, levels) for end in (self.high - obs.t, obs.t - self.low)]
         parts.append(working.response[:, None] - working.response[0])  # so that a large mean costs no digits
-        matrix = np.empty((design.width + sum(part.shape[1] for part in parts), rows.n))
-        blocks = list(rows.blocks(len(matrix)))
+        matrix = np.empty((design.width + sum(part.shape[1] for part in parts), obs.n))
+        blocks = list(obs.blocks(len(matrix)))
         for block in blocks:
-            checkpoint(block.start / rows.n)
-            columns = [design.matrix(rows.points(block)), *(part[block] for part in parts)]
+            checkpoint(block.start / obs.n)
+            columns = [design.matrix(obs.points(block)), *(part[block] for part in parts)]
             np.concatenate([each.T for each in columns], out=matrix[:, block])
         white = working.whiten(matrix.T)
-        reduced = triangle_of_blocks(white[block] for block in blocks)
+        reduced = r_factor_of_blocks(white[block] for block in blocks)
         solution = solve(reduced)
         kept = np.delete(np.arange(len(matrix) - 1), solution.aliased)
         self.signs = -np.ones(len(kept))
         self.added = int((kept >= model).sum())
         self.rss = solution.rss
         if self.natural:
-            coordinates = (reduced[:, :-1] @ solution.root[:, len(kept) - self.added :]).T @ reduced
+            coordinates = (reduced[:, :-1] @ solution.cov_factor[:, len(kept) - self.added :]).T @ reduced
             self.cubics = coordinates[:, model:-1].T.reshape(2, self.groups, self.added)
             self.cubic_score = coordinates[:, -1]
             self.rss += float(self.cubic_score @ self.cubic_score)
             self.signs = np.append(self.signs, np.ones(self.added))
-        self.df = rows.n - len(kept) + self.added
-        mixing = np.block([[solution.root, -solution.coef[:, None]], [np.zeros(len(kept)), 1]])
+        self.df = obs.n - len(kept) + self.added
+        mixing = np.block([[solution.cov_factor, -solution.coef[:, None]], [np.zeros(len(kept)), 1]])
         for block in blocks:
-            checkpoint(block.start / rows.n)
+            checkpoint(block.start / obs.n)
             matrix[: len(kept) + 1, block] = mixing.T @ matrix[:, block]
         return matrix[: len(kept) + 1]
 

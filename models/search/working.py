@@ -9,14 +9,17 @@ import numpy as np
 from knotlab.errors import KnotlabError
 
 from ..arrays import Array
-from ..autoregression import Autoregression
-from ..basis_fit import BasisFit
+from ..errors import ERRORS
+from ..errors.autoregression import Autoregression
+from ..estimators import with_estimator
+from ..fits import BasisFit, fit_basis
 from ..observations import Observations
+from ..observations.families import FAMILIES
 from ..spec import Spec
 
 
 @dataclass(frozen=True)
-class Working:
+class WorkingProblem:
     """Minimise (response − Xb)' Ω (response − Xb). Ω is diagonal, or tridiagonal under AR(1) errors."""
 
     response: Array
@@ -24,18 +27,18 @@ class Working:
     autoregression: Autoregression | None = None
 
     @classmethod
-    def plain(cls, observations: Observations) -> "Working":
+    def plain(cls, observations: Observations) -> "WorkingProblem":
         return cls(observations.target, observations.w)
 
     @classmethod
-    def at(cls, fit: BasisFit) -> "Working":
-        """The problem whose sum of squares changes as `error_of` does near `fit`."""
-        rows = fit.observations
+    def at(cls, fit: BasisFit) -> "WorkingProblem":
+        """The problem whose sum of squares changes as `objective` does near `fit`."""
+        obs = fit.observations
         if fit.autoregression:
-            return cls(rows.target, fit.working_weights * _volume(fit), fit.autoregression)
-        if fit.gaussian:
-            return cls.plain(rows)
-        offset = 0.0 if rows.offset is None else rows.offset
+            return cls(obs.target, fit.working_weights * _volume(fit), fit.autoregression)
+        if fit.family.least_squares:
+            return cls.plain(obs)
+        offset = 0.0 if obs.offset is None else obs.offset
         return cls(fit.eta - offset + fit.working_residuals, np.maximum(fit.working_weights, 1e-300))
 
     def whiten(self, columns: Array) -> Array:
@@ -57,26 +60,26 @@ def _volume(fit: BasisFit) -> float:
     return math.exp(fit.autoregression.log_determinant / fit.n) if fit.autoregression else 1.0
 
 
-def error_of(fit: BasisFit) -> float:
+def objective(fit: BasisFit) -> float:
     """What a search minimises: the RSS, the deviance, or for AR(1) errors the whitened RSS × |R|^(1/n)."""
-    return fit.solution.rss * _volume(fit) if fit.gaussian else fit.deviance
+    return fit.solution.rss * _volume(fit) if fit.family.least_squares else fit.deviance
 
 
-def is_plain(spec: Spec) -> bool:
+def is_least_squares(spec: Spec) -> bool:
     """Whether the working problem is the same for all knots."""
-    return spec.family == "gaussian" and spec.errors != "ar1"
+    return FAMILIES[spec.family].least_squares and not ERRORS[spec.errors].solve_correlated
 
 
 def unpenalised(spec: Spec, knots: Iterable[float]) -> Spec:
     """The maximum-likelihood model on these knots, taken as given."""
-    spec = replace(spec, estimator=None, criterion=None, alpha=None, prior=None, components=None)
+    spec = with_estimator(spec, None).updated(criterion=None)
     return replace(spec, knots=tuple(sorted(knots)), find_knots=None, knots_from="given", fixed=())
 
 
 def fitted_or_none(observations: Observations, spec: Spec, near: BasisFit | None = None) -> BasisFit | None:
     """None where the rows do not determine the curve."""
     try:
-        return BasisFit(observations, spec, near.eta if near and not near.gaussian else None)
+        return fit_basis(observations, spec, near)
     except KnotlabError:
         return None
 
@@ -84,7 +87,7 @@ def fitted_or_none(observations: Observations, spec: Spec, near: BasisFit | None
 def to_x(observations: Observations, t: Array) -> Array:
     """From t to the units of x, with a value of the data coming back exactly."""
     index = observations.t.searchsorted(t).clip(max=observations.n - 1)
-    return np.where(observations.t[index] == t, observations.x[index], observations.axis.outward(t))
+    return np.where(observations.t[index] == t, observations.x[index], observations.axis.inverse_transform(t))
 
 
 def group_numbers(observations: Observations) -> Array:

@@ -3,20 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Array
-from ..axis import Axis
-from ..parameters import Parameter
+from ..observations import Observations
+from ..observations.axis import Axis
 from ..spec import Spec
-from ..terms import Term
-
-if TYPE_CHECKING:
-    from ..fit import Fit
-    from ..observations import Observations
+from ..spec.parameters import Parameter, no_refusal
 
 
 class Basis(ABC):
@@ -26,9 +20,10 @@ class Basis(ABC):
     degree: int | None  # between breaks; None if the functions are not piecewise polynomials
     breaks: Array = np.empty(0)
     continuous = True
+    flat_end: str | None = None  # "first" or "last", if that segment is level
     knot_terms = 1  # the first of the terms that exist because of the knots
     penalty: Array | None = None  # E, for a roughness penalty |E b|²
-    key: Hashable = None  # names a basis with no movable knot, whose triangle is then remembered
+    key: Hashable = None  # names a basis with no movable knot, whose R factor is then remembered
 
     @abstractmethod
     def __call__(self, t: Array) -> Array:
@@ -51,19 +46,21 @@ class Basis(ABC):
 class Shape:
     label: str
     about: str
-    basis: "Callable[[Spec, Observations, Array], Basis] | None"  # given the knots, on the scale of t
+    basis: Callable[[Spec, Observations, Array], Basis] | None  # given the knots, on the scale of t
     parameters: tuple[Parameter, ...] = ()
     default_knots: int | None = None  # None if the user places no knots
+    # A knot adds truncated powers of the basis's degree, so running sums give its error in every place.
+    searchable: bool = False
     df_without_knots: Callable[[Spec], int] = lambda spec: 0
-    smooth_term: Callable[[Spec, pd.Series], Term] | None = None  # a further smooth of another column
-    fitter: "Callable[[Observations, Spec], Fit] | None" = None  # for a shape with no basis
+    further_smooths: bool = False  # it takes smooths of other columns
     estimator: str = "least_squares"
+    refusal: Callable[[Spec], str | None] = no_refusal
 
     @property
-    def knotted(self) -> bool:
-        return self.default_knots is not None
+    def has_basis(self) -> bool:
+        """A shape without one has a fit of its own, in `fits.DIRECT_FITS`."""
+        return self.basis is not None
 
-    def setting(self, spec: Spec, name: str) -> Any:
-        """The spec's value for a parameter, or this shape's default."""
-        value = getattr(spec, name)
-        return next(p.default for p in self.parameters if p.name == name) if value is None else value
+    @property
+    def has_knots(self) -> bool:
+        return self.default_knots is not None

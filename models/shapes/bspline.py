@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..axis import Axis
-from ..parameters import Parameter
+from ..observations.axis import Axis
+from ..spec.parameters import Parameter
 from .base import Basis, Shape
 
 
@@ -32,11 +32,13 @@ class BSplineBasis(Basis):
         return [f"B{j}({axis.label})" for j in range(1, self.size)]
 
 
-BSPLINE: Shape = Shape(
+DEGREE = Parameter("degree", "Degree", "whole", 1, 5, default=3)
+BSPLINE = Shape(
     "B-spline",
     "Polynomial pieces, joined smoothly at knots.",
-    lambda spec, rows, knots: BSplineBasis(knots, BSPLINE.setting(spec, "degree"), rows.low, rows.high),
-    (Parameter("degree", "Degree", "whole", 1, 5, default=3),),
+    lambda spec, obs, knots: BSplineBasis(knots, DEGREE.of(spec), obs.low, obs.high),
+    (DEGREE,),
     default_knots=3,
-    df_without_knots=lambda spec: BSPLINE.setting(spec, "degree"),
+    searchable=True,
+    df_without_knots=DEGREE.of,
 )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
-from ..axis import Axis
+from ..observations.axis import Axis
 from .base import Basis, Shape
 from .bspline import bsplines
 
@@ -35,7 +35,8 @@ class NaturalBasis(Basis):
 NATURAL = Shape(
     "Natural spline",
     "A cubic spline that runs straight at both ends.",
-    lambda spec, rows, knots: NaturalBasis(knots, rows.low, rows.high),
+    lambda spec, obs, knots: NaturalBasis(knots, obs.low, obs.high),
     default_knots=3,
+    searchable=True,
     df_without_knots=lambda spec: 1,
 )

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import Array
-from ..axis import Axis
-from ..parameters import Parameter
+from ..observations.axis import Axis
+from ..spec.parameters import Parameter
 from .base import Basis, Shape
 
 
@@ -14,7 +14,7 @@ class PiecewiseBasis(Basis):
     degree = 1
 
     def __init__(self, knots: Array, flat: str | None = None, jump: bool = False) -> None:
-        self.breaks, self.continuous = knots, not jump
+        self.breaks, self.continuous, self.flat_end = knots, not jump, flat
         self.capped = flat == "last" and len(knots) > 0
         self.sloped = flat is None or self.capped
         self.knot_terms = 2 if flat is None else 1
@@ -34,7 +34,8 @@ class PiecewiseBasis(Basis):
     def names(self, axis: Axis) -> list[str]:
         run = f"min({axis.label}, {_knot(axis, self.breaks[-1])})" if self.capped else axis.label
         hinges = [f"({_distance(run, axis, knot)})₊" for knot in self.hinges]
-        return [run] * self.sloped + hinges + [_past(axis, knot) for knot in self.jumps]
+        jumps = [_past(axis, knot) for knot in self.jumps]
+        return [run, *hinges, *jumps] if self.sloped else [*hinges, *jumps]
 
     def reported(self, axis: Axis) -> Array:
         matrix = np.eye(self.size)
@@ -50,7 +51,7 @@ class PiecewiseBasis(Basis):
 
 
 def _knot(axis: Axis, knot: float) -> str:
-    shown = axis.show(float(axis.outward(knot)))
+    shown = axis.show(float(axis.inverse_transform(knot)))
     return f"log({shown})" if axis.log else shown
 
 
@@ -60,19 +61,18 @@ def _distance(run: str, axis: Axis, knot: float) -> str:
 
 
 def _past(axis: Axis, knot: float) -> str:
-    return f"{axis.name} > {axis.show(float(axis.outward(knot)))}"
+    return f"{axis.name} > {axis.show(float(axis.inverse_transform(knot)))}"
 
 
-FLAT = {None: "None", "first": "First (threshold)", "last": "Last (plateau)"}
-
+FLAT_ENDS = {None: "None", "first": "First (threshold)", "last": "Last (plateau)"}
+FLAT = Parameter("flat", "Flat segment", "choice", choices=FLAT_ENDS, advanced=True)
+JUMP = Parameter("jump", "Allow a jump at each knot", "switch", default=False, advanced=True)
 PIECEWISE = Shape(
     "Piecewise",
     "Straight lines that meet at knots.",
-    lambda spec, rows, knots: PiecewiseBasis(knots, spec.flat, spec.jump),
-    (
-        Parameter("flat", "Flat segment", "choice", choices=FLAT, advanced=True),
-        Parameter("jump", "Allow a jump at each knot", "switch", advanced=True),
-    ),
+    lambda spec, obs, knots: PiecewiseBasis(knots, FLAT.of(spec), JUMP.of(spec)),
+    (FLAT, JUMP),
     default_knots=1,
+    searchable=True,
     df_without_knots=lambda spec: 1,
 )

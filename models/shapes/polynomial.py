@@ -1,18 +1,14 @@
 """Polynomials: solved on Chebyshev polynomials over the range of x, and reported as powers of x."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial, chebyshev
 
 from ..arrays import Array
-from ..axis import Axis
-from ..least_squares import triangle_of_blocks
-from ..parameters import Parameter
+from ..observations import Observations
+from ..observations.axis import Axis
+from ..solvers.least_squares import r_factor_of_blocks
+from ..spec.parameters import Parameter
 from .base import Basis, Shape
-
-if TYPE_CHECKING:
-    from ..observations import Observations
 
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -24,13 +20,9 @@ def power(base: str, exponent: int) -> str:
 class PolynomialBasis(Basis):
     degree: int
 
-    def __init__(self, observations: "Observations", degree: int, orthogonal: bool) -> None:
-        self.observations, self.degree, self.size, self.orthogonal = (
-            observations,
-            degree,
-            degree + 1,
-            orthogonal,
-        )
+    def __init__(self, observations: Observations, degree: int, orthogonal: bool) -> None:
+        self.observations, self.orthogonal = observations, orthogonal
+        self.degree, self.size = degree, degree + 1
         self.low, self.high = observations.low, observations.high
 
     def __call__(self, t: Array) -> Array:
@@ -44,9 +36,9 @@ class PolynomialBasis(Basis):
     def reported(self, axis: Axis) -> Array:
         if self.orthogonal:
             # R's poly(): columns of unit length, orthogonal over the rows, with a positive leading term.
-            rows = self.observations
-            blocks = (self(rows.t[block]) for block in rows.blocks(self.size))
-            factor = rows.remembered(("orthogonal", self.degree), lambda: triangle_of_blocks(blocks))
+            obs = self.observations
+            blocks = (self(obs.t[block]) for block in obs.blocks(self.size))
+            factor = obs.cached(("orthogonal", self.degree), lambda: r_factor_of_blocks(blocks))
             factor = factor * np.sign(factor.diagonal())[:, None]
             factor[0] /= factor[0, 0]
             return factor
@@ -57,18 +49,19 @@ class PolynomialBasis(Basis):
         return matrix
 
 
-ORTHOGONAL = Parameter("orthogonal", "Orthogonal terms", "switch", advanced=True)
+ORTHOGONAL = Parameter("orthogonal", "Orthogonal terms", "switch", default=False, advanced=True)
+DEGREE = Parameter("degree", "Degree", "whole", 1, 10, default=3)
 
-LINEAR = Shape("Linear", "One straight line.", lambda spec, rows, knots: PolynomialBasis(rows, 1, False))
+LINEAR = Shape("Linear", "One straight line.", lambda spec, obs, knots: PolynomialBasis(obs, 1, False))
 QUADRATIC = Shape(
     "Quadratic",
     "A parabola: one smooth bend.",
-    lambda spec, rows, knots: PolynomialBasis(rows, 2, spec.orthogonal),
+    lambda spec, obs, knots: PolynomialBasis(obs, 2, ORTHOGONAL.of(spec)),
     (ORTHOGONAL,),
 )
-POLYNOMIAL: Shape = Shape(
+POLYNOMIAL = Shape(
     "Polynomial",
     "Powers of x up to a degree. High degrees swing at the edges.",
-    lambda spec, rows, knots: PolynomialBasis(rows, POLYNOMIAL.setting(spec, "degree"), spec.orthogonal),
-    (Parameter("degree", "Degree", "whole", 1, 10, default=3), ORTHOGONAL),
+    lambda spec, obs, knots: PolynomialBasis(obs, DEGREE.of(spec), ORTHOGONAL.of(spec)),
+    (DEGREE, ORTHOGONAL),
 )

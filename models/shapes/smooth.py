@@ -1,36 +1,24 @@
 """Penalised splines: the smoothing spline, and the GAM with its further smooths."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
-import pandas as pd
-
-from knotlab.errors import KnotlabError
 
 from ..arrays import Array
-from ..axis import Axis, as_numbers, is_quantity
-from ..parameters import Parameter
+from ..observations import Observations
+from ..observations.axis import Axis
+from ..observations.smooths import BASIS, BASIS_SIZE, MOST_FUNCTIONS, basis_size, smooth_names
+from ..observations.spline_bases import Spline
 from ..spec import Spec
-from ..terms import Term
+from ..spec.parameters import Parameter
 from .base import Basis, Shape
-from .smooth_bases import Spline
 
-if TYPE_CHECKING:
-    from ..observations import Observations
-
-MOST_FUNCTIONS = 200  # a smoothing spline has a knot at each x up to this many
-THINNED_FUNCTIONS = 100
+THINNED_FUNCTIONS = 100  # of a smoothing spline with too many values of x for a knot at each
 MANY_BREAKS = 200  # stand-in rows save nothing beyond this
 
 
-def _names(label: str, spline: Spline) -> list[str]:
-    return [f"s({label}).{j + 1}" for j in range(spline.size)]
-
-
 class SmoothBasis(Basis):
-    def __init__(self, observations: "Observations", kind: str, k: int) -> None:
+    def __init__(self, observations: Observations, kind: str, k: int) -> None:
         self.observations, self.key = observations, ("smooth", kind, k)
-        self.spline = observations.remembered(self.key, lambda: Spline(observations.distinct, kind, k))
+        self.spline = observations.cached(self.key, lambda: Spline(observations.distinct, kind, k))
         self.size, self.breaks = self.spline.size + 1, self.spline.breaks
         self.degree = 3 if len(self.breaks) <= MANY_BREAKS else None
         self.penalty = np.eye(self.size)[2:]
@@ -39,67 +27,43 @@ class SmoothBasis(Basis):
         return self.spline(t)
 
     def names(self, axis: Axis) -> list[str]:
-        return _names(axis.label, self.spline)
+        return smooth_names(axis.label, self.spline)
 
     def reported(self, axis: Axis) -> Array:
         """The smooth sums to zero over the rows, as in mgcv."""
-        rows, matrix = self.observations, np.eye(self.size)
-        matrix[0] = rows.remembered(
+        obs, matrix = self.observations, np.eye(self.size)
+        matrix[0] = obs.cached(
             ("means", self.key),
-            lambda: sum(self(rows.t[block]).sum(axis=0) for block in rows.blocks(self.size)) / rows.n,
+            lambda: sum(self(obs.t[block]).sum(axis=0) for block in obs.blocks(self.size)) / obs.n,
         )
         return matrix
 
 
-def basis_size(spec: Spec, index: int) -> int:
-    """k for x, at index 0, or for a further smooth."""
-    k = GAM.setting(spec, "k")
-    return k[index % len(k)] if isinstance(k, tuple) else k
+def _smoothing_basis(spec: Spec, obs: Observations, knots: Array) -> Basis:
+    exact = len(obs.distinct) <= MOST_FUNCTIONS or (spec.df or 0) > THINNED_FUNCTIONS / 2
+    return SmoothBasis(obs, "cr", MOST_FUNCTIONS if exact else THINNED_FUNCTIONS)
 
 
-class Smooth(Term):
-    def __init__(self, spec: Spec, values: pd.Series) -> None:
-        self.column = str(values.name)
-        if not is_quantity(values):
-            raise KnotlabError(f"{self.column} holds text, which has no smooth. Make it a covariate instead.")
-        distinct = np.unique(as_numbers(values))
-        if len(distinct) < 2:
-            raise KnotlabError(f"{self.column} is constant, so it has no smooth. Remove it.")
-        k = basis_size(spec, 1 + spec.smooth.index(self.column))
-        self.spline = Spline(distinct, GAM.setting(spec, "basis"), k)
-        self.names, self.penalty = _names(self.column, self.spline), self.spline.penalty
-        self.typical = values.mean()
+def _gam_refusal(spec: Spec) -> str | None:
+    k, count = BASIS_SIZE.of(spec), 1 + len(spec.smooth)
+    if isinstance(k, tuple) and len(k) not in (1, count):
+        return f"Give one k, or one for x and each further smooth: {count} in all."
+    return None
 
-    def __call__(self, values: pd.Series) -> Array:
-        return self.spline(as_numbers(values))[:, 1:]
-
-
-def _smoothing_basis(spec: Spec, rows: "Observations", knots: Array) -> Basis:
-    exact = len(rows.distinct) <= MOST_FUNCTIONS or (spec.df or 0) > THINNED_FUNCTIONS / 2
-    return SmoothBasis(rows, "cr", MOST_FUNCTIONS if exact else THINNED_FUNCTIONS)
-
-
-CRITERION = Parameter(
-    "criterion", "Criterion", "choice", choices={"reml": "REML", "gcv": "GCV"}, default="reml", advanced=True
-)
-KINDS = {"tp": "Thin-plate", "cr": "Cubic regression", "ps": "P-spline"}
 
 SMOOTHING = Shape(
     "Smoothing spline",
     "A knot at every x, with a penalty on bending.",
     _smoothing_basis,
-    (Parameter("df", "Degrees of freedom", "number", 2, MOST_FUNCTIONS, slider=(2, 40)), CRITERION),
+    (Parameter("df", "Degrees of freedom", "number", 2, MOST_FUNCTIONS, slider=(2, 40)),),
     estimator="smoothing",
 )
-GAM: Shape = Shape(
+GAM = Shape(
     "GAM",
     "A sum of smooth curves, each as flexible as the data ask.",
-    lambda spec, rows, knots: SmoothBasis(rows, GAM.setting(spec, "basis"), basis_size(spec, 0)),
-    (
-        Parameter("basis", "Basis", "choice", choices=KINDS, default="tp", advanced=True),
-        Parameter("k", "Basis size", "whole", 3, MOST_FUNCTIONS, default=10, advanced=True),
-        CRITERION,
-    ),
-    smooth_term=Smooth,
+    lambda spec, obs, knots: SmoothBasis(obs, BASIS.of(spec), basis_size(spec, 0)),
+    (BASIS, BASIS_SIZE),
+    further_smooths=True,
     estimator="smoothing",
+    refusal=_gam_refusal,
 )

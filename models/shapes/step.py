@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Array
-from ..axis import Axis
+from ..observations.axis import Axis
 from .base import Basis, Shape
 
 
@@ -22,7 +22,7 @@ class StepBasis(Basis):
         return self._rows[self.breaks.searchsorted(t)]
 
     def names(self, axis: Axis) -> list[str]:
-        edges = [axis.show(knot) for knot in axis.outward(self.breaks)]
+        edges = [axis.show(knot) for knot in axis.inverse_transform(self.breaks)]
         inner = [f"{low} < {axis.name} ≤ {high}" for low, high in pairwise(edges)]
         return inner + [f"{axis.name} > {edge}" for edge in edges[-1:]]
 
@@ -30,6 +30,7 @@ class StepBasis(Basis):
 STEP = Shape(
     "Step",
     "A constant level between knots.",
-    lambda spec, rows, knots: StepBasis(knots),
+    lambda spec, obs, knots: StepBasis(knots),
     default_knots=2,
+    searchable=True,
 )

@@ -75,7 +75,7 @@ def test_a_host_can_turn_uploads_off(monkeypatch):
     ("cards", "words"),
     [
         ([Card(j, Spec()) for j in range(1, 14)], "13 models; the limit is 12"),
-        ([Card(1, Spec("polynomial", degree=500))], "from 1 to 10"),
+        ([Card(1, Spec.of(model="polynomial", degree=500))], "from 1 to 10"),
         ([Card(1, Spec("piecewise", find_knots=20))], "damaged"),
         (
             [Card(1, Spec("piecewise", knots=tuple(30 + j / 4 for j in range(200))))],

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import knotlab
-from knotlab.models.rules import DEFAULTS
 
 TYPED = ["", "0", "1", "2", "3", "5", "7.5", "12", "-1", "1e9", "abc", "2020-06-01", "0.3", "1,5", "nan"]
 
@@ -35,7 +34,7 @@ def assert_table_matches_the_api(lab, shown):
     a, rows = lab.analysis, lab.selection
     assert list(shown) == [lab.title(card) for card, _ in lab.fits]
     for card, _ in lab.fits:
-        options = {name: value for name, value in vars(card.spec).items() if value != DEFAULTS[name]}
+        options = card.spec.options
         if card.spec.lags:  # the rows' own lags would differ once the first rows are cut off
             continue
         summary = knotlab.fit(lab.table.frame.iloc[rows.used], a.x, a.y, **options).summary()

@@ -1,20 +1,20 @@
 """Every offered combination of shape, outcome, estimator and errors answers in the same way."""
 
 import json
-from dataclasses import asdict, replace
 from itertools import product
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from knotlab.models.diagnostics import classic_summary
-from knotlab.models.families import FAMILIES
-from knotlab.models.findings import findings
-from knotlab.models.fit import TERM_COLUMNS
-from knotlab.models.partial import partial_residuals
-from knotlab.models.prediction import forecast
-from knotlab.models.rules import ERRORS, ESTIMATOR, own_parameters, refusal
+from knotlab.models.diagnostics.findings import findings
+from knotlab.models.diagnostics.partial import partial_residuals
+from knotlab.models.diagnostics.residuals import classic_summary
+from knotlab.models.errors import ERRORS
+from knotlab.models.fits.fit import TERM_COLUMNS
+from knotlab.models.inference.prediction import forecast
+from knotlab.models.observations.families import FAMILIES
+from knotlab.models.rules import ESTIMATOR, own_parameters, refusal
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 from tests.models.tables import fitted, table
@@ -27,16 +27,16 @@ SET = {"alpha": 0.02, "components": 1}  # choosing these is tested elsewhere, an
 def offered():
     for model, family, estimator, errors in product(SHAPES, FAMILIES, ESTIMATOR.choices, ERRORS):
         chosen = None if estimator == "least_squares" else estimator
-        covariates = ("z", "v") if SHAPES[model].basis else ()
+        covariates = ("z", "v") if SHAPES[model].has_basis else ()
         spec = Spec(model, family=family, estimator=chosen, errors=errors, covariates=covariates)
         if refusal(spec) is None:
-            spec = replace(spec, **{p.name: SET[p.name] for p in own_parameters(spec) if p.name in SET})
+            spec = spec.updated(**{p.name: SET[p.name] for p in own_parameters(spec) if p.name in SET})
             yield pytest.param(spec, id=f"{model}-{family}-{estimator}-{errors}")
 
 
 @pytest.mark.parametrize("spec", list(offered()))
 def test_fit_answers_with_its_tables_predictions_and_json(spec):
-    fit = fitted(FRAME, x="time", y=OUTCOMES[spec.family], **asdict(spec))
+    fit = fitted(FRAME, x="time", y=OUTCOMES[spec.family], **spec.options)
     rows, predicted = fit.rows(), fit.predict(FRAME)
     assert list(fit.terms().columns) == TERM_COLUMNS
     assert np.isfinite(fit.terms()["estimate"].astype(float)).all()
@@ -46,8 +46,10 @@ def test_fit_answers_with_its_tables_predictions_and_json(spec):
     banded = spec.estimator in (None, "bayes")
     assert ((predicted["lower"] < predicted["fit"]) & (predicted["fit"] < predicted["upper"]) == banded).all()
 
-    figures = {name: fit.summary()[name] for name in fit.summary() if fit.gaussian or name != "loocv_mse"}
-    saved = json.loads(json.dumps({"summary": figures, "spec": asdict(fit.settled)}, allow_nan=False))
+    figures = {
+        name: fit.summary()[name] for name in fit.summary() if fit.family.least_squares or name != "loocv_mse"
+    }
+    saved = json.loads(json.dumps({"summary": figures, "spec": fit.resolved_spec.options}, allow_nan=False))
     again = fitted(FRAME, x="time", y=OUTCOMES[spec.family], **saved["spec"])
     assert again.deviance == pytest.approx(saved["summary"]["deviance"], rel=1e-5)
 

@@ -10,7 +10,7 @@ from tests.shared import SHARED, needs_shared, shared_cases
 
 pytestmark = needs_shared
 
-FIGURES = ["n", "r2", "adj_r2", "sigma", "rss", "loglik", "aic", "bic", "loocv_mse", "edf", "deviance"]
+STATISTICS = ["n", "r2", "adj_r2", "sigma", "rss", "loglik", "aic", "bic", "loocv_mse", "edf", "deviance"]
 DIRECT = {
     "quantity_linear": {},
     "quantity_poly2_aliased": {"model": "quadratic", "orthogonal": True, "covariates": ["Quantity"]},
@@ -52,7 +52,7 @@ ITERATED = {
 def test_fit_matches_r(name):
     arguments, tolerance = ITERATED.get(name) or (DIRECT[name], 1e-8)
     case, (fit, new) = expected(name), reference_fit(name, **arguments)
-    for figure in [*FIGURES, "null_deviance", "phi"]:
+    for figure in [*STATISTICS, "null_deviance", "phi"]:
         if case.get(figure) is not None:
             assert fit.summary()[figure] == pytest.approx(case[figure], rel=tolerance), figure
     coefficients = case["coefficients"]

@@ -10,14 +10,9 @@ from numpy.testing import assert_allclose
 import knotlab
 from knotlab.models import progress
 from knotlab.models.breaks import breakpoints
-from knotlab.models.search import (
-    default_min_points,
-    knot_counts,
-    landscape,
-    nearest_optimum,
-    on_limit,
-    partition,
-)
+from knotlab.models.breaks.counts import knot_counts
+from knotlab.models.search.profile import landscape, nearest_optimum, on_limit
+from knotlab.models.search.segments import default_min_points
 from tests.reference import expected, reference_fit
 from tests.shared import SHARED, needs_shared, shared_cases
 
@@ -206,7 +201,9 @@ def test_auto_finds_breaks_that_hide_each_other(model, shape):
 
 def test_auto_leaves_straight_lines_alone():
     random, x = np.random.default_rng(0), np.arange(30.0)
-    counts = [len(fit({"x": x, "y": x + random.normal(size=30)}, find_knots="auto").knots) for _ in range(60)]
+    counts = [
+        len(fit({"x": x, "y": x + random.normal(size=30)}, find_knots="auto").spec.knots) for _ in range(60)
+    ]
     assert np.count_nonzero(counts) <= 3
 
 

@@ -1,0 +1,1 @@
+"""Design matrices, and the ways to reduce them to an R factor."""

@@ -1,0 +1,148 @@
+"""The design matrix of one model: the curve's basis, once for each group, and then the other terms."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from knotlab import formats
+from knotlab.errors import KnotlabError
+from knotlab.lazy import cached_property
+
+from ..arrays import Array, crossed
+from ..observations import Observations, Points
+from ..shapes import SHAPES
+from ..shapes.base import Basis
+from ..solvers.least_squares import r_factor, r_factor_of_blocks
+from ..spec import Spec
+from .compression import Tree, leaf_size
+
+INTERCEPT = "(Intercept)"
+FEWEST_LEAVES = 16  # below this, the real rows are as quick as stand-ins
+
+
+@dataclass(frozen=True)
+class Part:
+    """The columns that belong to one predictor."""
+
+    label: str
+    column: str
+    columns: slice
+    penalty: Array | None = None  # E, for a roughness penalty |E b[columns]|²
+
+
+class Design:
+    def __init__(self, observations: Observations, spec: Spec, basis: Basis | None = None) -> None:
+        """`basis` is one that was learnt from other rows."""
+        self.observations, self.spec = observations, spec
+        self.knots = observations.axis.transform(spec.knots or ())
+        self.basis = basis or self.basis_at(self.knots)
+        self.curve_width = self.basis.size * observations.groups
+        self.width = self.curve_width + observations.z.shape[1]
+        if observations.groups > 1:
+            observations.check_width(self.width)
+
+    def basis_at(self, knots: Array) -> Basis:
+        build = SHAPES[self.spec.model].basis
+        assert build
+        return build(self.spec, self.observations, knots)
+
+    def matrix(self, points: Points) -> Array:
+        curve = crossed(self.basis(points.t), points.by)
+        return np.concatenate([curve, points.z], axis=1) if points.z.shape[1] else curve
+
+    def blocks(self) -> Iterator[tuple[slice, Array]]:
+        """The unweighted matrix of every row, a block at a time."""
+        obs = self.observations
+        return ((block, self.matrix(obs.points(block))) for block in obs.blocks(self.width))
+
+    def weighted_rows(self) -> Array:
+        """The weighted [X, y − offset] of every row."""
+        return self.observations.weighted_rows(self.basis(self.observations.t), slice(None))
+
+    @cached_property
+    def reduced(self) -> Array:
+        """The R factor of the weighted [X, y − offset]."""
+        if self.basis.key is None:
+            return self.reduce(self.basis)
+        return self.observations.cached(("reduced", self.basis.key), lambda: self.reduce(self.basis))
+
+    def reduce(self, functions: Callable[[Array], Array]) -> Array:
+        """The same for any `functions` of t that have the basis's degree between its breaks."""
+        obs, degree = self.observations, self.basis.degree
+        if degree is not None:
+            degree = max(degree, 3)  # one tree serves every common shape
+            leaf = leaf_size((degree + 1) * obs.groups + obs.z.shape[1] + 1)
+            if obs.n >= leaf * max(FEWEST_LEAVES, 2 * len(self.basis.breaks)):
+                tree = obs.cached(("tree", degree), lambda: Tree(obs, degree))
+                return r_factor(tree.rows(obs, functions, self.basis.breaks))
+        blocks = obs.blocks(self.width)
+        return r_factor_of_blocks(obs.weighted_rows(functions(obs.t[block]), block) for block in blocks)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """The curve in x, without the intercept, and then each other term."""
+        obs, start = self.observations, self.curve_width
+        penalty = self.basis.penalty
+        if penalty is not None:
+            # A group's curve is the baseline's plus its own block; each is equally smooth.
+            curves = np.eye(obs.groups)
+            curves[:, 0] = 1
+            penalty = np.kron(curves, penalty)[:, 1:]
+        parts = [Part(obs.axis.label, obs.axis.name, slice(1, start), penalty)]
+        for term, own in zip(obs.terms, obs.slices, strict=True):
+            parts.append(
+                Part(term.label, term.column, slice(start + own.start, start + own.stop), term.penalty)
+            )
+        return parts
+
+    @cached_property
+    def names(self) -> list[str]:
+        obs = self.observations
+        curve = self.basis.names(obs.axis)
+        names = [INTERCEPT, *curve]
+        for level in obs.group.names if obs.group and obs.groups > 1 else ():
+            names += [level, *(f"{name} × {level}" for name in curve)]
+        return names + [name for term in obs.terms for name in term.names]
+
+    @cached_property
+    def reported(self) -> Array:
+        """The upper-triangular matrix from solved coefficients to those of `names`, in the user's units."""
+        obs, start = self.observations, self.curve_width
+        matrix = np.eye(self.width)
+        matrix[:start, :start] = np.kron(np.eye(obs.groups), self.basis.reported(obs.axis))
+        matrix[0, start:] = -obs.centre
+        for part in self.parts[1:]:
+            if part.penalty is not None:  # a smooth stays centred
+                matrix[0, part.columns] = 0
+        return matrix
+
+    def unfittable(self) -> KnotlabError:
+        """Why the rows do not determine the curve."""
+        obs, axis, size = self.observations, self.observations.axis, self.basis.size
+        remedy = "Use fewer knots or a lower degree."
+        if obs.n < size:
+            return KnotlabError(f"{formats.count(obs.n, 'row')} cannot carry {size} parameters. {remedy}")
+        if len(obs.distinct) < size:
+            return KnotlabError(
+                f"{axis.name} has only {len(obs.distinct)} different values, "
+                f"too few for a curve with {size} parameters. {remedy}"
+            )
+        if obs.group and obs.groups > 1:
+            return KnotlabError(
+                f"A group of {obs.group.column} has too few values of {axis.name} in some segment for "
+                "a curve of its own. Move a knot, use fewer, or draw parallel curves."
+            )
+        if not len(self.knots):
+            return KnotlabError(
+                f"The values of {axis.name} are too bunched for this curve. Use a lower degree, or log x."
+            )
+        edges = list(pairwise([obs.x[0], *(self.spec.knots or ()), obs.x[-1]]))
+        counts = np.diff([0, *obs.distinct.searchsorted(self.knots, "right"), len(obs.distinct)])
+        low, high = edges[counts.argmin()]
+        lack = f"Too few values of {axis.name} lie" if counts.min() else f"No value of {axis.name} lies"
+        return KnotlabError(
+            f"{lack} between {axis.show(low)} and {axis.show(high)} to fit that segment. "
+            "Move a knot or remove one."
+        )

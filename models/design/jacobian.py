@@ -1,0 +1,55 @@
+"""The derivatives of a fitted curve in its coefficients and in its estimated knots.
+
+An estimated knot adds the column ∂curve/∂knot to the design, as in nonlinear least squares
+(Muggeo, 2003). A knot at which the curve jumps converges too fast to add any.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..arrays import Array, crossed
+from ..observations import Points
+from ..solvers.least_squares import r_factor
+from .design import Design
+
+KNOT_STEP = 1e-6  # of the distance to the nearest other knot or end
+
+
+class Jacobian:
+    def __init__(self, design: Design, coef: Array, estimated: Iterable[int]) -> None:
+        self.design, self.curve_coef = design, coef[: design.curve_width]
+        self.free_knots = list(estimated) if design.basis.continuous else []
+        obs, knots = design.observations, design.knots
+        room = np.diff([obs.low, *knots, obs.high])
+        self._moved = []
+        for j in self.free_knots:
+            # Stepping back counts a row on the knot to the segment on its right.
+            step = KNOT_STEP * min(room[j], room[j + 1])
+            self._moved.append((design.basis_at(knots - step * (np.arange(len(knots)) == j)), step))
+
+    def _basis_changes(self, t: Array, basis: Array) -> list[Array]:
+        return [(basis - moved(t)) / step for moved, step in self._moved]
+
+    def __call__(self, points: Points) -> Array:
+        """The design matrix at `points`, followed by a column for each free knot."""
+        matrix = self.design.matrix(points)
+        if not self.free_knots:
+            return matrix
+        changes = self._basis_changes(points.t, matrix[:, : self.design.basis.size])
+        return np.column_stack(
+            [matrix, *(crossed(change, points.by) @ self.curve_coef for change in changes)]
+        )
+
+    def reduced(self) -> Array:
+        """The R factor of the weighted [Jacobian, y] of one curve, without reading the rows."""
+        design = self.design
+
+        def functions(t: Array) -> Array:
+            basis = design.basis(t)
+            return np.column_stack([basis, *(c @ self.curve_coef for c in self._basis_changes(t, basis))])
+
+        order = list(range(design.width + len(self.free_knots) + 1))
+        knots = slice(design.curve_width, design.curve_width + len(self.free_knots))
+        order = order[: knots.start] + order[knots.stop : -1] + order[knots] + order[-1:]
+        return r_factor(design.reduce(functions)[:, order])

@@ -1,0 +1,1 @@
+"""Checks on a fit: residuals, partial effects, penalties and findings."""

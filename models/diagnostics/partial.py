@@ -1,0 +1,114 @@
+"""One predictor at a time: partial residuals, the term's own curve, and y with the other terms held."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..fits import Band, Fit, has_basis
+from ..observations import Points
+from ..observations.axis import as_numbers, is_dated
+from ..observations.terms import Factor, Season
+from ..solvers.local_regression import Sites, bandwidth, local_fits
+
+CURVE_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Partial:
+    """On the scale of the linear predictor, with the term centred on its mean over the rows, as in R."""
+
+    label: str
+    x: Array  # of each sorted row: its value (days since 1970 if `dated`), or its place among `levels`
+    residuals: Array
+    grid: Array
+    curves: list[Band]  # over `grid`; one for each group where each has its own curve in x
+    levels: tuple[str, ...] = ()
+    dated: bool = False
+
+
+def predictors(fit: Fit) -> list[str]:
+    """The labels of the terms that `partial_residuals` takes by index. x is the first."""
+    return [part.label for part in fit.design.parts] if has_basis(fit) else [fit.observations.axis.label]
+
+
+def partial_residuals(fit: Fit, index: int = 0) -> Partial:
+    """The working residuals plus the term `index`, with that term's curve and 95% band."""
+    if index == 0:
+        return _of_x(fit)
+    assert has_basis(fit)
+    obs, columns = fit.observations, fit.design.parts[index].columns
+    term, own = obs.terms[index - 1], obs.slices[index - 1]
+    values = obs.frame[term.column]
+    levels: tuple[str, ...] = ()
+    if isinstance(term, Factor):
+        x, grid, levels = term.codes(values), np.arange(len(term.levels)), tuple(term.levels)
+    else:
+        x = as_numbers(values) % term.period if isinstance(term, Season) else as_numbers(values)
+        grid = np.linspace(x.min(), x.max(), CURVE_POINTS)
+    contrasts = np.zeros((len(grid), fit.design.width))
+    contrasts[:, columns] = term(pd.Series(levels or grid)) - obs.centre[own]
+    curve = _band(fit, contrasts @ fit.solution.coef, fit.covariance.se(contrasts))
+    residuals = fit.working_residuals + obs.z[:, own] @ fit.solution.coef[columns]
+    dated = is_dated(values) and not levels and not isinstance(term, Season)
+    return Partial(term.label, x[obs.order], residuals, grid, [curve], levels, dated)
+
+
+def _band(fit: Fit, estimate: Array, se: Array) -> Band:
+    return Band(estimate, se, estimate - fit.t_critical() * se, estimate + fit.t_critical() * se)
+
+
+def _of_x(fit: Fit) -> Partial:
+    obs = fit.observations
+    grid = obs.axis.inverse_transform(np.linspace(obs.low, obs.high, CURVE_POINTS))
+    grid = np.union1d(grid, [*(knots := fit.spec.knots or ()), *np.nextafter(knots, np.inf)])
+    term = fit.eta - _other_terms(fit, obs.points(), with_group=True)
+    if has_basis(fit):
+        jacobian, design = fit.covariance.jacobian, fit.design
+        mean = sum(jacobian(obs.points(block)).sum(axis=0) for block in obs.blocks(design.width)) / obs.n
+        curves = []
+        for level in range(obs.groups):
+            contrasts = jacobian(obs.along(grid, level)) - mean
+            contrasts[:, design.curve_width : design.width] = 0
+            estimate = contrasts[:, : design.width] @ fit.solution.coef
+            curves.append(_band(fit, estimate, fit.covariance.se(contrasts)))
+    else:
+        estimate, se = fit.linear(obs.along(grid))
+        curves = [_band(fit, estimate - term.mean(), se)]
+    residuals = fit.working_residuals + term - term.mean()
+    return Partial(obs.axis.name, obs.x, residuals, grid, curves, dated=obs.axis.dated)
+
+
+def _other_terms(fit: Fit, points: Points, with_group: bool) -> Array | float:
+    """What the offset and the terms beside x add to each point's linear predictor."""
+    obs = fit.observations
+    if not has_basis(fit) or not obs.terms:
+        return points.offset
+    coef = fit.solution.coef[fit.design.curve_width :].copy()
+    if not with_group and obs.group is not None and obs.group in obs.terms:
+        coef[obs.slices[obs.terms.index(obs.group)]] = 0
+    return points.z @ coef + points.offset
+
+
+def adjusted_y(fit: Fit, points: Points, y: Array) -> Array:
+    """`y` with the other terms at their means, no offset and the group's effect kept.
+
+    A count is scaled by its rate ratio. A yes/no outcome stays as it is.
+    """
+    if fit.family.has_event:
+        return y
+    shift = _other_terms(fit, points, with_group=False)
+    return y - shift if fit.family.least_squares and not fit.spec.log_y else y * np.exp(-shift)
+
+
+def smoothed(x: Array, y: Array, span: float = 0.5, points: int = 60) -> tuple[Array, Array]:
+    """A local line through any pairs, at `points` even steps of x. Pairs that are not finite are skipped."""
+    known = np.isfinite(x) & np.isfinite(y)
+    order = np.flatnonzero(known)[np.argsort(x[known])]
+    x, y = np.asarray(x[order], dtype=float), y[order]
+    if len(x) < 4 or x[0] == x[-1]:
+        return np.empty(0), np.empty(0)
+    grid = np.linspace(x[0], x[-1], points)
+    radius = bandwidth(x, max(4, int(span * len(x))), grid)
+    return grid, local_fits(Sites.of(x, y, None), grid, radius, 1, spread=False)[0]

@@ -1,0 +1,1 @@
+"""What a fit says: slopes, predictions, tests, posteriors and its equation."""

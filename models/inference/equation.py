@@ -1,0 +1,127 @@
+"""A fit as plain arithmetic: a polynomial for each stretch of x, plus the other terms.
+
+Any basis of piecewise polynomials gives its pieces by interpolation, so no shape writes its own equation.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+
+from ..arrays import Array
+from ..design.compression import chebyshev_points
+from ..fits import BasisFit, Fit, has_basis
+from ..observations.terms import Term
+
+FULL_PRECISION = 17
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Σ coefficients[j] × ((X − centre) / scale)^j for low < x ≤ high, where X is x or log(x)."""
+
+    low: float
+    high: float
+    coefficients: tuple[float, ...]
+    centre: float = 0.0
+    scale: float = 1.0
+
+    def __call__(self, x: Array) -> Array:
+        return Polynomial(self.coefficients)((x - self.centre) / self.scale)
+
+
+@dataclass(frozen=True)
+class Addend:
+    """The coefficient of column `index` of another term; None for a smooth, which has no short form."""
+
+    term: Term
+    index: int
+    coefficient: float | None
+
+
+@dataclass(frozen=True)
+class Equation:
+    curves: dict[str | None, list[Piece]]  # by group; no pieces where the curve has no closed form
+    addends: list[Addend]
+
+
+def equation(fit: Fit, digits: int = FULL_PRECISION) -> Equation:
+    """With coefficients rounded to `digits`, in powers of x wherever that form reproduces the curve."""
+    if not has_basis(fit):
+        return Equation({None: []}, [])
+    obs, design, coef = fit.observations, fit.design, fit.solution.coef
+    others = coef[design.curve_width :]
+    addends, constant = [], 0.0
+    for term, columns in zip(obs.terms, obs.slices, strict=True):
+        if term.penalty is not None:
+            addends.append(Addend(term, 0, None))
+            continue
+        constant -= obs.centre[columns] @ others[columns]
+        addends += [Addend(term, j, _rounded(b, digits)) for j, b in enumerate(others[columns]) if b]
+    blocks = coef[: design.curve_width].reshape(obs.groups, -1)
+    levels = obs.group.levels if obs.group and obs.groups > 1 else [None]
+    curves = {}
+    for j, level in enumerate(levels):
+        own = blocks[0] + (blocks[j] if j else 0)
+        own[0] += constant
+        curves[level] = [] if design.basis.degree is None else _pieces(fit, own, digits)
+    return Equation(curves, addends)
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def _pieces(fit: BasisFit, coef: Array, digits: int) -> list[Piece]:
+    obs, basis = fit.observations, fit.design.basis
+    unit = chebyshev_points(basis.degree or 0)
+    inner = basis.breaks[(basis.breaks > obs.low) & (basis.breaks < obs.high)]
+    edges = [obs.low, *inner, obs.high]
+    knots = (
+        fit.spec.knots
+        if len(fit.spec.knots or ()) == len(inner)
+        else obs.axis.inverse_transform(inner).tolist()
+    )
+    bounds = [float(obs.x[0]), *(knots or ()), float(obs.x[-1])]
+
+    def through(low: float, high: float) -> Chebyshev:
+        t = (low + high) / 2 + (high - low) / 2 * unit
+        series = Chebyshev.fit(t, basis(t) @ coef, len(unit) - 1, domain=[low, high])
+        return series.trim(1e-13 * np.abs(series.coef).max())
+
+    series = [through(low, high) for low, high in pairwise(edges)]
+    # A natural spline does not continue its end piece beyond the data, so that stretch is a piece too.
+    for end, outward in ((0, -1), (-1, 1)):
+        reach = abs(edges[end] - edges[end - outward])
+        beyond = through(*sorted([edges[end], edges[end] + outward * reach]))
+        if beyond.degree() < series[end].degree() and basis.degree == 3 and beyond.degree() <= 1:
+            series.insert(len(series) * -end, beyond)
+            bounds.insert(len(bounds) * -end, outward * math.inf)
+        else:
+            bounds[end] = outward * math.inf
+    spread = math.sqrt(obs.tss / obs.total_weight) if fit.family.least_squares else 1.0
+    tolerance = max(10.0 ** (3 - digits), 1e-10) * spread
+    return [
+        _piece(fit, one, *ends, digits, tolerance) for one, ends in zip(series, pairwise(bounds), strict=True)
+    ]
+
+
+def _piece(fit: BasisFit, series: Chebyshev, low: float, high: float, digits: int, tolerance: float) -> Piece:
+    axis = fit.observations.axis
+    start, stop = series.domain
+    size = math.floor(math.log10(stop - start))
+    first = round(start + axis.origin, min(1 - size, 0) if axis.dated else 1 - size)
+    middle = round((start + stop) / 2 + axis.origin, 1 - size)
+    t = np.linspace(start, stop, 25)
+    for centre, scale in [*([] if axis.dated else [(0.0, 1.0)]), (first, 1.0), (middle, 10.0**size)]:
+        powers = series.convert(
+            kind=Polynomial, domain=np.array([-scale, scale]) + (centre - axis.origin)
+        ).coef
+        piece = Piece(
+            low, high, tuple(_rounded(b, digits) for b in np.asarray(powers, float).tolist()), centre, scale
+        )
+        if np.abs(piece(t + axis.origin) - series(t)).max() <= tolerance:
+            break
+    return piece

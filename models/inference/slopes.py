@@ -1,0 +1,79 @@
+"""How fast the curve changes: for each straight segment, and at any x."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from knotlab.errors import KnotlabError
+
+from ..arrays import Array
+from ..fits import Band, BasisFit, Fit, has_basis
+from ..observations import Observations
+from ..observations.axis import DAYS_IN_YEAR
+
+STEP = 1e-6  # of the range, for a central difference
+
+
+def slope_unit(observations: Observations) -> tuple[str, float]:
+    """What slopes are given per, and how many units of x that is. Dates use years once they span two."""
+    axis = observations.axis
+    if not axis.dated:
+        return f"unit of {axis.label}", 1.0
+    return ("year", DAYS_IN_YEAR) if axis.span > 2 * DAYS_IN_YEAR else ("day", 1.0)
+
+
+def has_segments(fit: Fit) -> bool:
+    return has_basis(fit) and fit.design.basis.degree == 1
+
+
+def _rise(fit: BasisFit, start: Array, stop: Array, level: int) -> Array:
+    """The contrasts that give the slope from each t in `start` to that in `stop`."""
+    obs = fit.observations
+    points = obs.along(obs.axis.inverse_transform(start), level)
+    before, after = (fit.covariance.jacobian(replace(points, t=t)) for t in (start, stop))
+    return (after - before) / (stop - start)[:, None] * slope_unit(obs)[1]
+
+
+def segments(fit: Fit) -> pd.DataFrame:
+    """Each straight segment's slope, then each change of slope, on the scale of the linear predictor.
+
+    Where that scale is a logarithm, `percent` is the change in y (or its odds) for one unit of x.
+    """
+    if not (has_basis(fit) and has_segments(fit)):
+        raise KnotlabError(f"A {fit.spec.model} model has no straight segments. Fit a piecewise one.")
+    obs, axis = fit.observations, fit.observations.axis
+    edges = np.array([obs.low, *fit.design.knots, obs.high])
+    shown = [axis.show(x) for x in (obs.x[0], *(fit.spec.knots or ()), obs.x[-1])]
+    kinds = ["slope"] * (len(edges) - 1) + ["change"] * (len(edges) - 2)
+    places = [f"{low} to {high}" for low, high in pairwise(shown)] + [f"at {knot}" for knot in shown[1:-1]]
+    tables = []
+    for level in range(obs.groups):
+        third = np.diff(edges) / 3
+        slopes = _rise(fit, edges[:-1] + third, edges[1:] - third, level)
+        table = fit.contrasts(np.vstack([slopes, np.diff(slopes, axis=0)]))
+        if fit.spec.estimated:  # the break test is the valid one
+            table.loc[len(slopes) :, ["statistic", "p_value"]] = np.nan
+        group = f"{obs.group.levels[level]}: " if obs.group and obs.groups > 1 else ""
+        table.insert(0, "segment", [group + place for place in places])
+        table.insert(0, "kind", kinds)
+        tables.append(table)
+    table = pd.concat(tables, ignore_index=True)
+    if (fit.spec.log_y or not fit.family.least_squares) and not axis.log:
+        with np.errstate(over="ignore"):
+            table["percent"] = 100 * np.expm1(table["estimate"].where(table["kind"] == "slope"))
+    return table
+
+
+def slope_curve(fit: Fit, x: Array, level: int = 0) -> Band:
+    """The slope of the linear predictor at each x, with its 95% band where the fit has coefficients."""
+    obs = fit.observations
+    t, step = obs.axis.transform(x), STEP * (obs.high - obs.low)
+    if has_basis(fit):
+        table = fit.contrasts(_rise(fit, t - step, t + step, level))
+        return Band(*(table[name].to_numpy() for name in ("estimate", "se", "lower", "upper")))
+    step *= 1000  # a local smoother is smooth only at a coarser scale
+    before, after = (fit.linear(replace(obs.along(x), t=t + shift))[0] for shift in (-step, step))
+    unknown = np.full(len(x), np.nan)
+    return Band((after - before) / (2 * step) * slope_unit(obs)[1], unknown, unknown, unknown)

@@ -1,0 +1,101 @@
+"""The x variable: from the user's units to the scale `t` on which every basis works, and back."""
+
+import datetime
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knotlab import formats
+from knotlab.errors import KnotlabError
+
+from ..arrays import Array
+
+EPOCH = datetime.datetime(1970, 1, 1)
+DAYS_IN_YEAR = 365.25
+
+
+def is_dated(column: pd.Series) -> bool:
+    return column.dtype.kind == "M"
+
+
+def is_quantity(column: pd.Series) -> bool:
+    """Whether the column holds numbers or dates, as opposed to the labels of a factor."""
+    return column.dtype.kind in "fiubM"
+
+
+def as_numbers(column: pd.Series) -> Array:
+    """The column as floats, with dates as days since 1970."""
+    if is_dated(column):
+        moments = column.dt.tz_convert(None) if column.dt.tz else column
+        return (moments.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+    return column.to_numpy(dtype=float, na_value=np.nan)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """t = x − origin, or log(x) − origin. Dates count days since 1970."""
+
+    name: str
+    dated: bool = False
+    log: bool = False
+    origin: float = 0.0
+    span: float = 1.0  # of x, which sets how many digits are shown
+    zero_at: float | None = None  # on log x, the place of a zero dose, left of every other and of every knot
+
+    @classmethod
+    def of(cls, name: str, low: float, high: float, dated: bool = False, log: bool = False) -> "Axis":
+        first, last = (math.log(low), math.log(high)) if log else (low, high)
+        # Only values within a factor of two of the origin subtract exactly, and only they need to.
+        origin = first if 0 < last <= 2 * first else last if 2 * last <= first < 0 else 0.0
+        return cls(name, dated, log, origin, high - low)
+
+    @property
+    def label(self) -> str:
+        return f"log({self.name})" if self.log else self.name
+
+    def drawn(self, x: Any) -> Array:
+        """Where each x lies on the axis."""
+        x = np.asarray(x, dtype=float)
+        return x if self.zero_at is None else np.where(x >= 0, np.maximum(x, self.zero_at), x)
+
+    def transform(self, x: Any) -> Array:
+        x = self.drawn(x)
+        return (np.log(np.where(x > 0, x, np.nan)) if self.log else x) - self.origin
+
+    def inverse_transform(self, t: Any) -> Array:
+        shifted = np.asarray(t, dtype=float) + self.origin
+        return np.exp(shifted) if self.log else shifted
+
+    def values(self, x: Any) -> Any:
+        """x in the column's own type, for results."""
+        if not self.dated:
+            return x
+        return pd.to_datetime(np.round(np.asarray(x, dtype=float) * 86_400_000), unit="ms")
+
+    def show(self, x: float) -> str:
+        """x with enough digits to tell apart a ten-thousandth of its range."""
+        if not self.dated:
+            return formats.number(x, min(15, 5 + max(0, int(math.log10(abs(x) / self.span or 1)))))
+        try:
+            moment = EPOCH + datetime.timedelta(seconds=round(x * 86_400))
+        except OverflowError:
+            return formats.number(x)
+        return moment.date().isoformat() if self.span > 30 else moment.isoformat(" ")
+
+    def position(self, value: Any) -> float:
+        """The x that a number, a date or typed text stands for."""
+        try:
+            if self.dated and not isinstance(value, Real):
+                x = float(as_numbers(pd.to_datetime(pd.Series([value]), format="ISO8601"))[0])
+            else:
+                x = formats.typed_number(value) if isinstance(value, str) else float(value)
+        except (ValueError, TypeError, OverflowError):
+            x = math.nan
+        if not math.isfinite(x):
+            example = "a date such as 2021-03-15" if self.dated else "a number such as 12.5"
+            raise KnotlabError(f"“{value}” is not a value of {self.name}. Give {example}.")
+        return x

@@ -1,0 +1,1 @@
+"""Error on rows that a fit has not seen."""
