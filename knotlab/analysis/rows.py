@@ -196,7 +196,7 @@ def _levels_with_one_outcome(
         if uniform and by_level.ngroups - len(uniform) < 2:
             raise KnotlabError(
                 f"{y} is the same in every row where {name} is {formats.listing(uniform, 'or')}, so the "
-                f"effect of {name} is infinite. Leave it out, or use the ridge estimator."
+                f"effect of {name} is infinite (separated). Leave it out, or use the ridge estimator."
             )
         for level in uniform:
             reason = f"{y} never varies where {name} is {level}, so that level has no finite estimate"

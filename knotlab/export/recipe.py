@@ -25,7 +25,7 @@ from knotlab.models.observations.series import gaps, lag_names
 from knotlab.models.observations.smooths import Smooth
 from knotlab.models.observations.spline_bases import MOST_THIN_PLATE_KNOTS, THINNED_KNOTS, Spline
 from knotlab.models.observations.terms import Factor, Season, Term, labels
-from knotlab.models.rules import own_parameters
+from knotlab.models.rules import all_parameters, own_parameters
 from knotlab.models.shapes import SHAPES
 from knotlab.models.shapes.bspline import BSplineBasis
 from knotlab.models.shapes.natural import NaturalBasis
@@ -283,7 +283,8 @@ class Recipe:
         return PRIOR.of(self.spec)
 
     def setting(self, name: str) -> Any:
-        return next(each.of(self.spec) for each in own_parameters(self.spec) if each.name == name)
+        own = {each.name: each for each in own_parameters(self.spec)}
+        return (all_parameters() | own)[name].of(self.spec)
 
     @property
     def options(self) -> dict[str, Any]:

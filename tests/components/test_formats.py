@@ -61,7 +61,7 @@ def test_a_saved_file_opens():
 
 
 @pytest.mark.parametrize(
-    ("link", "message"), [("2" + LINKS["plain"][1:], "newer"), (LINKS["plain"][:60], "damaged")]
+    ("link", "message"), [("99" + LINKS["plain"][1:], "newer"), (LINKS["plain"][:60], "damaged")]
 )
 def test_a_link_that_cannot_open_says_why(link, message):
     assert message in Visitor().visit(link)

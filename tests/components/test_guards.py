@@ -90,7 +90,7 @@ def test_a_link_past_a_limit_is_refused(cards, words):
 
 
 @pytest.mark.parametrize(
-    ("token", "words"), [("1.abc", "damaged"), ("x", "damaged"), ("1.é", "damaged"), ("2.abc", "newer")]
+    ("token", "words"), [("1.abc", "damaged"), ("x", "damaged"), ("1.é", "damaged"), ("99.abc", "newer")]
 )
 def test_a_bad_link_gets_a_clear_message(token, words):
     page = Client()

@@ -170,7 +170,7 @@ def repacked(saved, **changes):
         (lambda saved: CSV, "damaged or cut short"),
         (lambda saved: repacked(saved, analysis="[]"), "damaged or cut short"),
         (lambda saved: repacked(saved, table="a,b\n1,2\n3,4"), "damaged or cut short"),
-        (lambda saved: repacked(saved, analysis=json.dumps({"format": 2})), "newer knotlab"),
+        (lambda saved: repacked(saved, analysis=json.dumps({"format": 99})), "newer knotlab"),
         (lambda saved: repacked(saved, table=bytes(3_000_000)), "unpacks to 3 MB; the limit is 2 MB"),
     ],
 )

@@ -63,7 +63,6 @@ def test_a_strong_break_is_not_taken_for_autocorrelation(change, errors):
         (X, {"model": "bspline"}, "line"),
         (X, {"find_knots": "auto"}, "line"),
         (6 * HINGE, {"knots": [6]}, "break"),
-        (6 * HINGE, {"knots": [5], "knots_from": "dragged", "estimator": "ridge", "alpha": 1}, "break"),
     ],
 )
 def test_the_verdict_names_the_shape(mean, options, verdict):
@@ -152,3 +151,9 @@ def test_only_estimated_knots_have_sets():
 def test_a_model_without_knots_is_refused():
     with pytest.raises(knotlab.KnotlabError, match="has no knots"):
         break_test(knotlab.fit(pd.DataFrame({"x": X, "y": normal()}), "x", "y")._model)
+
+
+@pytest.mark.parametrize("question", [break_test, breakpoints])
+def test_a_penalised_fit_is_refused(question):
+    with pytest.raises(knotlab.KnotlabError, match="without a penalty"):
+        question(fit(6 * HINGE + normal(), knots=[5], knots_from="dragged", estimator="ridge", alpha=1))

@@ -11,6 +11,7 @@ import knotlab
 from knotlab.models import progress
 from knotlab.models.breaks import breakpoints
 from knotlab.models.breaks.counts import knot_counts
+from knotlab.models.search import partition
 from knotlab.models.search.profile import landscape, nearest_optimum, on_limit
 from knotlab.models.search.segments import default_min_points
 from tests.reference import expected, reference_fit
@@ -128,7 +129,7 @@ def test_a_knot_on_a_value_comes_back_exactly_on_a_log_axis():
 def test_dates_give_a_date():
     days = pd.date_range("2020-01-01", periods=50)
     found = fit({"x": days, "y": np.abs(np.arange(50) - 20.0)}, find_knots=1)
-    assert found.knots == [days[20]]
+    assert found.summary().knots == [days[20]]
 
 
 def test_the_order_of_tied_rows_does_not_matter():
@@ -214,7 +215,7 @@ def test_each_count_reports_its_own_fit():
     assert tried.chosen == 2
     for row in tried.counts:
         own = fit(frame, find_knots=row.count)
-        assert (row.knots, row.error, row.bic) == (own.spec.knots, own.rss, own.bic)
+        assert (row.knots, row.error, row.bic) == (own.spec.knots, own.rss, own.summary().bic)
 
 
 def test_a_search_can_be_cancelled():

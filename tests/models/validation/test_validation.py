@@ -64,7 +64,7 @@ def test_a_dragged_knot_is_searched_for_again_and_a_fixed_one_is_held():
     rows, searched = asked(FRAME, model="piecewise", knots=[2], find_knots=1)
     dragged = replace(searched, knots=(2.0, 9.0), fixed=(2.0,), knots_from="dragged", find_knots=None)
     assert cross_validate(rows, dragged, 3).error == cross_validate(rows, searched, 3).error
-    assert np.isfinite(cross_validate(rows, replace(dragged, estimator="ridge", alpha=1.0), 3).error)
+    assert np.isfinite(cross_validate(rows, dragged.updated(estimator="ridge", alpha=1.0), 3).error)
 
 
 def test_a_fold_for_each_row_is_leave_one_out():
