@@ -16,7 +16,7 @@ lint: $(READY)
 # mypy does not follow the package's __path__, so it reads the installed layout through links.
 types: $(READY)
 	rm -rf build/types && mkdir -p build/types/knotlab
-	ln -s $(addprefix $(CURDIR)/,$(wildcard knotlab/*.py) knotlab/analysis knotlab/export models data components) build/types/knotlab/
+	ln -s $(addprefix $(CURDIR)/,$(wildcard knotlab/*.py) $(dir $(wildcard knotlab/*/__init__.py)) models data components) build/types/knotlab/
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p knotlab
 
 bench: $(READY)

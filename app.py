@@ -7,6 +7,6 @@ if __name__ == "__main__":
 
     sys.exit(main())
 
-from knotlab.components.page import create_app
+from knotlab.components.server.app import create_app
 
 server = create_app().server

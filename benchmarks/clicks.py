@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import psutil
 
-from knotlab.components.details import TABS
+from knotlab.components.inspector.tabs import TABS
 from tests.browser.driver import Driver
 from tests.servers import serving
 from tests.shared import SHARED

@@ -1,20 +1,16 @@
-"""The Dash app: the page's skeleton, its panels and its routes."""
+"""The page's skeleton, and the panels that fill it."""
 
-from pathlib import Path
+from dash import dcc, html
 
-from dash import Dash, Input, dcc, html
-from threadpoolctl import threadpool_limits
-
-import knotlab.assets
 from knotlab.limits import LIMITS
-from knotlab.settings import SETTINGS
 
-from . import cards, comparison, data_panel, details, lessons, plot, strip
-from .hosting import harden
-from .routes import api
-from .turns import take_turns
-from .visitors import guard
-from .widgets import PLOT_CONFIG, button, icon
+from .blocks.widgets import PLOT_CONFIG, button, icon
+from .controls import cards
+from .controls import data as data_panel
+from .inspector import tabs as details
+from .plot import comparison, strip
+from .plot import main as plot
+from .teaching import lessons
 
 # In the order in which they are asked: what the eye is on comes first.
 PANELS = [plot.SCENE, plot.SCATTER, comparison.PANEL, cards.PANEL, strip.PANEL, plot.TOOLBAR]
@@ -65,27 +61,3 @@ def layout() -> html.Div:
         id="page",
         **{"data-upload-mb": LIMITS.upload_mb},  # type: ignore[arg-type]
     )
-
-
-def create_app() -> Dash:
-    threadpool_limits(1, "blas")  # requests run side by side, and small matrices gain nothing from threads
-    app = Dash(
-        "knotlab",
-        title="knotlab",
-        update_title=None,
-        index_string=INDEX,
-        assets_folder=str(Path(next(iter(knotlab.assets.__path__)))),
-        url_base_pathname=SETTINGS.prefix,
-        suppress_callback_exceptions=True,
-        shared_storage=None,
-        health_endpoint="health",
-    )
-    app.layout = layout
-    for panel in PANELS:
-        panel.register(app)
-    app.clientside_callback("names => { knotlab.start(names); }", Input("panels", "data"))
-    app.server.register_blueprint(api, url_prefix=f"{SETTINGS.prefix}api")
-    take_turns(app.server, f"{SETTINGS.prefix}api/frame")
-    guard(app.server)
-    harden(app)
-    return app

@@ -48,7 +48,7 @@ def explore(data: Any, port: int = 0, browser: bool = True, block: bool | None =
 
     A script waits here until Ctrl+C. A notebook or prompt goes on, and a notebook shows the lab in place.
     """
-    from knotlab.components.serving import explore_table
+    from knotlab.components.server.serving import explore_table
 
     table = _table(data)
     return explore_table(replace(table, frame=typed_frame(table.frame)), port, browser, block)

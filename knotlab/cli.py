@@ -105,7 +105,7 @@ def fit_parser() -> Parser:
 
 def run_fit(words: Sequence[str]) -> None:
     from . import api
-    from .export.record import Extras, as_text, record
+    from .record import Extras, as_text, record
 
     arguments = vars(fit_parser().parse_args(words))
     as_json, options = arguments.pop("json"), reading(arguments)
@@ -145,7 +145,7 @@ def run_serve(words: Sequence[str]) -> None:
     add_reading(parser)
     arguments = vars(parser.parse_args(words))
 
-    from knotlab.components.serving import listening, offer
+    from knotlab.components.server.serving import listening, offer
 
     from . import api
 

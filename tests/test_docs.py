@@ -47,7 +47,7 @@ x = np.arange(20.0)
 fit = knotlab.fit({"x": x, "y": 1 + 3 * x**0.5}, "x", "y", "root")
 assert np.allclose(fit.terms()["estimate"], [1, 0, 3])
 page = Client().do("add_model", value="root")
-assert page.lab.title(page.lab.selected[0]) == "Root"
+assert title_of(page.lab.analysis, page.lab.selected[0]) == "Root"
 for tab in TABS:
     assert problems(page.do("show", name="tab", value=tab).views()) == [], tab
 """

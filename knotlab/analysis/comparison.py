@@ -13,10 +13,12 @@ from knotlab.models.fits import Fit, has_basis
 from knotlab.models.observations.weights import weighting
 from knotlab.models.validation.cross_validation import CrossValidation, cross_validate
 from knotlab.models.validation.scores import Scores, held_out_scores
+from knotlab.runtime.jobs import Pending
 
-from .jobs import Pending
 from .lab import Lab
+from .scheduling import cached_result, run_job
 from .state import Card
+from .titles import title_of
 
 LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
 VALIDATED_ROWS = 50_000  # past this, cross-validation waits to be asked for
@@ -43,7 +45,7 @@ class Comparison:
 
 def compare(lab: Lab, live: bool = False) -> Comparison:
     """During a gesture (`live`), only the selected model has its errors, and only those that come quickly."""
-    entries = [Entry(card, fit, lab.title(card)) for card, fit in lab.fits]
+    entries = [Entry(card, fit, title_of(lab.analysis, card)) for card, fit in lab.fits]
     if not entries:
         return Comparison([], None, "")
     selected = lab.analysis.selected
@@ -92,8 +94,8 @@ def _supported(lab: Lab, entry: Entry, live: bool) -> Any:
     spec = entry.card.spec.search_spec()
     try:
         if live and (entry.fit.n > LIVE_ROWS or spec.estimator):
-            return lab.known("supported", spec)
-        return lab.slow("supported", spec, lambda: knots_supported(entry.fit))
+            return cached_result(lab, "supported", spec)
+        return run_job(lab, "supported", spec, lambda: knots_supported(entry.fit))
     except Pending:
         return None
     except KnotlabError:
@@ -117,7 +119,7 @@ def _fitted(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, flo
         elif fit.loo_refits and not quick and not lab.view.validate:
             figures["loo"] = math.nan
         else:
-            figures["loo"] = lab.slow(("loo", plain), entry.card.spec, lambda: error(fit.loo_errors))
+            figures["loo"] = run_job(lab, ("loo", plain), entry.card.spec, lambda: error(fit.loo_errors))
     except Pending:
         figures["loo"] = LATER
     except KnotlabError:
@@ -132,7 +134,7 @@ def validated(lab: Lab, card: Card) -> CrossValidation:
     def compute() -> CrossValidation:
         return cross_validate(rows, card.spec, seed=a.seed, forward=a.is_series)
 
-    return lab.slow("cv", card.spec.search_spec(), compute, size=8 * rows.n)
+    return run_job(lab, "cv", card.spec.search_spec(), compute, size=8 * rows.n)
 
 
 def held_out(lab: Lab, card: Card) -> Scores:
@@ -143,7 +145,9 @@ def _validation(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str,
     if entry.fit.n > VALIDATED_ROWS and not lab.view.validate:
         return {"cv": math.nan}
     try:
-        found: Any = lab.known("cv", entry.card.spec.search_spec()) if live else validated(lab, entry.card)
+        found: Any = (
+            cached_result(lab, "cv", entry.card.spec.search_spec()) if live else validated(lab, entry.card)
+        )
     except Pending:
         found = None
     except KnotlabError:

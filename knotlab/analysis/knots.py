@@ -13,6 +13,7 @@ from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
 from .lab import Lab
+from .scheduling import run_job
 from .state import Analysis, Card
 
 
@@ -33,7 +34,7 @@ def with_fitting_knots(analysis: Analysis, browser: str, only: int | None = None
 def searched(lab: Lab, card: Card, count: int | str) -> Card:
     """The card with `count` knots found beside its locked ones."""
     rows, asked = lab.observations(card.spec), checked(card.spec.search_spec(count, keep=card.locked))
-    return replace(card, spec=lab.slow("search", asked, lambda: search_knots(rows, asked)))
+    return replace(card, spec=run_job(lab, "search", asked, lambda: search_knots(rows, asked)))
 
 
 def _refitted(lab: Lab, card: Card) -> Card:
@@ -85,3 +86,10 @@ def with_knots(card: Card, knots: Any, knots_from: str | None = None, fixed: Any
         spec, knots=knots, fixed=fixed, knots_from=knots_from, n_knots=None, df=None, placement=None
     )
     return replace(card, spec=spec, locked=tuple(knot for knot in card.locked if knot in knots))
+
+
+def on_other_rows(lab: Lab, **changes: Any) -> Analysis:
+    """The analysis on other rows, with its knots moved to fit. It is refused if too few rows are left."""
+    after = lab.of(replace(lab.analysis, **changes).with_view(picked=()))
+    assert after.selection
+    return with_fitting_knots(after.analysis, lab.browser)

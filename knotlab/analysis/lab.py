@@ -1,35 +1,30 @@
 """An analysis with its data: the table, the rows that its models share, and their fits."""
 
-import time
+import copy
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from knotlab import formats
 from knotlab.data import store
 from knotlab.data.reading import Table, read_table
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
 from knotlab.lazy import cached_property
-from knotlab.models.errors import ERRORS
-from knotlab.models.estimators import estimator_of
 from knotlab.models.fits import Fit
 from knotlab.models.fitting import fit_model
 from knotlab.models.observations import Observations, variables_of
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
+from knotlab.runtime import jobs
+from knotlab.runtime.cache import CACHE
 
-from . import jobs
-from .cache import CACHE, RESULTS
 from .rows import Selection, row_needs, select
 from .state import Analysis, Card, Source, View
 
 T = TypeVar("T")
-PATIENCE = 0.2  # seconds that one request waits for slow work, in all
 QUICK_CELLS = 300_000  # rows × terms that least squares fits within a request
 FIT_BYTES = 40  # for each row: what a fit comes to hold once its residuals and leverages are read
 QUICK_BYTES = 300_000  # of a file that is read within a request
@@ -49,7 +44,7 @@ def _cached(
     if (value := CACHE.peek(key)) is not None:
         return value
     if not quick():
-        jobs.heavy()
+        jobs.defer()
     return CACHE.get(key, compute, size)
 
 
@@ -89,11 +84,8 @@ def _quick(rows: Observations, spec: Spec) -> bool:
 class Lab:
     """Lives for one request. Everything that is worth keeping goes in the cache."""
 
-    def __init__(self, analysis: Analysis, browser: str, patience: float = PATIENCE) -> None:
+    def __init__(self, analysis: Analysis, browser: str) -> None:
         self.analysis, self.browser = analysis, browser
-        self.pending = False  # whether something that was asked for is still being computed
-        self.notice = ""  # what an action has to tell the user
-        self._deadline = time.monotonic() + patience
         self._observations: dict[Hashable, Observations] = {}
         self._fits: dict[Spec, Fit] = {}
 
@@ -165,17 +157,12 @@ class Lab:
             self._fits[spec] = _cached(("fit", self.key, spec), compute, lambda fit: FIT_BYTES * fit.n, quick)
         return self._fits[spec]
 
-    def in_passing(self, card: Card) -> Fit:
-        """The fit of a changed card during a gesture. The lab takes it on, and the cache is spared it."""
-        before = self.fit(self.analysis.card(card.id).spec)
-        spec = card.spec
-        if spec.estimator and spec.knots != before.spec.knots:  # its penalty is held until the release
-            spec = replace(
-                before.resolved_spec, knots=spec.knots, knots_from=spec.knots_from, fixed=spec.fixed
-            )
-        fit = self._fits[card.spec] = jobs.briefly(lambda: fit_model(before.observations, spec, before))
-        self.analysis = self.analysis.with_card(card).with_view(selected=card.id)
-        return fit
+    def with_preview(self, card: Card, fit: Fit) -> "Lab":
+        """The lab with a changed card selected, and `fit` standing for it. The cache is spared that fit."""
+        other = copy.copy(self)
+        other.analysis = self.analysis.with_card(card).with_view(selected=card.id)
+        other._fits = self._fits | {card.spec: fit}
+        return other
 
     def attempt(self, card: Card) -> Fit | KnotlabError:
         try:
@@ -194,54 +181,3 @@ class Lab:
         if (card := self.analysis.selected) is None:
             raise KnotlabError("No model is showing. Add one, or show a hidden one.")
         return card, self.fit(card.spec)
-
-    def slow(self, name: Hashable, spec: Spec, compute: Callable[[], T], size: int = 0) -> T:
-        """`compute()` as a job, which raises `Pending` until it is done."""
-        wait = max(self._deadline - time.monotonic(), 0)
-        lane = "small" if len(self.selection.used) <= jobs.SMALL_TABLE else "large"
-        try:
-            return jobs.result((name, self.key, spec), compute, lane, self.browser, wait, size)
-        except jobs.Pending:
-            self.pending = True
-            raise
-
-    def known(self, name: Hashable, spec: Spec) -> Any:
-        """What `slow` has already computed, or None."""
-        return RESULTS.peek((name, self.key, spec))
-
-    @cached_property
-    def _titles(self) -> dict[int, str]:
-        cards = self.analysis.cards
-        traits = [_traits(card.spec) for card in cards]
-        names = [
-            ", ".join(
-                [kind(card.spec), *(trait for trait in own if not all(trait in each for each in traits))]
-            )
-            for card, own in zip(cards, traits, strict=True)
-        ]
-        return {
-            card.id: f"{name} {names[: j + 1].count(name)}" if names.count(name) > 1 else name
-            for j, (card, name) in enumerate(zip(cards, names, strict=True))
-        }
-
-    def title(self, card: Card) -> str:
-        """The model's name with what sets it apart, numbered if another has the same."""
-        return self._titles[card.id]
-
-    @property
-    def rows_sentence(self) -> str:
-        rows = self.selection
-        apart = {"held out for testing": len(rows.held_out)} if len(rows.held_out) else {}
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in (rows.left_out | apart).items())
-        if not reasons:
-            return f"All {formats.count(len(rows.used), 'row')} used."
-        return f"{len(rows.used):,} of {len(rows.frame):,} rows used. Left out: {reasons}."
-
-
-def _traits(spec: Spec) -> list[str]:
-    traits = {"log x": spec.log_x, "log y": spec.log_y, ERRORS[spec.errors].label: spec.errors != Spec.errors}
-    return [trait for trait, present in traits.items() if present]
-
-
-def kind(spec: Spec) -> str:
-    return SHAPES[spec.model].label + (f", {estimator_of(spec).label}" if spec.estimator else "")

@@ -50,7 +50,7 @@ def default_columns(frame: pd.DataFrame, name: str) -> tuple[str, str]:
     return x, outcomes[0]
 
 
-def started(source: Source, setup: Mapping[str, Any], browser: str) -> Analysis:
+def new_analysis(source: Source, setup: Mapping[str, Any], browser: str) -> Analysis:
     """The analysis that a sample's or a lesson's `setup` describes; sensible choices fill its gaps."""
     if unknown := sorted(set(setup) - SETUP_KEYS):
         raise KnotlabError(f"A set-up has no key {unknown[0]}. Use {', '.join(sorted(SETUP_KEYS))}.")
@@ -87,7 +87,7 @@ def sample_source(key: str) -> Source:
 
 
 def on_sample(key: str, browser: str) -> Analysis:
-    return started(sample_source(key), sample(key).setup, browser)
+    return new_analysis(sample_source(key), sample(key).setup, browser)
 
 
 def up_to_date(analysis: Analysis, browser: str) -> Analysis:
@@ -98,7 +98,7 @@ def up_to_date(analysis: Analysis, browser: str) -> Analysis:
     return carried_over(analysis, browser, replace(source, digest=sample(source.key).digest))
 
 
-def tidied(spec: Spec) -> Spec:
+def drop_unused_settings(spec: Spec) -> Spec:
     """`spec` without the settings that have lost their meaning."""
     lost = [*stray_settings(spec), "penalties"]  # a smooth's penalty belongs to the settings it came with
     return checked(spec.updated(**dict.fromkeys(lost)))
@@ -113,7 +113,7 @@ def with_family(spec: Spec, family: str) -> Spec:
         spec = spec.updated(errors=None)
     for changes in ({}, {"estimator": None}, {"model": "gam"}):
         if not refusal(candidate := spec.updated(**changes)):
-            return tidied(candidate)
+            return drop_unused_settings(candidate)
     return checked(spec)
 
 
@@ -139,7 +139,7 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
         spec = replace(
             spec, knots=None, n_knots=count, knots_from="given", fixed=(), log_x=False, season=None
         )
-        return replace(card, spec=tidied(spec), locked=())
+        return replace(card, spec=drop_unused_settings(spec), locked=())
 
     # Positions mean nothing in another file, or in the same file cut differently.
     cut = [

@@ -13,6 +13,7 @@ from knotlab.models.observations import Observations
 from knotlab.models.progress import checkpoint
 
 from .lab import Lab
+from .scheduling import run_job
 from .state import Card
 
 DRAWS = 40
@@ -35,7 +36,7 @@ def fan(lab: Lab, card: Card) -> Fan:
     if simulation is None or (a.x, a.y) != ("x", "y") or card.spec.lags:
         raise KnotlabError("Drawing again needs a simulation, with y against x and no lags.")
     spec = card.spec.search_spec()
-    return lab.slow("fan", spec, lambda: _fan(simulation, used, replace(card, spec=spec)))
+    return run_job(lab, "fan", spec, lambda: _fan(simulation, used, replace(card, spec=spec)))
 
 
 def _fan(simulation: Simulation, used: Array, card: Card) -> Fan:

@@ -11,7 +11,6 @@ import pandas as pd
 
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.rows import Filter
-from knotlab.analysis.saving import Extract
 from knotlab.lazy import cached_property
 from knotlab.models.arrays import Array
 from knotlab.models.errors import ERRORS
@@ -34,6 +33,7 @@ from knotlab.models.shapes.polynomial import PolynomialBasis
 from knotlab.models.shapes.smooth import SmoothBasis
 from knotlab.models.shapes.step import StepBasis
 from knotlab.models.spec.roles import ROLES
+from knotlab.storage.saving import Extract
 
 from .tables import RISKY
 

@@ -2,7 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from knotlab.components.details import TABS
+from knotlab.components.inspector.tabs import TABS
 
 
 def violations(lab):

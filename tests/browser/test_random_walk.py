@@ -3,8 +3,8 @@ import random
 import pytest
 
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.links import from_token
 from knotlab.settings import SETTINGS
+from knotlab.storage.links import from_token
 from tests.components.walking import TYPED, assert_table_matches_the_api, mixed_table
 
 CONTROLS = """:is(.columns, header) :is(select, input, [data-knot], button:enabled:not([data-event*='"do"'],
@@ -34,4 +34,4 @@ def test_no_error_and_no_figure_that_differs_from_the_api(lab, server, seed, tmp
         if page.locator("#comparison").count():
             shown = {name: (row["R²"], row["AICc"]) for name, row in lab.table().items()}
             analysis = from_token(page.url.partition("#")[2], browser)
-            assert_table_matches_the_api(Lab(analysis, browser, patience=60), shown)
+            assert_table_matches_the_api(Lab(analysis, browser), shown)

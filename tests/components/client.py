@@ -6,8 +6,9 @@ from functools import cache
 from plotly.io.json import to_json_plotly
 
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.links import from_token
-from knotlab.components.page import PANELS, create_app
+from knotlab.components.page import PANELS
+from knotlab.components.server.app import create_app
+from knotlab.storage.links import from_token
 
 
 @cache
@@ -49,14 +50,14 @@ class Client:
 
     @property
     def lab(self):
-        return Lab(from_token(self.token, self.browser), self.browser, patience=60)
+        return Lab(from_token(self.token, self.browser), self.browser)
 
     def views(self):
         """Every panel, once its slow work is done, as plain JSON."""
         views = {}
         with app().test_request_context(headers={"Cookie": f"knotlab={self.browser}"}):
             for panel in PANELS:
-                while (answered := panel.answer({"token": self.token}))[1]["pending"]:
+                while (answered := panel.answer({"token": self.token}, self.browser))[1]["pending"]:
                     pass
                 views[panel.name] = json.loads(to_json_plotly(answered[0]))
         return views

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from knotlab.analysis.titles import rows_sentence, title_of
 from knotlab.data.lessons import lesson, lesson_files
 from knotlab.data.samples import samples
 from knotlab.settings import SETTINGS
@@ -60,7 +61,7 @@ def test_a_filter_moves_only_the_knots_that_no_longer_fit():
 def test_all_models_use_the_same_rows():
     page = Client().upload(TABLE).do("set_option", card=1, name="covariates", value=["z"])
     assert {fit.n for _, fit in page.lab.fits} == {88}
-    assert "2 no value for z" in page.lab.rows_sentence
+    assert "2 no value for z" in rows_sentence(page.lab.selection)
 
 
 def test_log_of_a_column_with_zeros_is_refused_with_the_count_and_changes_nothing():
@@ -126,6 +127,9 @@ def test_a_teachers_table_asks_when_ambiguous_and_loses_exclusions_when_it_chang
 
 def test_a_model_is_named_for_what_sets_it_apart():
     page = Client().do("set_option", card=3, name="errors", value="ar1")
-    assert [page.lab.title(card) for card, _ in page.lab.fits][1:3] == ["Quadratic", "Piecewise, AR(1)"]
+    assert [title_of(page.lab.analysis, card) for card, _ in page.lab.fits][1:3] == [
+        "Quadratic",
+        "Piecewise, AR(1)",
+    ]
     page.do("set_for_all", name="errors", value="ar1")
-    assert page.lab.title(page.lab.analysis.card(3)) == "Piecewise"
+    assert title_of(page.lab.analysis, page.lab.analysis.card(3)) == "Piecewise"

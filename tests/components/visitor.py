@@ -6,15 +6,15 @@ import time
 from flask import Flask
 
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.links import from_token, to_token
-from knotlab.components import page
+from knotlab.components.server.routes import blueprint
+from knotlab.storage.links import from_token, to_token
 
 
 class Visitor:
     def __init__(self, secret=None):
         server = Flask("knotlab")
         server.testing = True
-        server.register_blueprint(page.api, url_prefix="/api")
+        server.register_blueprint(blueprint(), url_prefix="/api")
         self.client, self.secret, self.token = server.test_client(), secret or secrets.token_urlsafe(24), None
         self.client.set_cookie("knotlab", self.secret)
 
@@ -47,4 +47,4 @@ class Visitor:
 
     @property
     def lab(self):
-        return Lab(from_token(self.token, self.secret), self.secret, patience=60)
+        return Lab(from_token(self.token, self.secret), self.secret)

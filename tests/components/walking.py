@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import knotlab
+from knotlab.analysis.titles import title_of
 
 TYPED = ["", "0", "1", "2", "3", "5", "7.5", "12", "-1", "1e9", "abc", "2020-06-01", "0.3", "1,5", "nan"]
 
@@ -32,13 +33,15 @@ def mixed_table(rows=90):
 def assert_table_matches_the_api(lab, shown):
     """`shown` holds each row's R² and AICc as the page wrote them, by the model's title."""
     a, rows = lab.analysis, lab.selection
-    assert list(shown) == [lab.title(card) for card, _ in lab.fits]
+    assert list(shown) == [title_of(lab.analysis, card) for card, _ in lab.fits]
     for card, _ in lab.fits:
         options = card.spec.options
         if card.spec.lags:  # the rows' own lags would differ once the first rows are cut off
             continue
         summary = knotlab.fit(lab.table.frame.iloc[rows.used], a.x, a.y, **options).summary()
-        for name, text, places in zip(("r2", "aicc"), shown[lab.title(card)], (4, 1), strict=True):
+        for name, text, places in zip(
+            ("r2", "aicc"), shown[title_of(lab.analysis, card)], (4, 1), strict=True
+        ):
             if summary[name] is None:
                 assert text == "–"
             else:

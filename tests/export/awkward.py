@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.setup import sample_source, started
+from knotlab.analysis.setup import new_analysis, sample_source
 from knotlab.data.reading import Table
 from knotlab.data.samples import register
 
@@ -47,4 +47,4 @@ def lab_on(*models, table=None, **setup):
     table = frame() if table is None else table
     key = register(Table(table, [], (), None, np.arange(len(table)) + 2), "awkward", first=False)
     setup = {"x": X, "y": Y, "models": list(models), "selected": 1} | setup
-    return Lab(started(sample_source(key), setup, "browser"), "browser", patience=60)
+    return Lab(new_analysis(sample_source(key), setup, "browser"), "browser")

@@ -1,0 +1,1 @@
+"""The left column: the table, its filters and the model cards."""

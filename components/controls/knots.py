@@ -1,0 +1,176 @@
+"""A card's knots: their sliders, and the actions of handles, rail and search."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from dash import html
+
+from knotlab import formats
+from knotlab.analysis.knots import rounded, searched, with_knots
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.scheduling import run_job
+from knotlab.analysis.state import Analysis, Card
+from knotlab.errors import KnotlabError
+from knotlab.models.design.knots import check_count, placed
+from knotlab.models.fits import has_basis
+from knotlab.models.observations import Observations
+from knotlab.models.rules import search_refusal
+from knotlab.models.search.profile import nearest_optimum
+from knotlab.models.shapes import SHAPES
+
+from ..blocks.events import Edit, with_fitted
+from ..blocks.widgets import button, event, field, icon, row, select, slider, switch, text_box
+
+MOST_SEARCHED = 8
+
+
+def knotted(lab: Lab, card: int, index: int | None = None) -> tuple[Card, list[float]]:
+    found = lab.analysis.card(card)
+    knots = list(found.spec.knots or ())
+    if not SHAPES[found.spec.model].has_knots or not (index is None or 0 <= index < len(knots)):
+        raise KnotlabError("That knot has been removed. Undo to bring it back.")
+    return found, knots
+
+
+def position(lab: Lab, rows: Observations, value: float | str, direction: int = 0) -> float:
+    """What was typed or pointed at. Snapping gives the nearest x in the data, in `direction` if given."""
+    x = rows.axis.position(value)
+    if not lab.view.snap or isinstance(value, str):
+        return x
+    above = int(np.clip(rows.x.searchsorted(x), 1, rows.n - 1))
+    left, right = rows.x[above - 1 : above + 1]
+    return float(right if right == x or direction > 0 or (direction == 0 and right - x < x - left) else left)
+
+
+def chosen_by_eye(card: Card, knots: list[float]) -> Card:
+    """Moving one knot after seeing the data leaves the others as they were: fixed in advance, or not."""
+    given = card.spec.knots_from == "given"
+    return with_knots(card, knots, "dragged", fixed=card.spec.knots if given else None)
+
+
+def move_knot(lab: Lab, card: int, index: int, value: float | str, direction: int = 0) -> Card:
+    found, knots = knotted(lab, card, index)
+    before, knots[index] = knots[index], position(lab, lab.observations(found.spec), value, direction)
+    if before == knots[index]:
+        return found
+    locked = tuple(knots[index] if knot == before else knot for knot in found.locked)
+    return chosen_by_eye(replace(found, locked=locked), knots)
+
+
+def add_knot(lab: Lab, card: int, value: float | None = None) -> Card:
+    """At `value`, or in the middle of the segment with the most values of x."""
+    found, knots = knotted(lab, card)
+    rows = lab.observations(found.spec)
+    check_count(len(knots) + 1)
+    if value is not None:
+        return chosen_by_eye(found, [*knots, position(lab, rows, value)])
+    fullest = max(np.split(rows.distinct, rows.distinct.searchsorted(rows.axis.transform(knots))), key=len)
+    middle = rounded((float(rows.axis.inverse_transform(np.median(fullest))),), rows.axis.span)
+    return with_knots(found, [*knots, *middle])
+
+
+def remove_knot(lab: Lab, card: int, index: int) -> Card:
+    found, knots = knotted(lab, card, index)
+    return with_knots(found, knots[:index] + knots[index + 1 :])
+
+
+def place_knots(lab: Lab, card: int, placement: Literal["quantile", "even"], value: int) -> Card:
+    found, rows = knotted(lab, card)[0], lab.observations(lab.analysis.card(card).spec)
+    return with_knots(found, rounded(placed(rows, max(value, 0), placement), rows.axis.span), "given")
+
+
+def fix_knots(lab: Lab, card: int, value: bool) -> Card:
+    found = knotted(lab, card)[0]
+    return replace(found, spec=replace(found.spec, knots_from="given" if value else "dragged", fixed=()))
+
+
+def lock_knot(lab: Lab, card: int, index: int) -> Card:
+    found, knots = knotted(lab, card, index)
+    return replace(found, locked=tuple(sorted(set(found.locked) ^ {knots[index]})))
+
+
+def hold_knot(lab: Lab, card: int, index: int) -> Analysis:
+    return lab.analysis.with_view(selected=card, knot=index)
+
+
+def settle_knot(lab: Lab, card: int, index: int) -> Analysis:
+    found, knots = knotted(lab, card, index)
+    fit = lab.fit(found.spec)
+    assert has_basis(fit)
+    knots[index] = run_job(lab, ("optimum", index), found.spec, lambda: nearest_optimum(fit, index))
+    return with_fitted(lab, chosen_by_eye(found, knots))
+
+
+def find_knots(lab: Lab, card: int, value: int | Literal["auto"] | None = None) -> Edit:
+    """Search for `value` knots beside the locked ones, or for as many as are not locked."""
+    found, knots = knotted(lab, card)
+    if value is None and knots and len(knots) == len(found.locked):
+        raise KnotlabError("Every knot is locked. Unlock one, or add one, to search for it.")
+    answer = searched(lab, found, max(len(knots) - len(found.locked), 1) if value is None else value)
+    notice = ""
+    if value == "auto":
+        count = len(answer.spec.knots or ()) - len(found.locked)
+        supported = formats.count(count, "knot") if count else "no knot"
+        notice = f"The data support {supported}. The Break tab shows each count."
+    return Edit(with_fitted(lab, answer), notice)
+
+
+def knot_controls(lab: Lab, card: Card, several_sliders: bool) -> list[Any]:
+    rows, knots = lab.observations(card.spec), card.spec.knots or ()
+    axis, searchable = rows.axis, not search_refusal(card.spec) and lab.view.challenge != "playing"
+    step = 10.0 ** np.floor(np.log10(axis.span / 300))
+    low, high = (np.floor(rows.x[0] / step) + 1) * step, (np.ceil(rows.x[-1] / step) - 1) * step
+    controls: list[Any] = [html.Span("Knots", className="caption")] if knots and several_sliders else []
+    for j, knot in enumerate(knots):
+        at, name, live = {"card": card.id, "index": j}, f"Knot {j + 1}", f"knot-{card.id}-{j}"
+        move, shown = event("move_knot", **at), axis.show(knot)
+        tools = [icon("remove", f"Remove knot {j + 1}", event("remove_knot", **at))]
+        if searchable and len(knots) > 1:
+            tools.insert(
+                0,
+                icon("lock", f"Lock knot {j + 1} in searches", event("lock_knot", **at), knot in card.locked),
+            )
+        controls.append(
+            row(
+                slider(name, knot, low, high, move, step=step, live=f"{live}-x", text=shown),
+                text_box(f"{name} value", shown, move, live=live),
+                *tools,
+                kind="knot dated" if axis.dated else "knot",
+            )
+        )
+    buttons = [button("Add knot", event("add_knot", card=card.id))]
+    if searchable:
+        search = event("find_knots", card=card.id)
+        buttons += [
+            button("Find knots", search, "primary", "Search for the best positions of the unlocked knots"),
+            button("Auto", search | {"value": "auto"}, hint="Also choose how many knots the data support"),
+        ]
+    return [*controls, row(*buttons)]
+
+
+def knot_options(lab: Lab, card: Card) -> list[Any]:
+    spec, count = card.spec, len(card.spec.knots or ())
+    place = event("place_knots", card=card.id, placement="quantile")
+    options = [
+        field(text_box("Number of knots", count, place)),
+        row(
+            html.Span("Place"),
+            button("At quantiles", place | {"value": count}),
+            button("Evenly", place | {"placement": "even", "value": count}),
+        ),
+        switch(
+            "Knots were fixed before seeing the data",
+            spec.knots_from == "given",
+            event("fix_knots", card=card.id),
+        ),
+        switch("Snap knots to data values", lab.view.snap, event("show", name="snap")),
+    ]
+    if not search_refusal(spec) and lab.view.challenge != "playing":
+        counts = {None: "Choose…"} | {n: str(n) for n in range(1, MOST_SEARCHED + 1)}
+        least = event("set_option", card=card.id, name="min_points")
+        options += [
+            field(select("Find this many", None, counts, event("find_knots", card=card.id))),
+            field(text_box("Fewest x in a segment", spec.min_points, least, placeholder="auto")),
+        ]
+    return options

@@ -1,0 +1,1 @@
+"""Downloads, the report and shared links."""

@@ -1,0 +1,49 @@
+"""The Share button, and opening a saved analysis."""
+
+from knotlab import formats
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.state import Analysis
+from knotlab.data import store
+from knotlab.limits import LIMITS
+from knotlab.runtime import jobs
+from knotlab.settings import SETTINGS
+from knotlab.storage.links import to_token
+from knotlab.storage.saving import Extract, opened, shared, without_new_rows
+
+from ..blocks.widgets import Event
+
+
+def contents(extract: Extract) -> str:
+    """What an extract holds, to follow a verb."""
+    size = len(extract.lab.table.frame)
+    rows = (
+        f"all {size:,} rows"
+        if len(extract.rows) == size
+        else f"the {len(extract.rows):,} rows that pass the filter"
+    )
+    every = len(extract.columns) == extract.lab.table.frame.shape[1] > 8
+    return f"{'every column' if every else formats.listing(extract.columns)} in {rows}"
+
+
+def share(lab: Lab, sent: Event) -> dict[str, str]:
+    who = "Anyone with the link" + " and the class password" * bool(SETTINGS.password)
+    if lab.analysis.source.kind == "sample":
+        analysis = without_new_rows(lab.analysis)
+        said = f"{who} can open this analysis for as long as this server offers its table."
+    else:
+        jobs.defer()
+        extract = Extract.of(lab)
+        analysis = shared(extract)
+        copy = store.find(analysis.source.key, lab.browser)
+        owner = "You can delete the copy on the Data tab" if copy.belongs_to(lab.browser) else None
+        said = (
+            f"{who} can see {contents(extract)} until {copy.expires}; each visit extends that to "
+            f"{LIMITS.store_days} days ahead. {owner or 'Only the person who shared it can delete it'}."
+        )
+    left = " The rows you uploaded for prediction stay private." * bool(lab.view.new_rows)
+    return {"link": to_token(analysis, lab.browser), "said": f"Link copied. {said}{left}"}
+
+
+def open_saved(lab: Lab, key: str) -> Analysis:
+    jobs.defer()  # before the file is used up
+    return opened(key, lab.browser)

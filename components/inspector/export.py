@@ -1,0 +1,92 @@
+"""The Export tab: everything that can be taken away."""
+
+from typing import Any
+
+from dash import html
+
+from knotlab import formats
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.scheduling import run_job
+from knotlab.analysis.state import Card
+from knotlab.analysis.titles import title_of
+from knotlab.errors import KnotlabError
+from knotlab.export.notation import Exact, Latex
+from knotlab.export.spreadsheet import Spreadsheet
+from knotlab.models.fits import Fit
+from knotlab.settings import SETTINGS
+from knotlab.storage.saving import Extract
+
+from ..blocks.widgets import button, event, fold, note, row, section, switch
+from ..export.downloads import DOWNLOADS
+from ..export.sharing import contents
+from .waiting import block
+
+
+def downloads(**texts: str) -> list[Any]:
+    return [
+        button(text, {"do": "download", "kind": kind, "name": DOWNLOADS[kind].name})
+        for kind, text in texts.items()
+    ]
+
+
+def keep(lab: Lab) -> Any:
+    buttons = downloads(saved="Save this analysis")
+    buttons += [button("Open a saved analysis", {"do": "choose"})] * SETTINGS.uploads
+    try:
+        holds = [note(f"A saved file holds {contents(Extract.of(lab))}, as does a shared upload.")]
+    except KnotlabError as error:
+        holds, buttons = [note(str(error), "problem")], buttons[1:]
+    everything = switch(
+        "Include every column and row", lab.view.all_columns, event("show", name="all_columns")
+    )
+    return section("Save and open", row(*buttons, kind="wrap"), *holds, everything)
+
+
+def pictures(lab: Lab, card: Card, fit: Fit) -> list[Any]:
+    images = [button(f"Plot as {kind.upper()}", {"do": "image", "format": kind}) for kind in ("svg", "png")]
+    return [
+        row(*downloads(report="Report"), *images, kind="wrap"),
+        note("The report is one web page with the plot, tables, equation and a methods paragraph."),
+    ]
+
+
+def tables(lab: Lab, card: Card, fit: Fit) -> list[Any]:
+    files = downloads(comparison="Comparison", coefficients="Coefficients", fitted="Fitted values")
+    return [
+        row(*downloads(workbook="Excel workbook"), *files, kind="wrap"),
+        note("The workbook has every table. Singly, they come as CSV."),
+    ]
+
+
+def scripts(lab: Lab, card: Card, fit: Fit) -> list[Any]:
+    return [
+        row(*downloads(python="Python script", r="R script", data="Data for the scripts"), kind="wrap"),
+        note(f"Each script fits {title_of(lab.analysis, card)} again. Put it in one folder with the data."),
+    ]
+
+
+def equation(lab: Lab, card: Card, fit: Fit) -> list[Any]:
+    def written() -> list[Any]:
+        text = str(Exact(fit))
+        copies = {"Copy as text": text, "Copy as LaTeX": str(Latex(fit))}
+        try:
+            formula = Spreadsheet(fit)
+            copies["Copy as a spreadsheet formula"] = str(formula)
+            places = [f"{name} from {cell}" for name, cell in formula.cells.items()]
+            hint = f"The formula reads {formats.listing(places, most=len(places))}."
+        except KnotlabError as error:
+            hint = str(error)
+        buttons = [button(name, {"do": "copy", "text": copy}) for name, copy in copies.items()]
+        return [row(*buttons, kind="wrap"), note(hint), fold("Show it", [html.Pre(text, tabIndex=0)])]
+
+    return run_job(lab, "equations", card.spec, written, size=100_000 * fit.observations.groups)
+
+
+def view(lab: Lab) -> list[Any]:
+    return [
+        block(lab, "Report and plot", pictures),
+        keep(lab),
+        block(lab, "Tables", tables),
+        block(lab, "Scripts", scripts),
+        block(lab, "Equation, with every digit", equation, wide=True),
+    ]

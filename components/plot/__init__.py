@@ -1,0 +1,1 @@
+"""The middle column: the plot, the strip under it and the comparison."""

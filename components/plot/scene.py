@@ -1,0 +1,162 @@
+"""Everything drawn above the points: curves, bands and knots. assets/40-overlay.js puts it on screen."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from knotlab.analysis.comparison import LIVE_ROWS
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.state import Card
+from knotlab.analysis.titles import title_of
+from knotlab.models.arrays import Array
+from knotlab.models.errors import ERRORS
+from knotlab.models.fits import Fit, has_basis
+from knotlab.models.observations import Observations
+
+from ..blocks import palette
+from ..blocks.panels import Screen
+from .points import MARGIN, held_fixed, shown_fit
+
+VERTICES = 120
+BEYOND = 8  # vertices on each side of the data
+MOST_GROUPS = 12
+MOST_BASIS = 30
+
+
+@dataclass
+class Curve:
+    """In the units of the data. Vertices outside `inside`, a first and last index, are extrapolated."""
+
+    key: str
+    colour: str
+    kind: str  # a class of the style sheet
+    x: Array
+    y: Array
+    inside: tuple[int, int] | None = None
+    lower: Array | None = None
+    upper: Array | None = None
+    label: str = ""
+
+
+@dataclass
+class Knot:
+    card: int
+    index: int
+    x: float
+    y: float
+    label: str
+    name: str
+    colour: str
+    locked: bool
+
+
+@dataclass
+class Drawing:
+    """What one model draws."""
+
+    curves: list[Curve] = field(default_factory=list)
+    knots: list[Knot] = field(default_factory=list)
+
+
+def _grid(rows: Observations, window: tuple[float, float] | None) -> Array:
+    """Evenly over what is in view, denser where the rows are, and `BEYOND` more on each side of the data."""
+    axis, room = rows.axis, MARGIN * (rows.high - rows.low)
+    start, stop = rows.low - room, rows.high + room
+    if window is not None and np.isfinite(seen := axis.transform(window)).all() and seen[0] < seen[1]:
+        start, stop = seen
+    low, high = np.clip([start, stop], rows.low, rows.high)
+    even = np.linspace(low, high, VERTICES)
+    before = np.linspace(min(start, rows.low), rows.low, BEYOND, endpoint=False)
+    after = np.linspace(max(stop, rows.high), rows.high, BEYOND, endpoint=False)
+    dense = rows.x[np.linspace(0, rows.n - 1, VERTICES // 6).astype(int)]
+    return np.concatenate([axis.inverse_transform(np.concatenate([before, even, after])), dense])
+
+
+def vertices(
+    fit: Fit, window: tuple[float, float] | None = None, beyond: bool = True
+) -> tuple[Array, tuple[int, int]]:
+    """The x at which to draw a fit, also each side of a knot, and the first and last inside the data."""
+    rows = fit.observations
+    grid = _grid(rows, window) if window else rows.cached("grid", lambda: _grid(rows, None))
+    gap = 1e-5 * rows.axis.span
+    corners = [
+        at for k in fit.spec.knots or () for at in (k - gap, k, math.nextafter(k + gap / 1000, math.inf))
+    ]
+    x = np.sort(np.concatenate([grid, corners]))
+    return (x, (BEYOND, len(x) - BEYOND - 1)) if beyond else (x[BEYOND:-BEYOND], (0, len(x) - 2 * BEYOND - 1))
+
+
+def mean_along(fit: Fit, x: Array, level: int = 0) -> Array:
+    """The curve alone, without the work of its band."""
+    return fit.response(fit.linear_mean(fit.observations.along(x, level)))
+
+
+def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = None) -> list[Curve]:
+    """A curve for each group. Only the selected model's have a band, and their groups' colours."""
+    rows, (x, inside) = fit.observations, vertices(fit, window)
+    levels = range(min(len(rows.group.levels), MOST_GROUPS)) if rows.group else [0]
+    kind = ("selected" if selected else "other") + " dashed" * palette.dashed(card)
+    kind += " grouped" * bool(rows.group)
+    curves: list[Curve] = []
+    for level in levels:
+        colour = palette.group_colour(level) if rows.group and selected else palette.colour(card)
+        curve = Curve(f"{card}.{level}", colour, kind, x, x, inside)
+        if selected and band != "none":
+            estimate = fit.band(rows.along(x, level), band == "prediction" and fit.family.least_squares)
+            curve.y, curve.lower, curve.upper = estimate.fit, estimate.lower, estimate.upper
+        else:
+            curve.y = mean_along(fit, x, level)
+        curves.append(curve)
+    return curves
+
+
+def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
+    """Each term times its coefficient, from the curve's height at the left end, so that the rises add up."""
+    if not has_basis(fit) or fit.design.basis.size > MOST_BASIS:
+        return []
+    rows, basis, x = fit.observations, fit.design.basis, vertices(fit, window, beyond=False)[0]
+    reported, coef = basis.reported(rows.axis), fit.solution.coef[: basis.size]
+    values = basis(rows.axis.transform(x))
+    rises = np.linalg.solve(reported.T, (values - values[0]).T) * (reported @ coef)[:, None]
+    start = fit.linear(rows.along(x[:1]))[0]
+    names = ["start", *basis.names(rows.axis)]
+    return [
+        Curve(f"{card}.basis{j}", palette.colour(card), "basis", x, fit.response(start + rise), label=name)
+        for j, (rise, name) in enumerate(zip(rises, names, strict=True))
+    ]
+
+
+def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing:
+    fit, view, selected = shown_fit(lab, card.spec), lab.view, card == lab.analysis.selected
+    every_row = ERRORS[fit.spec.errors].meat is not None and fit.n > LIVE_ROWS
+    curves = fit_curves(fit, card.id, "none" if live and every_row else view.band, selected, screen.window)
+    knots = []
+    for j, knot in enumerate(fit.spec.knots or ()):
+        height = float(np.interp(knot, curves[0].x, curves[0].y))
+        shown, name = fit.observations.axis.show(knot), f"{title_of(lab.analysis, card)} knot {j + 1}"
+        knots.append(
+            Knot(card.id, j, knot, height, shown, name, palette.colour(card.id), knot in card.locked)
+        )
+    if selected and view.basis:
+        curves += basis_curves(fit, card.id, screen.window)
+    if selected and not view.adjusted and held_fixed(adjusted := lab.fit(card.spec)):
+        x = curves[0].x
+        ghost = mean_along(adjusted, x)
+        curves.append(
+            Curve(f"{card.id}.adjusted", palette.colour(card.id), "ghost", x, ghost, label="adjusted")
+        )
+    return Drawing(curves, knots)
+
+
+def compact(drawn: Drawing) -> Drawing:
+    """In single precision, which halves a frame, unless the values lie far from zero for their range."""
+    for curve in drawn.curves:
+        for names in (("x",), ("y", "lower", "upper")):
+            first, middle = getattr(curve, names[0])[[0, len(curve.x) // 2]].tolist()
+            if abs(first) < 100 * abs(middle - first) < 1e30:
+                for name in names:
+                    if (values := getattr(curve, name)) is not None:
+                        setattr(curve, name, values.clip(-1e38, 1e38).astype(np.float32))
+    return drawn

@@ -1,0 +1,39 @@
+"""The Dash app: the page, its callbacks and its routes."""
+
+from pathlib import Path
+
+from dash import Dash, Input
+from threadpoolctl import threadpool_limits
+
+import knotlab.assets
+from knotlab.settings import SETTINGS
+
+from ..page import INDEX, PANELS, layout
+from .hosting import harden
+from .routes import blueprint
+from .turns import take_turns
+from .visitors import browser, guard
+
+
+def create_app() -> Dash:
+    threadpool_limits(1, "blas")  # requests run side by side, and small matrices gain nothing from threads
+    app = Dash(
+        "knotlab",
+        title="knotlab",
+        update_title=None,
+        index_string=INDEX,
+        assets_folder=str(Path(next(iter(knotlab.assets.__path__)))),
+        url_base_pathname=SETTINGS.prefix,
+        suppress_callback_exceptions=True,
+        shared_storage=None,
+        health_endpoint="health",
+    )
+    app.layout = layout
+    for panel in PANELS:
+        panel.register(app, browser)
+    app.clientside_callback("names => { knotlab.start(names); }", Input("panels", "data"))
+    app.server.register_blueprint(blueprint(), url_prefix=f"{SETTINGS.prefix}api")
+    take_turns(app.server, f"{SETTINGS.prefix}api/frame")
+    guard(app.server)
+    harden(app)
+    return app

@@ -1,0 +1,154 @@
+"""What the page's script posts: an edit, a frame of a gesture, or an upload."""
+
+import contextlib
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import unquote
+
+import orjson
+from flask import Blueprint, Response, request
+from pydantic import ValidationError
+
+from knotlab.analysis.comparison import LIVE_ROWS
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.scheduling import preview_fit
+from knotlab.analysis.setup import on_sample, up_to_date
+from knotlab.data import store
+from knotlab.data.samples import first_sample
+from knotlab.errors import OUT_OF_DATE, KnotlabError
+from knotlab.limits import LIMITS, MB
+from knotlab.runtime import jobs
+from knotlab.runtime.jobs import PATIENCE, Pending
+from knotlab.settings import SETTINGS
+from knotlab.storage.links import from_token, to_token
+
+from ..actions import GESTURES, apply, call
+from ..blocks.events import Edit
+from ..blocks.panels import SCREEN, Screen
+from ..blocks.sources import QuestionError
+from ..blocks.widgets import Event
+from ..export.downloads import export
+from ..export.sharing import share
+from ..plot.comparison import live_table
+from ..plot.scene import compact, drawing
+from .turns import own_turn
+from .visitors import browser
+
+
+def reply(content: dict[str, Any]) -> Response:
+    return Response(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), mimetype="application/json")
+
+
+def refused(error: KnotlabError) -> Response:
+    return reply({"error": str(error), "choices": error.choices if isinstance(error, QuestionError) else []})
+
+
+def out_of_date(error: ValidationError) -> Response:
+    return reply({"error": OUT_OF_DATE})
+
+
+def pending(work: Pending) -> Response:
+    return reply({"pending": work.done})
+
+
+@dataclass(frozen=True)
+class Posted:
+    token: str
+    event: dict[str, Any]
+    screen: Screen
+    browser: str
+
+    @classmethod
+    def read(cls) -> "Posted":
+        body = request.get_json(silent=True)
+        if not isinstance(body, dict) or not isinstance(sent := body.get("event", {}), dict):
+            raise KnotlabError(OUT_OF_DATE)
+        return cls(
+            str(body.get("token") or ""), sent, SCREEN.validate_python(body.get("screen", {})), browser()
+        )
+
+    def lab(self) -> Lab:
+        """With no token, the one that the page opens on."""
+        analysis = (
+            from_token(self.token, self.browser) if self.token else on_sample(first_sample(), self.browser)
+        )
+        return Lab(analysis, self.browser)
+
+
+def lab_route(function: Callable[[Lab, Event], Any]) -> Callable[[], Any]:
+    """A route that answers an event on a lab, as a job if it is heavy. It must not use Flask's request."""
+
+    def answer() -> Any:
+        posted = Posted.read()
+        key = function.__name__, posted.token, json.dumps(posted.event)
+        return jobs.run_or_defer(key, lambda: function(posted.lab(), posted.event), posted.browser, PATIENCE)
+
+    return answer
+
+
+def edit(lab: Lab, sent: Event) -> Response:
+    """Apply an event. With none, this checks a link."""
+    notice = ""
+    with contextlib.suppress(KnotlabError):  # the panels say why, and another table can still be chosen
+        if (current := up_to_date(lab.analysis, lab.browser)) != lab.analysis:
+            lab = lab.of(current)
+            notice = (
+                f"{current.source.name} has changed on the server, so no row is excluded by hand any more."
+            )
+    done = apply(lab, sent) if sent else Edit(lab.analysis)
+    after = done.analysis
+    if undoable := replace(after, view=lab.view) != lab.analysis or after.view.lesson != lab.view.lesson:
+        _ = lab.of(after).fits  # here, a slow fit shows its progress and can be cancelled
+    return reply(
+        {"token": to_token(after, lab.browser), "undoable": undoable, "notice": done.notice or notice}
+    )
+
+
+def frame() -> Response:
+    """The curves and figures that an unfinished gesture would give. It never holds the scatter."""
+    began, posted, turn = time.perf_counter(), Posted.read(), own_turn()
+
+    def answer() -> dict[str, Any]:
+        lab = posted.lab()
+        if len(lab.selection.used) > LIVE_ROWS:
+            turn.close()
+        card = call(GESTURES, lab, posted.event)
+        with jobs.patience(0):
+            lab = preview_fit(lab, card)
+            drawn = compact(drawing(lab, card, posted.screen, live=True))
+            return {"card": card.id, "drawing": drawn, "live": live_table(lab), "event": posted.event}
+
+    # A worker that first has to read the table answers a later frame with this one.
+    content = jobs.run_or_defer(("frame", posted.token), answer, posted.browser, 0, inline=False)
+    return reply(content | {"ms": 1000 * (time.perf_counter() - began)})
+
+
+def upload() -> Response:
+    """The body is the file itself, which streams to disk."""
+    if not SETTINGS.uploads:
+        raise KnotlabError("This server's host has turned uploads off. Choose a sample.")
+    name = unquote(request.headers.get("X-File-Name", "table"))[-120:]  # a header, so that it is in no log
+    request.max_content_length = (LIMITS.upload_mb + 2) * MB
+    store.check_size(request.content_length or 0, name)
+    return reply({"key": store.save(request.stream, name, browser()).key})
+
+
+def blueprint() -> Blueprint:
+    """Every route besides Dash's own."""
+    api = Blueprint("api", __name__)
+    routes = {
+        "edit": lab_route(edit),
+        "frame": frame,
+        "upload": upload,
+        "share": lab_route(share),
+        "export": lab_route(export),
+    }
+    for name, answer in routes.items():
+        api.add_url_rule(f"/{name}", name, answer, methods=["POST"])
+    api.register_error_handler(KnotlabError, refused)
+    api.register_error_handler(ValidationError, out_of_date)
+    api.register_error_handler(Pending, pending)
+    return api

@@ -1,1 +1,0 @@
-"""One module for each tab: its `view(lab)` and its actions."""

@@ -1,0 +1,35 @@
+"""Work on a lab that may outlast a request, and the quick fits of a gesture."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from knotlab.models.fitting import fit_model
+from knotlab.models.spec import Spec
+from knotlab.runtime import jobs
+from knotlab.runtime.cache import RESULTS
+
+from .lab import Lab
+from .state import Card
+
+T = TypeVar("T")
+
+
+def run_job(lab: Lab, name: Hashable, spec: Spec, compute: Callable[[], T], size: int = 0) -> T:
+    """`compute()` as a job, which raises `Pending` until it is done. `size` is the result's, in bytes."""
+    lane = "small" if len(lab.selection.used) <= jobs.SMALL_TABLE else "large"
+    with jobs.time_left() as wait:
+        return jobs.result((name, lab.key, spec), compute, lane, lab.browser, wait, size)
+
+
+def cached_result(lab: Lab, name: Hashable, spec: Spec) -> Any:
+    """What `run_job` has already computed, or None."""
+    return RESULTS.peek((name, lab.key, spec))
+
+
+def preview_fit(lab: Lab, card: Card) -> Lab:
+    """The lab with a card as an unfinished gesture has changed it."""
+    before, spec = lab.fit(lab.analysis.card(card.id).spec), card.spec
+    if spec.estimator and spec.knots != before.spec.knots:  # its penalty is held until the release
+        spec = replace(before.resolved_spec, knots=spec.knots, knots_from=spec.knots_from, fixed=spec.fixed)
+    return lab.with_preview(card, jobs.with_deadline(lambda: fit_model(before.observations, spec, before)))

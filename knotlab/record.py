@@ -1,0 +1,95 @@
+"""What `knotlab fit` prints: one record of a fit, as JSON or as text."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knotlab.glossary import label
+from knotlab.models.estimators import ESTIMATORS
+from knotlab.models.shapes import SHAPES
+from knotlab.result import Fit
+
+from . import formats
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What the command line asks for beyond the fit."""
+
+    cv: int | None = None
+    select: str | None = None
+    diagnose: bool = False
+    predict: pd.DataFrame | None = None
+    forecast: int | None = None
+
+
+def record(fit: Fit, options: Mapping[str, Any], extras: Extras) -> dict[str, Any]:
+    """`options` are the arguments that made the fit."""
+    shape, searched = SHAPES[options["model"]], "find_knots" in options
+    sections = {
+        "terms": fit.terms,
+        "segments": fit.summary()["knots"] and fit.has_segments and fit.segments,
+        "smooths": ESTIMATORS[shape.estimator].smooths and fit.smooths,
+        "breakpoints": searched and fit.breakpoints,
+        "break_test": searched and fit.break_test,
+        "knot_counts": options.get("find_knots") == "auto" and fit.knot_counts,
+        "group_test": "group" in options and fit.group_test,
+        "test": options.get("holdout") and fit.score,
+        "cross_validation": extras.cv is not None and (lambda: fit.cross_validate(extras.cv or 0)),
+        "selection": extras.select and (lambda: fit.select_features(extras.select or "")),
+        "findings": extras.diagnose and fit.findings,
+        "predictions": extras.predict is not None and (lambda: fit.prediction_table(extras.predict)),
+        "forecast": extras.forecast is not None and (lambda: fit.forecast(extras.forecast or 0)),
+    }
+    content = {key: options[key] for key in ("model", "x", "y")}
+    content |= {"equation": fit.equation(), "summary": fit.summary()}
+    content |= {name: compute() for name, compute in sections.items() if callable(compute)}
+    return plain(content | {"notes": fit.notes})
+
+
+def plain(value: Any) -> Any:
+    """`value` in the types of JSON, with null for what is not defined."""
+    if isinstance(value, pd.DataFrame):
+        return plain(value.to_dict("records"))
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    if isinstance(value, pd.Timestamp):
+        return value.isoformat().removesuffix("T00:00:00")
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_shown, value))}]"
+    return formats.number(value, 7) if value is None or isinstance(value, float) else str(value)
+
+
+def as_text(content: dict[str, Any]) -> str:
+    parts = [f"{SHAPES[content['model']].label}: {content['y']} on {content['x']}", content["equation"]]
+    for name, section in content.items():
+        if isinstance(section, dict):
+            lines = [
+                f"{label(key):<16}{_shown(value)}"
+                for key, value in section.items()
+                if value not in (None, [])
+            ]
+        elif isinstance(section, list) and section and isinstance(section[0], dict):
+            lines = (
+                pd.DataFrame(section, dtype=object)
+                .dropna(axis=1, how="all")
+                .map(_shown)
+                .to_string(index=False)
+                .splitlines()
+            )
+        else:
+            lines = section if isinstance(section, list) else []
+        if lines:
+            parts.append("\n  ".join([name.replace("_", " ").capitalize(), *lines]))
+    return "\n\n".join(parts)

@@ -1,0 +1,1 @@
+"""An analysis as a link or a saved file."""

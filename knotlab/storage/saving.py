@@ -1,0 +1,228 @@
+"""An analysis with a copy of its data: behind a shared link, or in a saved file. See docs/sharing.md."""
+
+import contextlib
+import json
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.rows import typed
+from knotlab.analysis.state import Analysis, Source
+from knotlab.data import store
+from knotlab.data.lessons import lesson_files
+from knotlab.data.reading import LINES, ReadOptions, check_unpacked, read_table, unique_names
+from knotlab.errors import KnotlabError
+from knotlab.models.arrays import Array
+from knotlab.models.observations.axis import is_quantity
+from knotlab.models.observations.terms import labels
+from knotlab.settings import SETTINGS
+
+from .links import MOST_JSON, VERSION, checked_version, damaged, from_json, to_json
+
+MANIFEST, TABLE = "analysis.json", "table.parquet"
+WHAT = "saved analysis"
+
+
+@dataclass(frozen=True)
+class Extract:
+    """The part of a lab's table that leaves with its analysis."""
+
+    lab: Lab
+    columns: list[str]
+    rows: Array  # positions in the table
+
+    @classmethod
+    def of(cls, lab: Lab) -> "Extract":
+        """The columns in use and the rows that pass the filters, unless the view asks for everything."""
+        frame, a = lab.table.frame, lab.analysis
+        keep = np.ones(len(frame), dtype=bool)
+        if a.view.all_columns:
+            return cls(lab, list(frame.columns), np.flatnonzero(keep))
+        for rule in a.filters:
+            keep &= rule.keeps(frame[rule.column]) if rule.column in frame else True
+        columns = [name for name in frame if name in a.columns]
+        if not (keep.any() and columns):
+            raise KnotlabError("No row of the table is in use. Loosen the filter or choose other columns.")
+        return cls(lab, columns, np.flatnonzero(keep))
+
+    @property
+    def whole(self) -> bool:
+        return (len(self.rows), len(self.columns)) == self.lab.table.frame.shape
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        frame = self.lab.table.frame[self.columns]
+        return frame if len(self.rows) == len(frame) else frame.iloc[self.rows]
+
+    @property
+    def names(self) -> dict[str, str]:
+        """Each column's name as the copy is read back."""
+        return dict(zip(self.columns, unique_names(self.columns), strict=True))
+
+    @property
+    def analysis(self) -> Analysis:
+        """The analysis of the copy, which says nothing of what stayed behind."""
+        a, source = _renamed(without_new_rows(self.lab.analysis), self.names), self.lab.analysis.source
+        if source.kind == "upload":
+            # The digest lets the original file stand in for a copy that has expired.
+            same = self.whole and source.options == ReadOptions()
+            source = Source("upload", "", source.name, source.digest if same else "")
+        else:
+            types = tuple(pair for pair in source.options.types if pair[0] in self.columns)
+            source = replace(source, options=replace(source.options, types=types))
+        return _moved(replace(a, source=source), lambda rows: np.flatnonzero(np.isin(self.rows, rows)))
+
+    def write(self, file: IO[bytes]) -> None:
+        """As Parquet. The same extract always gives the same bytes, and so is stored once."""
+        from pyarrow import parquet
+
+        frame = self.frame
+        steps = np.diff(self.lab.table.lines[self.rows], prepend=0).astype("<i8")
+        table = pa.table({new: _stored(frame[old]) for old, new in self.names.items()})
+        with parquet.ParquetWriter(file, table.schema, compression="zstd") as writer:
+            writer.write_table(table)
+            writer.add_key_value_metadata({LINES: zlib.compress(steps.tobytes()).hex()})
+
+
+def _stored(column: pd.Series) -> pa.Array:
+    """Text is declared a factor, so that labels such as 007 or NA are not read afresh."""
+    if is_quantity(typed(column)):
+        return pa.array(column, from_pandas=True)
+    return pa.array(labels(column).astype("category").cat.remove_unused_categories())
+
+
+def _moved(analysis: Analysis, move: Callable[[Array], Array]) -> Analysis:
+    """With its positions in another table."""
+
+    def moved(rows: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(move(np.array([row for row in rows if 0 <= row < 2**62], dtype=int)).tolist())
+
+    return replace(analysis, excluded=moved(analysis.excluded)).with_view(picked=moved(analysis.view.picked))
+
+
+def _renamed(a: Analysis, names: dict[str, str]) -> Analysis:
+    """With the columns of `names` under their new names, and the view rid of all others."""
+
+    def new(name: str) -> str:
+        return names.get(name, name)
+
+    for card in a.cards:
+        a = a.with_card(replace(card, spec=card.spec.renamed(new)))
+    sort, filters = a.view.sort, tuple(replace(rule, column=new(rule.column)) for rule in a.filters)
+    given = [(new(name), text) for name, text in a.view.typed if name.partition(" (lag ")[0] in names]
+    return replace(a, x=new(a.x), y=new(a.y), filters=filters).with_view(
+        sort=(new(sort[0]), sort[1]) if sort and sort[0] in names else None, typed=tuple(given)
+    )
+
+
+def without_new_rows(analysis: Analysis) -> Analysis:
+    """Rows uploaded for prediction never leave, and a typed row only while it is on show."""
+    view = analysis.view
+    on_show = view.tab == "predict" and not view.new_rows
+    return analysis.with_view(new_rows=None, typed=view.typed if on_show else ())
+
+
+def _on_upload(analysis: Analysis, upload: store.Upload) -> Analysis:
+    digest = analysis.source.digest or upload.digest
+    return replace(analysis, source=Source("upload", upload.key, upload.name, digest, upload.shared))
+
+
+@contextlib.contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder, in which a full disk is a refusal."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="knotlab-") as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise KnotlabError(
+            f"The server could not write the file: {error.strerror}. Try again, or ask its host to make room."
+        ) from None
+
+
+def _require_uploads(what: str) -> None:
+    if not SETTINGS.uploads:
+        raise KnotlabError(
+            f"This server's host has turned uploads off, so it cannot {what}. Use another server."
+        )
+
+
+def shared(extract: Extract) -> Analysis:
+    """The analysis of an upload, on a stored copy of `extract` that any browser may read."""
+    lab, source = extract.lab, extract.lab.analysis.source
+    if extract.whole and store.find(source.key, lab.browser, source.name).shared:
+        return replace(without_new_rows(lab.analysis), source=replace(source, shared=True))
+    _require_uploads("store a copy to share")
+    with scratch() as folder, (folder / TABLE).open("w+b") as file:
+        extract.write(file)
+        file.seek(0)
+        return _on_upload(extract.analysis, store.save(file, source.name, lab.browser, shared=True))
+
+
+def save(extract: Extract, file: IO[bytes]) -> None:
+    """Write a .knotlab file."""
+    manifest = {"format": VERSION, "analysis": json.loads(to_json(extract.analysis))}
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, separators=(",", ":")))
+        with archive.open(zipfile.ZipInfo(TABLE), "w", force_zip64=True) as member:
+            extract.write(member)
+
+
+def _unpacked(path: Path, name: str, table: Path) -> Analysis:
+    """The analysis in a saved file. Its data are written to `table`."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if any(each.compress_type > zipfile.ZIP_DEFLATED for each in archive.infolist()):
+                raise damaged(WHAT)  # zipfile unpacks the other methods without a bound
+            check_unpacked(name, sum(each.file_size for each in archive.infolist()))
+            with archive.open(MANIFEST) as member:
+                manifest = json.loads(member.read(MOST_JSON))
+            version = checked_version(manifest["format"], WHAT)
+            analysis = from_json(json.dumps(manifest["analysis"]).encode(), version, WHAT)
+            store.check_size(archive.getinfo(TABLE).file_size, f"The table in {name}")
+            with archive.open(TABLE) as member, table.open("wb") as file:
+                shutil.copyfileobj(member, file)
+    except KnotlabError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError):
+        raise damaged(WHAT) from None
+    return analysis
+
+
+def _on_sample(analysis: Analysis, frame: pd.DataFrame, browser: str) -> Analysis | None:
+    """The analysis on this server's own sample, if that holds exactly the saved data."""
+    with contextlib.suppress(KnotlabError):
+        extract = Extract.of(Lab(analysis, browser))
+        if extract.frame.reset_index(drop=True).equals(frame):
+            return _moved(analysis, lambda rows: extract.rows[rows[rows < len(frame)]])
+    return None
+
+
+def opened(key: str, browser: str) -> Analysis:
+    """The analysis in an uploaded .knotlab file. Its table becomes a private upload, in the file's place."""
+    _require_uploads("open a saved analysis")
+    upload = store.find(key, browser, "The saved analysis")
+    with scratch() as folder:
+        try:
+            analysis = _unpacked(upload.path, upload.name, folder / TABLE).with_view(new_rows=None)
+        finally:
+            if upload.name.lower().endswith(".knotlab") and upload.belongs_to(browser):
+                store.delete(key, browser)
+        if analysis.view.lesson and analysis.view.lesson[0] not in lesson_files():
+            analysis = analysis.with_view(lesson=None)
+        frame = read_table(folder / TABLE, name=f"The table in {upload.name}").frame
+        if analysis.x not in frame or analysis.y not in frame:
+            raise damaged(WHAT)
+        if analysis.source.kind == "sample" and (same := _on_sample(analysis, frame, browser)):
+            return same
+        with (folder / TABLE).open("rb") as file:
+            return _on_upload(analysis, store.save(file, analysis.source.name[-120:] or upload.name, browser))
