@@ -41,7 +41,8 @@ def test_the_example_lesson_opens(tmp_path, monkeypatch):
 
 NEW_SHAPE = """
 import numpy as np, knotlab
-from knotlab.components.details import TABS
+from knotlab.components.inspector.tabs import TABS
+from knotlab.analysis.titles import title_of
 from tests.components.client import Client, problems
 x = np.arange(20.0)
 fit = knotlab.fit({"x": x, "y": 1 + 3 * x**0.5}, "x", "y", "root")

@@ -3,35 +3,78 @@
 import ast
 import subprocess
 import sys
-
-import pytest
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 
 from tests.servers import ROOT
 
-BASE = ("knotlab.errors", "knotlab.limits", "knotlab.formats", "knotlab.settings", "knotlab.lazy")
+FOLDERS = ("knotlab", "models", "data", "components")
 PAGE = ("dash", "plotly", "flask")
-ALLOWED = {
-    "models": BASE,
-    "data": BASE,
-    "knotlab/analysis": (*BASE, "knotlab.models", "knotlab.data"),
-}
+# From the bottom up. A module imports only from its own layer and those before it.
+ORDER = """
+    errors formats lazy limits settings glossary
+    data.reading.base data.reading.values data.reading.formats data.reading.structure data.reading data
+    models.arrays models.progress models.spec models.solvers models.observations models.shapes models.design
+    models.errors models.estimators models.rules models.fits models.search models.breaks models.fitting
+    models.diagnostics models.inference models.validation
+    runtime analysis storage export
+    components.blocks components.plot components.teaching components.controls components.export
+    components.inspector components.actions components.page components.server
+    result api record cli __main__
+"""
+LAYERS = ORDER.split()
+
+
+def name_of(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    return ".".join(("knotlab", *parts[parts[0] == "knotlab" :])).removesuffix(".__init__")
+
+
+MODULES = {name_of(path): path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")}
 
 
 def imported(path):
+    """Every name that a file imports, also inside functions, with relative imports made absolute."""
+    package = name_of(path.with_name("module.py")).rpartition(".")[0]
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("folder", ALLOWED)
-def test_a_layer_imports_only_those_below_it(folder):
-    allowed = (*ALLOWED[folder], f"knotlab.{folder}.")
-    for path in (ROOT / folder).rglob("*.py"):
-        for name in imported(path):
-            assert name.partition(".")[0] not in (*PAGE, "models", "data", "components"), (path, name)
-            assert not name.startswith("knotlab") or name.startswith(allowed), (path, name)
+def dependencies(module):
+    names = (name if name in MODULES else name.rpartition(".")[0] for name in imported(MODULES[module]))
+    return {name for name in names if name in MODULES}
+
+
+def layer(module):
+    return max((each for each in LAYERS if f"{module}.".startswith(f"knotlab.{each}.")), key=len)
+
+
+def test_a_layer_imports_only_those_below_it():
+    upward = [
+        (module, other)
+        for module in MODULES.keys() - {"knotlab"}
+        for other in dependencies(module)
+        if LAYERS.index(layer(other)) > LAYERS.index(layer(module))
+        or (module.startswith("knotlab.models") and other.startswith("knotlab.data"))
+    ]
+    assert upward == []
+
+
+def test_no_files_import_each_other_in_a_circle():
+    TopologicalSorter({module: dependencies(module) for module in MODULES}).prepare()
+
+
+def test_only_the_page_knows_dash_and_no_folder_is_imported_by_its_bare_name():
+    for module, path in MODULES.items():
+        libraries = {name.partition(".")[0] for name in imported(path)}
+        assert not libraries & set(FOLDERS[1:]), module
+        assert module.startswith(("knotlab.components", "knotlab.result")) or not libraries & set(PAGE), (
+            module
+        )
 
 
 def test_a_fit_from_the_command_line_loads_no_page_and_no_slow_library():
@@ -43,6 +86,5 @@ def test_a_fit_from_the_command_line_loads_no_page_and_no_slow_library():
 
 
 def test_no_property_shares_a_lock_between_visitors():
-    for folder in ("knotlab", "models", "data", "components"):
-        for path in (ROOT / folder).rglob("*.py"):
-            assert "functools.cached_property" not in imported(path), path
+    for path in MODULES.values():
+        assert "functools.cached_property" not in imported(path), path
