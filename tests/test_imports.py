@@ -14,11 +14,11 @@ PAGE = ("dash", "plotly", "flask")
 ORDER = """
     errors formats lazy limits settings glossary
     data.reading.base data.reading.values data.reading.formats data.reading.structure data.reading data
-    models.arrays models.progress models.spec models.solvers models.observations models.shapes models.design
+    models models.arrays models.progress models.spec models.solvers models.observations models.shapes models.design
     models.errors models.estimators models.rules models.fits models.search models.breaks models.fitting
     models.diagnostics models.inference models.validation
     runtime analysis storage export
-    components.blocks components.plot components.teaching components.controls components.export
+    components components.blocks components.plot components.teaching components.controls components.export
     components.inspector components.actions components.page components.server
     result api record cli __main__
 """
@@ -46,7 +46,7 @@ def imported(path):
 
 def dependencies(module):
     names = (name if name in MODULES else name.rpartition(".")[0] for name in imported(MODULES[module]))
-    return {name for name in names if name in MODULES}
+    return {name for name in names if name in MODULES and name != "knotlab"}  # which imports on demand
 
 
 def layer(module):
