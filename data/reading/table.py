@@ -18,6 +18,7 @@ from .base.wording import quoted
 from .formats.detection import detect_format, read_single_table, system_errors_explained
 from .formats.workbook import read_workbook
 from .structure.layout import crop_body, find_body
+from .structure.periods import skip_longer_periods
 from .structure.stacking import Stack, find_stackable
 from .structure.totals import find_totals
 from .values.columns import read_columns
@@ -69,6 +70,8 @@ def _read(path: Path, options: ReadOptions, name: str) -> Table:
     del content  # so that each column's text is freed once it is typed
     check_table_size(name, len(body.lines), len(body.columns))
 
+    if not body.verbatim:
+        body = skip_longer_periods(body, options, notes)
     stack = Stack(body, options.stack, name, notes) if options.stack else None
     raw = stack.raw_columns() if stack else [RawColumn(*pair, body.lines) for pair in body.columns.items()]
     body.columns.clear()

@@ -15,6 +15,14 @@ def unique_names(texts: Iterable[str]) -> list[str]:
     return list(name_columns([Heading(*pair) for pair in enumerate(texts, 1)], Notes()))
 
 
+def filled_rightwards(texts: Iterable[str]) -> list[str]:
+    """With each blank replaced by the nearest text on its left, as a merged cell would cover it."""
+    filled = [""]
+    for text in texts:
+        filled.append(text or filled[-1])
+    return filled[1:]
+
+
 def name_columns(headings: list[Heading], notes: Notes) -> dict[str, Heading]:
     """A distinct, non-empty name for each heading."""
     tidy = [re.sub(r"\s*[\r\n\t]\s*", " ", unicodedata.normalize("NFC", h.text)).strip() for h in headings]

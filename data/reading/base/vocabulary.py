@@ -13,6 +13,12 @@ MISSING = re.compile(
     r"|[-–—.?*:]+|[-+−]?(inf|infinity|∞)|#+|#[^\W\d][\w/¡¿]*[!?]|#(n/a|nv|n/b|n/d)|err:\d+",
     re.IGNORECASE,
 )
+# Missing among numbers, however often they occur. Agencies also use a letter in brackets or after a colon.
+WITHHELD = re.compile(
+    r"suppressed|withheld|unreliable|confidential|redacted|masked|not (applicable|reported|recorded|measured)"
+    r"|\([a-z]{1,2}\)|\[[a-z]{1,3}\]|: ?[a-z]{1,3}",
+    re.IGNORECASE,
+)
 TRUE = ("TRUE", "True", "true")
 FALSE = ("FALSE", "False", "false")
 
@@ -31,6 +37,24 @@ UNIT_LABEL = re.compile(
     rf"(?:in )?(?:{UNIT})|1/\w+|[(\[<].*[)\]>]|[-–—#1CFd]|(?i:[dmy]+[-/.][dmy]+[-/.][dmy]+|hh:mm(:ss)?|units?"
     r"|percent|count|dollars|euros|thousands|millions|celsius|inches|feet|int|integer|float|string|numeric)"
 )
+_SCALE = r"(?:['’]?000s?|[kmM]|mn|bn|(?i:thousand|million|billion)s?)"
+_AMOUNT = rf"(?:{UNIT}|(?i:ton(?:ne)?|lit(?:re|er)|hectare|acre|kilogram|dollar|euro|person)s?|people)"
+# More such cells, of several words: "£ million", "mg per kg", "cells/ml", "mg kg-1", "% of GDP".
+UNIT_PHRASE = re.compile(
+    rf"(?:in )?(?:{_SCALE}(?: (?:of )?{_AMOUNT})?|{_AMOUNT}(?: ?{_SCALE})?(?: {UNIT}(?:[-−]\d|⁻[¹²³]))*)"
+    rf"|(?:\S+ )?per .+|% of .+|[^\W\d]+/{UNIT}"
+)
+# A unit that would otherwise be the number 0.
+THOUSANDS = re.compile(rf"(?:{CURRENCY}) ?['’]?000s?|['’]000s?")
+# A footnote's mark after a number: Eurostat's letters, "(p)", "[note 3]", "*", or the e of 125e.
+FLAG = re.compile(
+    rf"(?:\s(?:[bcdefinprsuz]{{1,3}}|[aEPRx])|\s?(?:[*†‡§]+|[ᵃᵇᶜᵈᵉᵖʳ]|\[[^\[\]]{{1,12}}\]"
+    rf"|\((?!(?:{_AMOUNT}|{_SCALE})\))[^\W\d_]{{1,15}}\.?\))|[eprEPR])$"
+)
+# A label that tells the rows of one frequency from the others.
+FREQUENCY = re.compile(r"(?i)^[aqy]$|annual|year|quarter|total")
+# Signs that a comment is a sentence and not a list of names.
+PROSE = re.compile(r"(?i)[:=]|\.\s*$|\s(?:the|is|are|was|were|in|by|from|of|and|for|with|this|these)\s")
 
 _TOTAL = (
     r"(?:grand |sub[- ]?)?totals?|totale|totaal|sum|summe|zwischensumme|(?:ins)?gesamt|итого|合计|合計|总计"

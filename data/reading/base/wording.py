@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-LISTED = 8  # runs of rows, or names, before "and N more"
+_MOST_LISTED = 8  # runs of rows, or names, before "and N more"
 
 
 def cite_rows(lines: ArrayLike) -> str:
@@ -13,12 +13,12 @@ def cite_rows(lines: ArrayLike) -> str:
     lines = np.atleast_1d(lines)
     lines = lines[np.append(True, np.diff(lines) > 0)]  # they ascend, and a stacked table repeats them
     starts = np.append(0, np.flatnonzero(np.diff(lines) != 1) + 1)
-    ends = np.append(starts[1:], len(lines))[:LISTED]
+    ends = np.append(starts[1:], len(lines))[:_MOST_LISTED]
     runs = [
         f"{lines[start]}" if end - start == 1 else f"{lines[start]}–{lines[end - 1]}"
         for start, end in zip(starts, ends, strict=False)
     ]
-    return f"row{'s' * (len(lines) > 1)} {_series(runs, len(lines) - ends[-1])}"
+    return f"{'rows' if len(lines) > 1 else 'row'} {_joined(runs, len(lines) - ends[-1])}"
 
 
 def quoted(text: object) -> str:
@@ -28,9 +28,9 @@ def quoted(text: object) -> str:
 
 def quoted_list(texts: Iterable[object]) -> str:
     distinct = list(dict.fromkeys(texts))
-    return _series([quoted(text) for text in distinct[:LISTED]], max(len(distinct) - LISTED, 0))
+    return _joined([quoted(text) for text in distinct[:_MOST_LISTED]], max(len(distinct) - _MOST_LISTED, 0))
 
 
-def _series(items: list[str], more: int) -> str:
+def _joined(items: list[str], more: int) -> str:
     *first, last = [*items, f"{more:,} more"] if more else items
     return f"{', '.join(first)} and {last}" if first else last

@@ -17,12 +17,14 @@ from ..base.sizes import check_grid_size
 from ..base.wording import cite_rows
 from .encoding import Bytes
 from .fields import pad_rows, read_records
+from .fixed_width import read_fixed_width
 from .separators import find_separator, head_rows
 
 _SAMPLE = 1 << 16  # bytes
 _UNEVEN = 20  # rows of the sample, beyond which it pays to even out all rows before parsing
 _MEMORY_PER_BYTE = 4
-_SCAN = 1 << 18
+_SCAN = 1 << 18  # bytes searched for line ends at a time
+_OPENING_COMMENTS = re.compile(rb"(?:(?:[#%]+(?: [^\r\n]*)?)?\r?\n)*+")
 
 
 def head_text(data: Bytes) -> str:
@@ -57,19 +59,35 @@ def _line_ends(data: Bytes, outside_quotes: bool) -> int:
 
 def read_delimited(data: Bytes, options: ReadOptions, name: str, notes: Notes) -> Grid:
     """`data` is UTF-8."""
+    data = _without_open_quotes_in_comments(data)
     sample = head_text(data)
     declared = re.match(r'"?sep=([\t !#-~])"?[\r\n]', sample)
     separator = options.separator or (declared[1] if declared else find_separator(sample))
-    if separator == " ":
-        _check_rows(data, 1, name)
-        data = _single_spaced(data[:])
-        sample = head_text(data)
+    if separator != " ":
+        return _split_fields(data, separator, name, notes)
+    _check_rows(data, 1, name)
+    grid = _split_fields(_single_spaced(data[:]), separator, name, notes)
+    if options.separator or grid.fields is None:
+        return grid
+    uneven = np.flatnonzero(grid.fields != np.bincount(grid.fields).argmax())
+    return read_fixed_width(str(data, "utf-8", "replace"), uneven, notes) or grid
+
+
+def _without_open_quotes_in_comments(data: Bytes) -> Bytes:
+    """A quote in the comments at the top of a file, as in 12" gauge, opens no cell."""
+    end = match.end() if (match := _OPENING_COMMENTS.match(data[:_SAMPLE])) else 0
+    lines = data[:end].splitlines(keepends=True)
+    closed = [line.replace(b'"', b"'") if line.count(b'"') % 2 else line for line in lines]
+    return data if closed == lines else b"".join(closed) + data[end:]
+
+
+def _split_fields(data: Bytes, separator: str, name: str, notes: Notes) -> Grid:
+    sample = head_text(data)
     widths = Counter(map(len, head_rows(sample, separator))) or Counter([sample.count(separator) + 1])
     usual, widest = max(widths, key=lambda width: width * widths[width]), max(widths)
     _check_rows(data, widest, name)
-    np.empty(
-        _MEMORY_PER_BYTE * len(data), np.uint8
-    )  # fails cleanly under a memory cap, where Arrow may abort
+    # Under a memory cap this fails cleanly, where Arrow may abort the process.
+    np.empty(_MEMORY_PER_BYTE * len(data), np.uint8)
     quotes = data.find(b'"') >= 0
     unpadded = None
     if not quotes and widths.total() - widths[usual] > _UNEVEN:
@@ -99,7 +117,7 @@ def read_delimited(data: Bytes, options: ReadOptions, name: str, notes: Notes) -
 
 def _single_spaced(text: bytes) -> bytes:
     """One space for each run of blanks between fields, and none at the ends of a line."""
-    text = re.sub(rb"(?m)^#[ \t]*", b"#", text[:_SAMPLE]) + text[_SAMPLE:]  # a comment sign is no field
+    text = _attach_comment_marks(text[:_SAMPLE]) + text[_SAMPLE:]
     data = np.frombuffer(b"\n" + text + b"\n", np.uint8)
     blank = (data == ord(" ")) | (data == ord("\t"))
     if b'"' in text:
@@ -109,6 +127,18 @@ def _single_spaced(text: bytes) -> bytes:
     data[blank] = ord(" ")
     end = (data == ord("\n")) | (data == ord("\r"))
     return data[~(blank & (np.roll(end, 1) | np.roll(end, -1)))][1:].tobytes()
+
+
+def _attach_comment_marks(head: bytes) -> bytes:
+    """Join a comment's mark to its first word by a no-break space, so that the mark is no field.
+
+    A file's only mark is left alone if it stands over a column, as its name.
+    """
+    marked = re.findall(rb"(?m)^[ \t]*[#%].*\n(?=(.*))", head)
+    first = head.lstrip().partition(b"\n")[0]
+    if len(marked) == 1 and first[:1] in b"#%" and len(first.split()) == len(marked[0].split()):
+        return head
+    return re.sub(rb"(?m)^[ \t]*([#%]+)[ \t]+", "\\1\xa0".encode(), head)
 
 
 def _note_line_breaks(columns: list[Cells], notes: Notes) -> None:

@@ -70,6 +70,10 @@ class Records:
         even = dict(enumerate(pa.concat_tables(self.even).columns))
         self.even.clear()
         rows = [next(split(text, self.separator), []) for text in self.uneven.values()]
+        counts = [len(row) if any(row[widest:]) else min(len(row), widest) for row in rows]
+        if max(counts, default=0) > widest:  # one more column takes all the fields beyond
+            rows = [[*row[:widest], self.separator.join(filter(None, row[widest:]))] for row in rows]
+            widest += 1
         many = len(places) > _FEW
         order = (
             np.argsort(np.append(np.delete(np.arange(size), places), places), kind="stable") if many else None
@@ -89,7 +93,7 @@ class Records:
         if not places:
             return map_in_threads(column, range(self.usual), size), None
         fields = np.full(size, self.usual, np.int32)
-        fields[places] = [len(row) if any(row[widest:]) else min(len(row), widest) for row in rows]
+        fields[places] = counts
         return map_in_threads(column, range(widest), size), fields
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container, Iterable
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..base.names import name_columns
 from ..base.notes import Notes
 from ..base.sizes import check_grid_size, check_table_size
 from ..base.wording import quoted
+from ..values.kinds import Kind, kinds
 from .encoding import Bytes
 
 _PREAMBLE = r"(?:\s*+(?://|```)[^\r\n]*+)*+\s*+"  # comment lines, or the opening of a code fence
@@ -66,22 +68,75 @@ def _table(content: Any, name: str, notes: Notes) -> Body | Grid:
         raise _no_table(name)
     lists = {key: value for key, value in content.items() if isinstance(value, list)}
     if "columns" in lists and _all(lists.get("data"), list):
-        return _table([lists["columns"], *lists["data"]], name, notes)
+        return _table(_split_rows(lists, notes), name, notes)
     if tables := [key for key, value in lists.items() if _all(value, dict) or _all(value, list)]:
         key = max(tables, key=lambda key: len(lists[key]))
         notes.add(f"Read the records under {quoted(key)}.")
         return _table(lists[key], name, notes)
     if len(lengths := {len(value) for value in lists.values()}) == 1 and lengths != {0}:
         return _body(lists, name, notes)
+    if len(content) > 1 and _are_values(content) and _are_scalars(content.values()):  # a pandas Series
+        content = {"value": content}
     if not _all(content.values(), dict):
         raise _no_table(name)
     inner = list(dict.fromkeys(chain.from_iterable(content.values())))
-    if inner and all(key.isdecimal() for key in inner):  # pandas' default: each column keyed by row
+    if _holds_columns(content, inner):
         check_table_size(name, len(inner), len(content))
-        return _body({key: [cells.get(row) for row in inner] for key, cells in content.items()}, name, notes)
+        columns = {key: [cells.get(row) for row in inner] for key, cells in content.items()}
+        if index := _index_column(inner, notes):
+            columns = {_index_name(columns): index, **columns}
+        return _body(columns, name, notes)
     if len(content) == 1:
         return _table(next(iter(content.values())), name, notes)
     return _table([{"key": key, **record} for key, record in content.items()], name, notes)
+
+
+def _split_rows(lists: dict[str, list[Any]], notes: Notes) -> list[list[Any]]:
+    """The header and the rows of pandas' "split" layout."""
+    names, rows, labels = lists["columns"], lists["data"], lists.get("index", [])
+    if len(labels) != len(rows) or not (index := _index_column(labels, notes)):
+        return [names, *rows]
+    return [[_index_name(names), *names], *([label, *row] for label, row in zip(index, rows, strict=True))]
+
+
+def _are_scalars(values: Iterable[Any]) -> bool:
+    return not any(isinstance(value, dict | list) for value in values)
+
+
+def _are_values(keys: Iterable[str]) -> bool:
+    """Whether keys are numbers or dates, and so label rows."""
+    return bool((kinds(Cells.from_values(list(keys))) >= Kind.NUMBER).all())
+
+
+def _holds_columns(content: dict[str, dict[str, Any]], inner: list[str]) -> bool:
+    """Whether an object of objects is pandas' default, with each column keyed by row, or else records."""
+    if inner and all(key.isdecimal() for key in inner):
+        return True
+    if not inner or not all(_are_scalars(cells.values()) for cells in content.values()):
+        return False
+    if _are_values(inner) or _are_values(content):
+        return _are_values(inner)
+    # With words for both, columns are those that hold one type each, and are longer than rows.
+    types = [{type(cell) is str for cell in cells.values() if cell is not None} for cells in content.values()]
+    if any(len(found) > 1 for found in types):
+        return False
+    return len(set().union(*types)) > 1 or len(inner) > len(content)
+
+
+def _index_column(labels: list[Any], notes: Notes) -> list[Any] | None:
+    """The labels of a pandas index, unless they only count the rows."""
+    texts = [str(label) for label in labels]
+    if texts == [str(row) for row in range(len(labels))]:
+        return None
+    if all(re.fullmatch(r"0|-?\d{5,11}000", text) for text in texts) and max(map(len, texts)) >= 12:
+        notes.add("Read the pandas index, in milliseconds since 1970, as a column of dates.", revision=True)
+        return np.datetime_as_string(np.array([int(text) for text in texts], "M8[ms]")).tolist()
+    notes.add("Read the pandas index as a column.", revision=True)
+    return labels
+
+
+def _index_name(names: Container[str]) -> str:
+    return "row index" if "index" in names else "index"
 
 
 def _fields(records: list[Any], prefix: str, size: int, name: str) -> dict[str, list[Any]]:

@@ -31,7 +31,8 @@ def head_rows(text: str, separator: str) -> list[list[str]]:
     rows = []
     try:
         for row in islice(split(text, separator), HEADER_SEARCH_ROWS):
-            rows += [row] if row else []
+            if row:
+                rows.append(row)
     except csv.Error:  # a field too long for the module; the rows before it are evidence enough
         pass
     return rows
@@ -39,6 +40,8 @@ def head_rows(text: str, separator: str) -> list[list[str]]:
 
 def find_separator(text: str) -> str:
     """The separator that gives rows of one width, with the most text in cells that read as values."""
+    uncommented = re.sub(r"(?m)^[ \t]*[#%].*\n", "", text)
+    text = uncommented if uncommented.strip().count("\n") else text
     scores = {s: _score(head_rows(text, s)) - penalty for s, penalty in _PENALTIES.items() if s in text}
     best = max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
     if best == "\t" and "\t\t" in text and _is_lined_up(text):

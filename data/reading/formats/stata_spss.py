@@ -34,10 +34,7 @@ _MONTHS_IN = {"months since 1960": 1, "quarters since 1960": 3, "half-years sinc
 _MILLISECONDS_IN = {"milliseconds": 1, "seconds": 1000, "days": 86_400_000}
 _EPOCHS = {"1960": np.datetime64("1960-01-01", "ms"), "1582": np.datetime64("1582-10-14", "ms")}
 _FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
-_DATES_IN_FORMAT_1 = re.compile(
-    r"%t[cCd]|%d|%tdD_m_Y|%tdCCYY-NN-DD|DATETIME(8|17|20|23\.2)?|YMDHMS20|DATE(8|11|12)?"
-    r"|[AES]DATE(8|10)?|JDATE[57]?"
-)
+_DATES_IN_FORMAT_1 = re.compile(r"%t[cCd]|%d|%tdD_m_Y|%tdCCYY-NN-DD|([AEJS]?DATE|DATETIME|YMDHMS)[\d.]*")
 
 
 def read_stata_or_spss(path: Path, program: str, options: ReadOptions, name: str, notes: Notes) -> Body:

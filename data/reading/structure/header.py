@@ -1,22 +1,23 @@
 """Where a grid's table starts, and what its columns are called.
 
-A column that mostly holds numbers or dates is a measure. The header is a full row with words over the
-measures, above the first row of values.
+A value column is one that mostly holds numbers or dates. The header is a full row with words over the
+value columns, above the first row of values.
 """
 
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 
 from ..base.cells import Grid
+from ..base.names import filled_rightwards
 from ..base.sizes import HEADER_SEARCH_ROWS
-from ..base.vocabulary import REMARK, UNIT_LABEL
+from ..base.vocabulary import REMARK, THOUSANDS, UNIT_LABEL, UNIT_PHRASE
 from ..values.kinds import Kind, row_kinds
 
-_HEAD_CELLS = 20_000
+_SEARCHED_CELLS = 20_000  # which shortens the search in a wide table
+_UNIT_ROWS = 40  # rows searched for a unit such as $000
 _PREAMBLE = 10  # rows with values that can still be details above the table
 
 
@@ -28,39 +29,55 @@ class Header:
     value_columns: np.ndarray  # a flag for each column
 
 
-def find_header(grid: Grid, filled: np.ndarray, given: int | None) -> Header:
-    """`filled` lists the rows that are not blank. `given` is the user's header row, or -1 for none."""
-    if given is not None:
-        filled = filled[filled >= given]
-    head = _Head(grid, filled[: min(HEADER_SEARCH_ROWS, max(40, _HEAD_CELLS // len(grid.columns)))])
-    if given == -1:
-        return Header(None, None, int(filled[0]), head.value_columns)
-    top, found = head.search() if given is None else (0, True)
-    if not found:
-        return Header(None, None, int(filled[top]), head.value_columns)
-    below = top + 1 < len(head.rows) and (head.is_units(top + 1) or head.describes(top + 1))
-    units = int(filled[top + 1]) if below else None
-    return Header(int(filled[top]), units, (units or int(filled[top])) + 1, head.value_columns)
+class HeaderSearch:
+    """The first filled rows of a grid. An `index` counts these rows."""
 
-
-class _Head:
-    """The first filled rows of a grid."""
-
-    def __init__(self, grid: Grid, rows: np.ndarray) -> None:
-        self.grid, self.rows = grid, rows
-        self.kinds = row_kinds(grid, rows)
+    def __init__(
+        self, grid: Grid, filled: np.ndarray, given: int | None, kinds: np.ndarray | None = None
+    ) -> None:
+        """`given` is the user's header row, or -1 for none. `kinds` are the rows' own, if known already."""
+        if given is not None:
+            filled = filled[filled >= given]
+        self.grid, self.candidates, self.given = grid, filled, given
+        self.rows = filled[: min(HEADER_SEARCH_ROWS, max(40, _SEARCHED_CELLS // len(grid.columns)))]
+        self.cell_kinds = row_kinds(grid, self.rows) if kinds is None else kinds
+        self.width = (self.cell_kinds != Kind.BLANK).sum(axis=1)
+        self.kinds = self.reinterpreted_kinds()
         word, value = self.kinds == Kind.WORD, self.kinds >= Kind.NUMBER
-        self.width = (self.kinds != Kind.BLANK).sum(axis=1)
-        data = value.any(axis=1) & (self.width >= min(2, self.width.max()))
-        self.value_columns = value[data].sum(axis=0) > word[data].sum(axis=0)
+        has_values = value.any(axis=1) & (self.width >= min(2, self.width.max()))
+        self.value_columns = value[has_values].sum(axis=0) > word[has_values].sum(axis=0)
+        # How many words, and how many values, each row has in the value columns.
         self.words = word[:, self.value_columns].sum(axis=1)
         self.values = value[:, self.value_columns].sum(axis=1)
-        widths = np.sort(self.width[data] if data.any() else self.width)
-        self.usual_width = widths[
-            np.searchsorted(np.cumsum(widths), widths.sum() / 2)
-        ]  # of the median cell's row
+        # The width of the row that holds the median cell, which many short rows cannot pull down.
+        widths = np.sort(self.width[has_values] if has_values.any() else self.width)
+        self.usual_width = widths[np.searchsorted(np.cumsum(widths), widths.sum() / 2)]
         self.wide = 2 * self.width > self.usual_width
         self.is_data = self.wide & (self.values > self.words)
+
+    def header(self) -> Header:
+        if self.given == -1:
+            return Header(None, None, int(self.rows[0]), self.value_columns)
+        top, found = self._search() if self.given is None else (0, True)
+        if not found:
+            return Header(None, None, int(self.rows[top]), self.value_columns)
+        has_units = top + 1 < len(self.rows) and (self.is_units(top + 1) or self.describes(top + 1))
+        units = int(self.rows[top + 1]) if has_units else None
+        return Header(int(self.rows[top]), units, (units or int(self.rows[top])) + 1, self.value_columns)
+
+    def reinterpreted_kinds(self) -> np.ndarray:
+        """Near the top, "$000" is a unit, and "5 d" in the first full row is a name and no flagged number."""
+        kinds = self.cell_kinds.copy()
+        top = kinds[: int((self.width >= np.median(self.width)).argmax()) + 1]
+        top[top == Kind.FLAGGED] = Kind.WORD
+        for index in np.flatnonzero((kinds[:_UNIT_ROWS] == Kind.NUMBER).any(axis=1)):
+            numbers = np.flatnonzero(kinds[index] == Kind.NUMBER)
+            if all(THOUSANDS.fullmatch(self.grid.columns[place][self.rows[index]]) for place in numbers):
+                kinds[index, numbers] = Kind.WORD
+        return kinds
+
+    def is_unit(self, cell: str) -> bool:
+        return bool(UNIT_LABEL.fullmatch(cell) or UNIT_PHRASE.fullmatch(cell))
 
     def cells(self, index: int) -> list[str]:
         return [cell for cell in self.grid.row(self.rows[index]) if cell]
@@ -71,20 +88,20 @@ class _Head:
 
     def is_units(self, index: int) -> bool:
         cells = self.cells(index)
-        units = [cell for cell in cells if UNIT_LABEL.fullmatch(cell)]
+        units = [cell for cell in cells if self.is_unit(cell)]
         if not self.words[index]:
             return len(cells) > 1 and set(cells) == {"-"}
         named = any(unit not in "-–—1" for unit in units)
         return named and self.values[index] <= units.count("1") and 2 * len(units) >= len(cells)
 
     def describes(self, index: int) -> bool:
-        """Different words over every measure."""
+        """Different words over every value column."""
         return self.words[index] == self.value_columns.sum() > 1 and len(set(self.cells(index))) > 1
 
     def after_gap(self, index: int) -> bool:
         return index > 0 and self.rows[index] - self.rows[index - 1] > 1
 
-    def search(self) -> tuple[int, bool]:
+    def _search(self) -> tuple[int, bool]:
         """The table's first row, and whether it is a header."""
         if not self.is_data.any():
             return int(self.wide.argmax()), True
@@ -100,9 +117,18 @@ class _Head:
                 first and self.values[first - 1] and not self.words[first - 1] and not self.after_gap(first)
             ):
                 first -= 1
+            if first and not self.after_gap(first) and self.is_sparse_header(first - 1):
+                return first - 1, True
             return first, False
         names = [index for index in above if not (index - 1 in above and self.is_units(index))]
         return max(names, key=self._header_score), True
+
+    def is_sparse_header(self, index: int) -> bool:
+        """Names that each stand over several columns, such as "dose,control,,,treated,,"."""
+        fields = self.grid.fields
+        if fields is not None and fields[self.rows[index]] < fields[self.rows[index + 1]]:
+            return False
+        return self.width[index] > 1 and not self.values[index] and not self.is_remark(index)
 
     def _below_preamble(self, labels: np.ndarray) -> int:
         """Details such as "Rate, 100" look like data. The table starts at the labels below them."""
@@ -125,7 +151,10 @@ class _Head:
         return start
 
     def _header_score(self, index: int) -> tuple[int, ...]:
-        """Of two equal rows the lower is the header, unless it may be data or describe the upper."""
+        """What speaks for a row as the header, the weightiest first.
+
+        Of two equal rows the lower wins, unless it may be data or describe the upper.
+        """
         cells = self.cells(index)
         comment = cells[0].startswith(("#", "//")) and self.width[index] != self.usual_width
         lower = self.value_columns.sum() > 1 or self.after_gap(index)
@@ -137,7 +166,7 @@ class _Head:
             self.words[index],
             min(self.width[index], self.usual_width),
             len(set(cells)) > 1,
-            not REMARK.match(cells[0]),
+            not (REMARK.match(cells[0]) or re.match(r"%\s", cells[0])),
             sum(map(len, cells)) < 30 * len(cells),
             names_over_details,
             index if lower and not names_over_details else -index,
@@ -155,17 +184,18 @@ class _Head:
             for row in (index, index + 1)
         )
         ordered = years in (sorted(set(years)), sorted(set(years), reverse=True))
-        return len(years) == self.values[index] >= 2 and ordered and 2 * len(next_years) < len(years)
+        are_years = len(years) >= 2 and self.are_all_years(len(years), self.values[index])
+        return are_years and ordered and 2 * len(next_years) < len(years)
 
-
-def _latest(group: str, cell: str) -> str:
-    return cell or group
+    def are_all_years(self, years: int, values: int) -> bool:
+        """A year may also head a column that is mostly withheld, and so is no value column."""
+        return years >= values
 
 
 def with_groups(names: list[str], above: list[str]) -> list[str]:
     """Complete blank and repeated names from the row of group names above them."""
     counts = Counter(names)
-    groups = list(accumulate(above, _latest))
+    groups = filled_rightwards(above)
     return [
         f"{group} {name}".strip() if name and counts[name] > 1 else name or own
         for name, own, group in zip(names, above, groups, strict=True)

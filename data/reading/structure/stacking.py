@@ -1,7 +1,7 @@
 """From a wide table, with years or replicates across its columns, to a long one."""
 
 from collections import Counter
-from itertools import accumulate, groupby
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,7 @@ import pyarrow as pa
 from knotlab.errors import KnotlabError
 
 from ..base.cells import TEXT, Body, Cells, Heading, RawColumn, is_numeric
-from ..base.names import name_columns
+from ..base.names import filled_rightwards, name_columns
 from ..base.notes import Notes
 from ..base.options import CellRange, column_letters
 from ..base.sizes import check_table_size
@@ -90,8 +90,7 @@ def _interleaved(columns: list[Cells | pa.Array]) -> Cells | pa.Array:
 
 
 def _covering_headings(body: Body) -> dict[str, str]:
-    """Each column's heading or, if it has none, the nearest on its left, as under a merged cell."""
-    texts = accumulate((heading.text for heading in body.headings.values()), lambda left, own: own or left)
+    texts = filled_rightwards(heading.text for heading in body.headings.values())
     return dict(zip(body.headings, texts, strict=True))
 
 

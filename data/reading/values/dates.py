@@ -35,6 +35,7 @@ _DAYS = (
 )
 _PERIODS = (
     rf"{_YEAR}[-/](?P<month>\d\d)",
+    rf"{_YEAR}[-/](?P<short_month>\d)",
     rf"{_YEAR} ?M(?P<month>\d\d?)",
     rf"(?P<month>\d\d?)/{_YEAR}",
     rf"{_NAME}[- /,]{{0,2}}{_YEAR}",
@@ -47,7 +48,7 @@ _PERIODS = (
 )
 _GRAMMAR = (*(_WEEKDAY + day + _TIME for day in _DAYS), *_PERIODS)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
-_WORDS = ("by", "name", "half", "zone", "sign")
+_NON_DIGITS = ("by", "name", "half", "zone", "sign")
 CENTURY_PIVOT = 69  # as POSIX: 68 is 2068 and 69 is 1969
 
 
@@ -57,6 +58,10 @@ class DateFormat:
     month: int | None
     half: str  # "a" or "p" on a 12-hour clock
     zone: int | None  # the sign of the offset from UTC
+
+    @property
+    def is_period(self) -> bool:
+        return "day" not in self.spans and "first" not in self.spans
 
 
 def date_format(pattern: str) -> DateFormat | None:
@@ -70,7 +75,7 @@ def _date_format(pattern: str) -> DateFormat | None:
             continue
         found = {field: text for field, text in match.groupdict().items() if text}
         month = MONTHS.get(found.get("name", "").lower())
-        digits = {field: text for field, text in found.items() if field not in _WORDS}
+        digits = {field: text for field, text in found.items() if field not in _NON_DIGITS}
         if ("name" in found and not month) or not "".join(digits.values()).isascii():
             continue
         starts = {field: len(pattern[: match.start(field)].encode()) for field in digits}
@@ -167,10 +172,10 @@ def _stamps(found: DateFormat, fields: dict[str, np.ndarray]) -> np.ndarray:
         fourth = _days(year, np.ones_like(year), 4)
         monday = fourth - (fourth.astype(np.int64) + 3) % 7 + 7 * (fields["week"] - 1)
         return np.where((fields["week"] >= 1) & (fields["week"] <= 53), monday, np.datetime64("NaT", "D"))
-    month = 3 * fields["quarter"] - 2 if "quarter" in fields else fields.get("month")
+    month = (
+        3 * fields["quarter"] - 2 if "quarter" in fields else fields.get("month", fields.get("short_month"))
+    )
     days = _days(year, np.full_like(year, found.month) if month is None else month, fields.get("day", 1))
-    if "day" not in fields and "month" in fields and (fields["month"] == (year + 1) % 100).all():
-        return days if (year == year[0]).all() else np.full_like(days, "NaT")  # seasons, as 2010-11
     if "hour" not in fields:
         return days
     hour, minute, second = fields["hour"].astype(np.int64), fields["minute"], fields.get("second", 0)
@@ -193,12 +198,17 @@ def from_numbers(values: np.ndarray) -> tuple[np.ndarray, str] | None:
     whole = (values % 1 == 0).all()
     if whole and low >= 1000 and high <= 2500:
         stamps, meaning = (values - 1970).astype(int).astype("M8[Y]"), "years"
+    elif low >= 1000 and high <= 2500:
+        years = (values // 1 - 1970).astype(int).astype("M8[Y]")
+        seconds = ((years + 1).astype("M8[s]") - years.astype("M8[s]")).astype(float) * (values % 1)
+        stamps, meaning = years.astype("M8[s]") + np.round(seconds).astype("m8[s]"), "decimal years"
     elif whole and low >= 1000_01 * 1.5 and high <= 2500_12:
         stamps, meaning = _days(*np.divmod(values.astype(int), 100), 1), "year and month"
     elif whole and low >= 1000_01_01 and high <= 2500_12_31:
         number = values.astype(int)
         stamps, meaning = _days(number // 10000, number // 100 % 100, number % 100), "year, month and day"
-    elif low > 60 and high < 100_000:  # below 61, Excel counts a 29 February 1900
+    elif low > 60 and 10_000 < high < 100_000:
+        # Below 61, Excel counts a 29 February 1900. Numbers that end before 1927 count something else.
         elapsed = np.round(values * 86_400_000).astype("m8[ms]")
         stamps, meaning = np.datetime64("1899-12-30") + elapsed, "a spreadsheet's day numbers"
     elif low >= 1e8 and high < 1e13:

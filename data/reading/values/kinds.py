@@ -20,12 +20,15 @@ class Kind(IntEnum):
     NUMBER = 3
     DATE = 4
     LOGICAL = 5
+    FLAGGED = 6  # a number with a footnote's mark
 
 
 def _kind(pattern: str) -> Kind:
     if not pattern:
         return Kind.BLANK
-    if number_format(pattern) or is_bound(pattern):
+    if written := number_format(pattern):
+        return Kind.FLAGGED if written.flag else Kind.NUMBER
+    if is_bound(pattern):
         return Kind.NUMBER
     if pattern in TRUE or pattern in FALSE:
         return Kind.LOGICAL

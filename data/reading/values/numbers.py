@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from knotlab.lazy import cached_property
 
 from ..base.cells import MAX_EXACT_INTEGER, TEXT, Cells, text_array, to_mask
-from ..base.vocabulary import CURRENCY, MISSING, UNIT
+from ..base.vocabulary import CURRENCY, FLAG, MISSING, UNIT
 
 _SPACE = " \xa0\u202f\u2009"
 _MINUS = "-−–‐‑"
@@ -34,7 +34,7 @@ _LONGEST = 400  # characters: a float written out in full
 
 @dataclass(frozen=True)
 class NumberFormat:
-    """What a shape says about its numbers."""
+    """What a pattern says about its numbers."""
 
     marks: str  # the decimal marks under which it is a number
     marked: bool  # whether it holds a point or a comma
@@ -46,9 +46,10 @@ class NumberFormat:
     start: int
     digits: str
     exponent: str
+    flag: str = ""  # a footnote's mark after the number, with any blank before it
 
     def template(self, pattern: str, mark: str) -> bytes:
-        """For each byte of the shape: 0 to drop it, 1 to keep it, or the byte to write instead."""
+        """For each byte of the pattern: 0 to drop it, 1 to keep it, or the byte to write instead."""
         mark = mark if mark in self.marks else self.marks
         actions = {"0": "\1", "9": "\1", mark: "."}
         parts = [actions.get(c) or "\0" * len(c.encode()) for c in self.digits]
@@ -63,6 +64,14 @@ def number_format(pattern: str) -> NumberFormat | None:
 
 @lru_cache(maxsize=4096)
 def _number_format(pattern: str) -> NumberFormat | None:
+    if written := _unflagged_format(pattern):
+        return written
+    if (flag := FLAG.search(pattern)) and (written := _unflagged_format(pattern[: flag.start()])):
+        return replace(written, flag=flag[0], plain=False)
+    return None
+
+
+def _unflagged_format(pattern: str) -> NumberFormat | None:
     if not (match := _NUMBER.fullmatch(pattern)):
         return None
     digits, exponent, suffix = match["digits"], match["exponent"] or "", match["suffix"] or ""
@@ -123,6 +132,19 @@ def plain_numbers(cells: Cells) -> tuple[pa.Array, str] | None:
     return None if padded or lengths.max(initial=0) > 15 else (values, "")
 
 
+def _flags_make_labels(formats: list[NumberFormat | None], counts: np.ndarray) -> bool:
+    """Whether what looks like flags belongs to labels, as in 720p, or in "1 a" beside "1 b"."""
+    numbers = [(found, count) for found, count in zip(formats, counts, strict=True) if found and count]
+    flagged = [(found, count) for found, count in numbers if found.flag]
+    if 2 * sum(count for _, count in flagged) <= sum(count for _, count in numbers):
+        return False
+    if not all(found.whole for found, _ in flagged):
+        return False
+    flags = {found.flag for found, _ in flagged}
+    small = all(len(found.digits) <= 2 for found, _ in flagged)
+    return any(flag.isalpha() for flag in flags) or (small and len(flags) > 1)
+
+
 class NumberCells:
     """A column's cells, sorted into numbers, missing values, bounds and other words."""
 
@@ -136,6 +158,8 @@ class NumberCells:
             patterns = patterns * 2
         self.patterns, self.index = patterns, index
         self.counts = np.bincount(index, minlength=len(patterns))
+        if _flags_make_labels(formats, self.counts):
+            formats = [None if found and found.flag else found for found in formats]
         self.formats = {place: found for place, found in enumerate(formats) if found and self.counts[place]}
         others = {place: pattern for place, pattern in enumerate(patterns) if pattern and not formats[place]}
         self.missing = [place for place, pattern in others.items() if MISSING.fullmatch(pattern)]
@@ -146,18 +170,21 @@ class NumberCells:
             del self.formats[place]
 
     def _main_unit(self) -> tuple[str, list[int]]:
-        """The commonest unit, and the shapes in another. A bare 0.3 among percentages is in another."""
+        """The commonest unit, and the patterns in another. A bare 0.3 among percentages is in another."""
         units: Counter[str] = Counter()
         for place, found in self.formats.items():
             units[found.unit] += self.counts[place]
+        bare = sum(self.counts[place] for place, found in self.formats.items() if not found.unit + found.flag)
         if "%" not in units:
             del units[""]
         unit = max(units, key=units.__getitem__, default="")
-        return unit, [
-            place
-            for place, found in self.formats.items()
-            if found.unit != unit and found.unit in units and self.patterns[place] != "0"
-        ]
+        others = []
+        for place, found in self.formats.items():
+            if found.unit != unit and found.unit in units and self.patterns[place] != "0":
+                others.append(place)
+            elif found.flag and not found.unit and unit not in ("", "s") and units[unit] > bare:
+                others.append(place)  # among hours, the d of "2 d" is no flag; s is both a unit and a flag
+        return unit, others
 
     def count(self, places: list[int]) -> int:
         return int(self.counts[places].sum())
@@ -170,7 +197,7 @@ class NumberCells:
         return np.flatnonzero(chosen.take(self.index))
 
     def written_with(self, marks: str) -> list[int]:
-        """The shapes with a point or a comma that are numbers under just these decimal marks."""
+        """The patterns with a point or a comma that are numbers under just these decimal marks."""
         return [place for place, found in self.formats.items() if found.marked and found.marks == marks]
 
     @cached_property

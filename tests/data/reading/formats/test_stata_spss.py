@@ -40,7 +40,7 @@ def test_a_date_format_makes_a_number_a_date(read, stored, display, number, stam
     write(pd.DataFrame({"t": [number, np.nan], "y": 1.0}), stored, variable_format={"t": display})
     table = read()
     assert table.frame["t"].tolist() == [pd.Timestamp(stamp), pd.NaT]
-    assert bool(table.revisions) == (display not in ("%td", "DATETIME20"))
+    assert bool(table.revisions) == (display not in ("%td", "DATE9", "DATETIME20"))
     assert read(types={"t": "date"}).frame["t"][0] == pd.Timestamp(stamp)
     assert read(types={"t": "number"}).frame["t"][0] == number
 

@@ -207,3 +207,58 @@ def test_a_long_file_keeps_its_rows_in_order(read, text, middle):
     assert table.frame["x"].tolist() == list(range(100_000))
     assert (table.frame["y"] == table.frame["x"] + 0.5).all()
     assert table.lines[[0, -1]].tolist() == [4, 100_003 + bool(middle)]
+
+
+@pytest.mark.parametrize(
+    "units",
+    [
+        ",$000",
+        ",£'000",
+        "years,£ million",
+        "days,mg per kg",
+        ",per 1000",
+        "h,cells/ml",
+        ",% of GDP",
+        "d,mg kg-1",
+    ],
+)
+def test_a_row_of_units_is_neither_header_nor_data(read, units):
+    table = read(f"x,y\n{units}\n{XY}")
+    assert (list(table.frame), table.lines.tolist()) == (["x", "y"], [3, 4, 5])
+    assert "row 2, units" in " ".join(table.notes)
+
+
+@pytest.mark.parametrize("header", ["dose,mg per kg", "x,5 d", "year,miles per gallon"])
+def test_a_header_may_read_like_units_or_flags(read, header):
+    assert list(read(f"Trial 4\n{header}\n{XY}").frame) == header.split(",")
+
+
+def test_a_first_value_of_zero_dollars_is_data(read):
+    assert read("x,y\n1,$0\n2,$5\n").frame["y"].tolist() == [0, 5]
+
+
+def test_years_are_a_header_above_a_withheld_column(read):
+    rows = "".join(f"r{i},{i},Suppressed,{i + 5}\n" for i in range(4))
+    assert list(read(f"area,2019,2020,2021\n{rows}").frame) == ["area", "2019", "2020", "2021"]
+
+
+def test_a_name_over_unnamed_columns_covers_its_replicates(read):
+    text = "dose,control,,,treated,,\n0,1,2,3,4,5,6\n1,2,3,4,6,7,8\n"
+    assert read(text).stackable == "B:G"
+    frame = read(text, stack="B:G").frame
+    assert frame["name"].tolist() == (["control"] * 3 + ["treated"] * 3) * 2
+    assert frame["value"].tolist() == [1, 2, 3, 4, 5, 6, 2, 3, 4, 6, 7, 8]
+
+
+@pytest.mark.parametrize("separator", [",", " ", "\t"])
+@pytest.mark.parametrize("size", [5, 2000])
+def test_a_trailing_remark_leaves_the_values_in_place(read, separator, size):
+    remarks = [None] * (size - 2) + ["Provisional", "not yet checked"]
+    rows = (separator.join(filter(None, [f"{x}", f"{x}.5", remark])) for x, remark in enumerate(remarks))
+    table = read(f"x{separator}y\n" + "\n".join(rows))
+    assert table.frame["y"].tolist() == [x + 0.5 for x in range(size)]
+    assert table.frame["column 3"].dropna().tolist() == remarks[-2:]
+
+
+def test_a_label_pushed_past_the_header_is_no_remark(read):
+    assert read("y,g\n900,a\n1,250,b\n800,c\n").frame["y"].tolist() == [900, 800]

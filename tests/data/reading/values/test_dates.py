@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from knotlab.data.reading import AmbiguousError
+from knotlab.errors import KnotlabError
 
 
 @pytest.mark.parametrize(
@@ -58,9 +59,15 @@ def test_a_day_not_in_the_calendar_is_missing(column):
 
 
 @pytest.mark.parametrize(
-    "cells", [["2009-10", "2010-11", "2011-12"], ["1.2.10", "1.3.11"], ["12:30", "13:00"]]
+    "cells",
+    [
+        ["1.2.10", "1.3.11"],
+        ["2017-1", "2017-2", "2018-1", "2018-2"],
+        [f"2017-{week}" for week in range(1, 15)],
+        [f"1001-{part}" for part in range(1, 9)],
+    ],
 )
-def test_seasons_versions_and_clock_times_stay_text(column, cells):
+def test_versions_terms_weeks_and_serial_numbers_stay_text(column, cells):
     assert column(cells)[0].tolist() == cells
 
 
@@ -73,3 +80,30 @@ def test_numbers_become_dates_on_request(column, number):
 def test_day_numbers_under_the_name_date_are_dates(read):
     frame = read("Date,sales to date\n44197,44197\n44198,44198\n").frame
     assert frame.iloc[0].tolist() == [pd.Timestamp("2021-01-01"), 44197]
+
+
+def test_months_need_no_leading_zero(column):
+    found, notes = column([f"2017-{month}" for month in range(1, 13)])
+    assert found.tolist() == list(pd.date_range("2017-01", periods=12, freq="MS"))
+    assert "each period as its first day" in notes
+
+
+def test_day_numbers_of_the_1950s_are_dates(read):
+    table = read("Date,y\n21551,1\n21582,2\n")
+    assert table.frame["Date"].tolist() == [pd.Timestamp("1959-01-01"), pd.Timestamp("1959-02-01")]
+    assert "21551 is 1959-01-01" in table.revisions[0]
+
+
+@pytest.mark.parametrize("numbers", [[1958.2, 1958.3], [1, 365], [720, 721]])
+def test_other_numbers_under_the_name_date_stay_numbers(read, numbers):
+    assert read("date,y\n{},1\n{},2\n".format(*numbers)).frame["date"].tolist() == numbers
+
+
+def test_the_type_date_reads_decimal_years(column):
+    found, _ = column([2020.5, 2021], types={"v": "date"})
+    assert found.tolist() == [pd.Timestamp("2020-07-02"), pd.Timestamp("2021-01-01")]
+
+
+def test_the_type_date_refuses_numbers_that_count_something_else(column):
+    with pytest.raises(KnotlabError, match="holds no dates"):
+        column([720, 721], types={"v": "date"})

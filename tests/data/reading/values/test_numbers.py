@@ -10,6 +10,10 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=1
 nan = np.nan
 
 
+def is_no_missing_code(number):
+    return set(str(abs(number)).rstrip("0")) != {"9"}
+
+
 @pytest.mark.parametrize(
     ("cells", "values"),
     [
@@ -125,7 +129,7 @@ def test_every_float_reads_back_exactly(column, values, mark):
 
 @seeded
 @given(
-    st.lists(st.integers(-(10**14), 10**14), min_size=2, max_size=8),
+    st.lists(st.integers(-(10**14), 10**14).filter(is_no_missing_code), min_size=2, max_size=8),
     st.integers(0, 4),
     st.sampled_from([".,", ",.", ", ", ",\xa0", ".'"]),
     st.sampled_from(["{}", "€{}", "{} €", "{}%", "CHF {}"]),
@@ -142,3 +146,56 @@ def test_a_formatted_number_is_read_right_or_asked_about(column, units, places, 
         assert column(cells)[0].tolist() == values
     except AmbiguousError:
         assert places in (0, 3)
+
+
+@pytest.mark.parametrize(
+    "flag", [" b", " ep", "e", "p", "*", " **", "†", " (p)", " [note 3]", " (Unreliable)", "ᵇ", " E"]
+)
+def test_a_flag_does_not_lose_its_number(column, flag):
+    found, notes = column([f"12.5{flag}", 13, f"-1,250.5{flag}", 15, 16])
+    assert found.tolist() == [12.5, 13, -1250.5, 15, 16]
+    assert "without their flags, in rows 2 and 4" in notes
+
+
+def test_a_column_may_be_flagged_throughout(read):
+    table = read("geo,2019,2020\nAT,125 b,130 p\nBE,98 e,99 p\nCZ,77 b,: c\n")
+    np.testing.assert_array_equal(table.frame[["2019", "2020"]], [[125, 130], [98, 99], [77, nan]])
+
+
+@pytest.mark.parametrize(
+    "cells", [["1 a", "1 b", "2 a", "2 b"], ["720p", "1080p", "480p"], ["1 (low)", "2 (mid)", "3 (high)"]]
+)
+def test_labels_are_not_flagged_numbers(column, cells):
+    assert column(cells)[0].tolist() == cells
+
+
+@pytest.mark.parametrize("odd", ["2 d", "5k", "5 (million)", "5 (kg)"])
+def test_a_unit_or_a_multiplier_is_no_flag(column, odd):
+    np.testing.assert_array_equal(column(["3 h", "4 h", odd, "6 h"])[0], [3, 4, nan, 6])
+
+
+@pytest.mark.parametrize(
+    ("words", "every"), [(["Suppressed"], 4), (["Suppressed", "(D)", "[c]"], 2), (["pending", "lost"], 3)]
+)
+def test_repeated_words_among_measurements_are_missing(column, words, every):
+    values = [nan if row % every == 1 else row + 0.5 for row in range(40)]
+    found, notes = column([words[row % len(words)] if np.isnan(v) else v for row, v in enumerate(values)])
+    np.testing.assert_array_equal(found, values)
+    assert f"“{words[0]}”" in notes
+
+
+def test_a_column_may_be_mostly_withheld(column):
+    found, _ = column([*["Suppressed"] * 30, 12, 15, 12])
+    assert found.dropna().tolist() == [12, 15, 12]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["control", "10", "20", "50"] * 10,
+        ["1", "2", "3+", "3+"] * 10,
+        [*map(str, range(10)), *["red", "green", "blue"] * 3],
+    ],
+)
+def test_levels_that_include_numbers_stay_text(column, cells):
+    assert column(cells)[0].tolist() == cells
