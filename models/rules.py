@@ -108,7 +108,7 @@ def search_refusal(spec: Spec) -> str | None:
 def _conflicts(spec: Spec) -> Iterator[str | None]:
     shape, estimator, errors = SHAPES[spec.model], estimator_of(spec), ERRORS[spec.errors]
     glm, own_estimator = not FAMILIES[spec.family].least_squares, spec.estimator in (None, shape.estimator)
-    other_terms = spec.covariates or spec.group or spec.offset or spec.season or spec.lags
+    other_terms = spec.covariates or spec.group or spec.offset or spec.exposure or spec.season or spec.lags
     if not shape.has_basis and (glm or other_terms or not own_estimator or not errors.textbook):
         yield f"{shape.label} smooths a measurement on x alone. Use a GAM for other terms or outcomes."
     if spec.estimator and not ESTIMATORS[shape.estimator].offered:
@@ -126,8 +126,12 @@ def _conflicts(spec: Spec) -> Iterator[str | None]:
         yield "Lags of y need a Gaussian outcome. Set lags to 0."
     if glm and spec.se:
         yield f"A {spec.family} outcome has its own standard errors. Leave out se."
-    if spec.se and spec.weights:
-        yield "se sets the weights. Give only one of se and weights."
+    if sum(name is not None for name in (spec.se, spec.weights, spec.counts)) > 1:
+        yield "Each of se, counts and weights sets the rows' weights. Give only one."
+    if spec.exposure and not (spec.log_y or FAMILIES[spec.family].link == "log"):
+        yield "An exposure multiplies a count. Choose the Poisson outcome or log y, or leave out exposure."
+    if spec.counts and (spec.lags or spec.time or errors.serial == "always"):
+        yield "Rows that stand for several cases have no order in time. Leave out counts, or use weights."
     if spec.separate and spec.group is None:
         yield "A curve for each group needs a group column. Choose one."
     if shape.has_knots and sum(way is not None for way in (spec.knots, spec.n_knots, spec.df)) > 1:

@@ -1,6 +1,7 @@
 """The rows of one regression as numbers, sorted by x. Models with the same variables share them."""
 
 from collections.abc import Callable, Hashable, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from ..spec import Spec
 from ..spec.roles import ROLES
 from .axis import Axis, as_numbers, is_dated, is_quantity
 from .families import FAMILIES
-from .series import lag_names
+from .series import Timeline, lag_names
 from .smooths import BASIS, BASIS_SIZE, Smooth
 from .terms import Factor, Lagged, Linear, Season, Term
 from .weights import row_weights
@@ -83,7 +84,13 @@ class Observations:
         if spec.log_y:
             _require_positive(frame[y], self.y)
             self.y = np.log(self.y)
-        self.offset = None if spec.offset is None else as_numbers(frame[spec.offset])[self.order]
+        # Beside a proportion, counts are its trials, and each row is one observation of it.
+        self.counts = self.w if spec.counts and (self.binary or not self.family.has_event) else None
+        self.cases = self.n if self.counts is None else _total_cases(frame[spec.counts])
+        self.time = None if spec.time is None else as_numbers(frame[spec.time])[self.order]
+        # Each row's subject, numbered from 0
+        self.cluster = None if spec.cluster is None else _subjects(frame[spec.cluster])[self.order]
+        self.offset = self._offset(frame)[self.order] if spec.offset or spec.exposure else None
         self.target = self.y if self.offset is None else self.y - self.offset
 
         self.group = None if spec.group is None else self._factor(spec.group)
@@ -99,6 +106,16 @@ class Observations:
             self.z[:, columns] = term(frame[term.column].iloc[self.order])
         self.centre = self.z.mean(axis=0)
         self.z -= self.centre
+
+    def _offset(self, frame: pd.DataFrame) -> Array:
+        """The offset plus the logarithm of the exposure. A column that is absent adds nothing."""
+        spec, total = self.spec, np.zeros(len(frame))
+        if spec.offset is not None and spec.offset in frame.columns:
+            total += as_numbers(self.like(frame, spec.offset))
+        if spec.exposure is not None and spec.exposure in frame.columns:
+            exposure = as_numbers(self.like(frame, spec.exposure))
+            total += np.log(np.where(exposure > 0, exposure, np.nan))
+        return total
 
     def _factor(self, name: str) -> Factor:
         return Factor(self.frame[name], dict(self.spec.baseline).get(name))
@@ -149,6 +166,22 @@ class Observations:
     def prior_weights(self) -> Array:
         return np.ones(self.n) if self.w is None else self.w
 
+    def case_rows(self, most: int) -> Array:
+        """The sorted row of each case or, where cases are more than `most`, of that many spread evenly."""
+        cases = np.linspace(0, self.cases - 1, min(self.cases, most)).round().astype(np.int64)
+        return cases if self.counts is None else np.cumsum(self.counts).searchsorted(cases + 0.5)
+
+    @cached_property
+    def group_codes(self) -> Array | None:
+        """Each row's place among the levels of the group."""
+        return self.group.codes(self.frame[self.group.column])[self.order] if self.group else None
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        if self.time is None:
+            return Timeline.of(self.x, self.cluster, self.group_codes, in_order=True)
+        return Timeline.of(self.time, self.cluster, self.group_codes)
+
     def mean_square(self, errors: Array) -> float:
         return float(np.average(np.square(errors), weights=self.w))
 
@@ -182,18 +215,17 @@ class Observations:
         return block if self.sqrt_w is None else block * self.sqrt_w[rows, None]
 
     def encode(self, frame: pd.DataFrame) -> Points:
-        """New rows as points. Without the offset's column, the offset is zero."""
+        """New rows as points. Without its column, the offset is zero and the exposure one."""
         group = self.group if self.groups > 1 else None
         needed = [self.axis.name, *(term.column for term in [*self.terms, group] if term)]
         if absent := [name for name in dict.fromkeys(needed) if name not in frame.columns]:
             raise KnotlabError(f"The rows to predict need a column for {formats.listing(absent)}. Add it.")
         z = [term(self.like(frame, term.column)) for term in self.terms]
-        offset = self.spec.offset
         return Points(
             self.axis.transform(as_numbers(self.like(frame, self.axis.name))),
             np.hstack([np.empty((len(frame), 0)), *z]) - self.centre,
             self._by(frame) if group else None,
-            as_numbers(self.like(frame, offset)) if offset is not None and offset in frame.columns else 0.0,
+            0.0 if self.offset is None else self._offset(frame),
         )
 
     def like(self, frame: pd.DataFrame, name: str) -> pd.Series:
@@ -227,6 +259,15 @@ class Observations:
         """The sorted rows marked true, in the coding of them all. Nothing is copied until it is read."""
         return _View(self, rows)
 
+    def with_response(self, y: Array, weights: Array | None) -> "Observations":
+        """These rows with a measurement `y` in place of their outcome, and no offset."""
+        other = copy(self)
+        for name in ("tss", "total_weight", "binary"):
+            vars(other).pop(name, None)
+        other._cache, other.family, other.offset, other.y, other.target = {}, FAMILIES["gaussian"], None, y, y
+        other.w, other.sqrt_w = weights, None if weights is None else np.sqrt(weights)
+        return other
+
     def in_frame_order(self, values: Array) -> Array:
         restored = np.empty_like(values)
         restored[self.order] = values
@@ -234,7 +275,7 @@ class Observations:
 
 
 class _View(Observations):
-    SLICED = ("x", "t", "y", "w", "sqrt_w", "offset", "target", "by", "z")
+    SLICED = ("x", "t", "y", "w", "sqrt_w", "offset", "target", "by", "z", "counts", "time", "cluster")
 
     def __init__(self, whole: Observations, rows: Array) -> None:
         self._whole, self._rows, self._cache, self.n = whole, rows, {}, int(np.count_nonzero(rows))
@@ -244,6 +285,8 @@ class _View(Observations):
         value = getattr(self._whole, name)
         if name == "order":  # of these rows among themselves
             value = np.argsort(np.argsort(value[self._rows]))
+        elif name == "cases":
+            value = self.n if self.counts is None else round(self.counts.sum())
         elif name == "frame":
             value = value.iloc[np.sort(self._whole.order[self._rows])]
         elif name in self.SLICED and value is not None:
@@ -268,6 +311,26 @@ def _quantity(column: pd.Series, role: str) -> Array:
             f"{column.name} holds text, such as “{column.iloc[0]}”. Choose a numeric column for {role}."
         )
     return as_numbers(column)
+
+
+def _total_cases(column: pd.Series) -> int:
+    counts = as_numbers(column)
+    if (broken := counts[np.abs(counts - counts.round()) > 1e-7]).size:
+        raise KnotlabError(
+            f"{column.name} has the value {formats.number(broken[0])}, and counts are whole numbers. "
+            "For survey weights or precisions, use it as weights."
+        )
+    return round(counts.sum())
+
+
+def _subjects(column: pd.Series) -> Array:
+    codes, seen = pd.factorize(column, sort=True)
+    if len(seen) < 2:
+        raise KnotlabError(
+            f"{column.name} is {column.iloc[0]} in every row used, and errors by subject need several. "
+            "Add subjects, or leave out cluster."
+        )
+    return codes
 
 
 def _axis(column: pd.Series, x: Array, spec: Spec) -> Axis:

@@ -20,7 +20,11 @@ ROLES = {
         Role("smooth", "Also smooth", several=True, numeric=True),
         Role("group", "Group by"),
         Role("offset", "Offset", numeric=True),
+        Role("exposure", "Exposure", numeric=True, positive=True),
         Role("weights", "Weights", numeric=True, predictor=False, positive=True),
         Role("se", "Standard error of y", numeric=True, predictor=False, positive=True),
+        Role("counts", "Cases in each row", numeric=True, predictor=False, positive=True),
+        Role("cluster", "Subject", predictor=False),
+        Role("time", "Time order", numeric=True, predictor=False),
     )
 }

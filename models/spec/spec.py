@@ -36,6 +36,7 @@ class Spec:
         tuple[str, str], ...
     ] = ()  # a factor's column, and the level that others are compared with
     offset: str | None = None
+    exposure: str | None = None  # its logarithm is an offset
     season: float | None = None
     harmonics: int | None = None
     lags: int = 0
@@ -52,6 +53,9 @@ class Spec:
     errors: str = "auto"
     weights: str | None = None
     se: str | None = None
+    counts: str | None = None  # how many cases a row stands for
+    cluster: str | None = None  # the subject that a row belongs to
+    time: str | None = None  # what orders the rows, when x does not
 
     # The values of the `Parameter`s that the shape, the estimator and the error model declare, by name
     settings: tuple[tuple[str, Setting], ...] = ()
