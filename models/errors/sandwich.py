@@ -26,15 +26,19 @@ def newey_west_lag(spec: Spec, n: int) -> int:
 
 
 def newey_west(fit: Linearisation) -> Array:
-    """Scores are summed within a time step, and a missing step is a zero, so a lag is a distance in time."""
-    from statsmodels.stats.sandwich_covariance import S_hac_simple
+    """Scores are summed within a time step, and a missing step is a zero, so a lag is a distance in time.
 
+    Bartlett's weight, 1 − j / (lag + 1), is the share of windows of lag + 1 steps that two scores j apart
+    have in common. So the sum over lags is that of the windows' squared sums, whose cost is free of the lag.
+    """
     obs = fit.observations
     lag = min(newey_west_lag(fit.spec, obs.n), obs.n - 1)
     step = np.append(0, np.cumsum(np.minimum(np.diff(periods(obs.x)), lag + 1)))
     scores = np.zeros((step[-1] + 1, fit.q.shape[1]))
     np.add.at(scores, step, fit.q * fit.pearson[:, None])
-    return S_hac_simple(scores, nlags=lag)
+    running = np.cumsum(np.pad(scores, ((lag + 1, lag), (0, 0))), axis=0)
+    windows = running[lag + 1 :] - running[: -lag - 1]
+    return windows.T @ windows / (lag + 1)
 
 
 ROBUST = ErrorModel(
