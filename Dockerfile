@@ -4,7 +4,7 @@ RUN python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir -r requirements.txt \
     && /opt/venv/bin/pip uninstall -y pip
 WORKDIR /opt/venv/lib/python3.11/site-packages
-RUN find pandas pyarrow scipy sklearn statsmodels -type d -name tests -prune -exec rm -r {} + \
+RUN find pandas pyarrow scipy statsmodels -type d -name tests -prune -exec rm -r {} + \
     && find dash -name '*.map' -delete \
     && rm -rf plotly/labextension pyarrow/include
 

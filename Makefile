@@ -1,13 +1,23 @@
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test lint types bench
+.PHONY: run test test-lowest lint types bench
 
 run: $(READY)
 	$(BIN)/python app.py
 
 test: $(READY)
 	$(BIN)/python -m pytest -q -n 2
+
+# The tests that lean hardest on libraries, with each at the lowest version that pyproject.toml allows.
+LOWEST := tests/test_api.py tests/test_result.py tests/analysis tests/data tests/storage tests/components/export \
+	tests/components/server/test_guards.py tests/components/server/test_serving.py \
+	tests/models/test_against_r.py tests/models/estimators/test_smoothers.py tests/models/diagnostics
+test-lowest: $(READY)
+	$(BIN)/uv venv -q --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install -q --python build/lowest --resolution lowest-direct -r pyproject.toml
+	$(BIN)/uv pip install -q --python build/lowest $$(grep -E '^(hypothesis|openpyxl|polars|psutil|pytest|scikit-learn)' requirements-dev.txt)
+	build/lowest/bin/python -m pytest -q -n 2 $(LOWEST)
 
 lint: $(READY)
 	$(BIN)/ruff check .

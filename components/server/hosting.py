@@ -1,5 +1,7 @@
 """What every response needs: security headers, caching and compression of scripts, and discreet logs."""
 
+import mimetypes
+
 from cachetools import LRUCache
 from dash import Dash
 from flask import Response, request
@@ -27,6 +29,8 @@ class Scripts(LRUCache):
 def harden(app: Dash) -> None:
     """Call this once every callback is registered, since the policy lists their inline scripts."""
     server = app.server
+    for kind, ending in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
+        mimetypes.add_type(kind, ending)  # Windows' registry may say text/plain, which nosniff then blocks
     policy = (
         f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; "
         "style-src 'self' 'unsafe-inline'; "

@@ -2,10 +2,13 @@
 
 import contextlib
 import logging
+import os
+import socket
 import sys
 import threading
 import webbrowser
 from typing import Any
+from urllib.parse import urlsplit
 
 from waitress import create_server
 
@@ -20,6 +23,10 @@ from knotlab.storage.links import to_token
 from .app import create_app
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+REMOTE = (
+    "If Python runs on another machine, forward the port first: ssh -L {port}:127.0.0.1:{port} THAT_MACHINE\n"
+    "Where you cannot, as in a hosted notebook, download the table and run: knotlab FILE"
+)
 
 
 def offer(table: Table, name: str, first: bool = False) -> str:
@@ -38,19 +45,34 @@ def listening(host: str, port: int) -> tuple[Any, str]:
         "connection_limit": 500,
         "recv_bytes": 1 << 18,
     }
-    app = create_app().server
+    sockets, app = _bound(host, port), create_app().server
     if host in LOOPBACK and any(each.table for each in samples().values()):
         # Whoever reaches this server can read that table, so no site may pose as it by DNS rebinding.
         app.config["TRUSTED_HOSTS"] = ["localhost", "127.0.0.1", "[::1]"]
+    server = create_server(app, sockets=sockets, threads=16, ident="knotlab", **limits)
+    return (
+        server,
+        f"http://{f'[{host}]' if ':' in host else host}:{sockets[0].getsockname()[1]}{SETTINGS.prefix}",
+    )
+
+
+def _bound(host: str, port: int) -> list[socket.socket]:
+    """Waitress would bind with SO_REUSEADDR, which on Windows lets two servers share a port."""
+    sockets: list[socket.socket] = []
     try:
-        server = create_server(app, host=host, port=port, threads=16, ident="knotlab", **limits)
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+        for family, address in dict.fromkeys((each[0], each[4]) for each in found):
+            port = sockets[0].getsockname()[1] if sockets else port
+            sockets.append(socket.create_server((address[0], port), family=family))
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
+        for each in sockets:
+            each.close()
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number and number > 0 else getattr(error, "strerror", error)
         raise KnotlabError(
             f"Cannot serve on {host}:{port}: {cause}. Choose another --host or --port."
         ) from None
-    bound = server.effective_listen[0][1] if hasattr(server, "effective_listen") else server.effective_port
-    return server, f"http://{f'[{host}]' if ':' in host else host}:{bound}{SETTINGS.prefix}"
+    return sockets
 
 
 def explore_table(table: Table, port: int, browser: bool, block: bool | None) -> str:
@@ -60,17 +82,19 @@ def explore_table(table: Table, port: int, browser: bool, block: bool | None) ->
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     serving = threading.Thread(target=server.run, daemon=True)
     serving.start()
+    print(f"knotlab is at {address}", flush=True)
     if hasattr(shell, "kernel"):
         from IPython.display import IFrame, display
 
         SETTINGS.embed = (
             SETTINGS.embed or "http://localhost:* http://127.0.0.1:* vscode-webview: vscode-file:"
         )
+        print(REMOTE.format(port=urlsplit(address).port), flush=True)
         display(IFrame(address, "100%", 800))
-    else:
-        print(f"knotlab is at {address}", flush=True)
-        if browser:
-            webbrowser.open(address)
+    elif "SSH_CONNECTION" in os.environ:
+        print(REMOTE.format(port=urlsplit(address).port), flush=True)
+    elif browser:
+        webbrowser.open(address)
     waiting = not (shell or hasattr(sys, "ps1")) if block is None else block
     with contextlib.suppress(KeyboardInterrupt):
         while waiting and serving.is_alive():
