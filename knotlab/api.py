@@ -10,7 +10,8 @@ import numpy as np
 
 from knotlab.data.reading import ReadOptions, Table, read_table
 
-from .analysis.requests import as_frame, requested, typed_frame
+from .analysis.frames import as_frame, typed_frame
+from .analysis.requests import requested
 from .errors import KnotlabError
 from .result import Fit
 
@@ -36,10 +37,10 @@ def _table(data: Any) -> Table:
     return Table(frame, [], (), None, np.arange(1, len(frame) + 1))
 
 
-def fit(data: Any, x: str, y: str, model: str = "linear", **options: Any) -> Fit:
-    """Fit y on x. `data` is a DataFrame, a table from `read` or the path of a file."""
+def fit(data: Any, x: Any, y: Any, model: str = "linear", **options: Any) -> Fit:
+    """Fit y on x. `data` is a pandas, Polars or Arrow table, a table from `read` or the path of a file."""
     table = _table(data)
-    request = requested(table.frame, x, y, model, options)
+    request = requested(table, x, y, model, options)
     return Fit(request.fit(), request, table.notes)
 
 

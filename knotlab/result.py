@@ -17,6 +17,7 @@ from knotlab.models.fits import BasisFit, has_basis
 from knotlab.models.fits import Fit as Model
 from knotlab.models.fitting import with_knots
 from knotlab.models.inference import nested, prediction, slopes
+from knotlab.models.inference.forecast import forecast
 from knotlab.models.inference.posterior import breakpoint_posterior
 from knotlab.models.rules import checked
 from knotlab.models.search.profile import landscape
@@ -26,8 +27,8 @@ from knotlab.models.validation.cross_validation import cross_validate
 from knotlab.models.validation.scores import held_out_scores
 
 from . import formats
-from .analysis.requests import Request, as_frame, as_tuple
-from .analysis.rows import column_named, typed
+from .analysis.frames import as_frame, typed_column
+from .analysis.requests import Request, as_tuple
 from .errors import KnotlabError
 from .export.notation import Exact, Latex, Notation
 from .export.spreadsheet import Spreadsheet
@@ -66,15 +67,15 @@ class Fit:
 
     def predict(self, frame: Any, interval: str = "confidence", level: float = 0.95) -> pd.DataFrame:
         """The mean response of new rows, with its confidence interval or their prediction interval."""
-        return self._model.predict(_new(frame), interval, level)
+        return self._model.predict(_new(frame, self._model), interval, level)
 
     def prediction_table(self, frame: Any, level: float = 0.95) -> pd.DataFrame:
         """Both intervals, and a note on each row that is extrapolated, incomplete or has an unseen level."""
-        return prediction.prediction_table(self._model, _new(frame), level)
+        return prediction.prediction_table(self._model, _new(frame, self._model), level)
 
     def forecast(self, steps: int = 12, level: float = 0.95) -> pd.DataFrame:
-        """The next steps of a series, with its season, lags and errors carried forward."""
-        return prediction.forecast(self._model, steps, level)
+        """Each group's steps after the last row, with the season, lags and errors carried forward."""
+        return forecast(self._model, steps, level, self._request.selection.history)
 
     @property
     def notes(self) -> list[str]:
@@ -203,7 +204,7 @@ class Fit:
 
     def score(self, frame: Any = None) -> dict[str, float]:
         """n, mse, rmse, mae, r2, log_loss and auc on `frame` or, without one, on the held-out rows."""
-        test = self._request.selection.test if frame is None else _new(frame)
+        test = self._request.selection.test if frame is None else _new(frame, self._model)
         if test.empty:
             raise KnotlabError("There are no rows to score. Give some, or fit with holdout=0.2.")
         return {
@@ -229,9 +230,10 @@ class Fit:
         return pd.DataFrame(found.estimates, pd.Index(found.values, name=found.setting), found.names)
 
 
-def _new(rows: Any) -> pd.DataFrame:
-    frame = as_frame(rows)
-    columns = {name: typed(frame[column_named(frame, name)]).array for name in frame}
+def _new(rows: Any, model: Model) -> pd.DataFrame:
+    """The columns that `model` reads. The others may be of any type."""
+    frame, known = as_frame(rows), model.observations.frame
+    columns = {name: typed_column(frame, name).array for name in frame if name in known}
     return pd.DataFrame(columns, index=frame.index, copy=False)
 
 

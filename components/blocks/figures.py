@@ -1,6 +1,7 @@
 """Plotly figures as plain dictionaries, and the look that they share."""
 
 import html
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ def plain(text: str) -> str:
 
 def along(axis: Axis, x: Any) -> Any:
     """Values of x as Plotly takes them."""
-    return np.datetime_as_string(axis.values(x).to_numpy(), "ms").tolist() if axis.dated else x
+    in_utc = replace(axis, zone=None)
+    return np.datetime_as_string(in_utc.values(x).to_numpy(), "ms").tolist() if axis.dated else x
 
 
 def axis_layout(title: str, **more: Any) -> dict[str, Any]:

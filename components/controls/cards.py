@@ -8,10 +8,10 @@ from typing import Any
 from dash import html
 
 from knotlab import formats
+from knotlab.analysis.frames import column_named
 from knotlab.analysis.knots import unsearched, with_fitting_knots
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.requests import as_tuple
-from knotlab.analysis.rows import column_named
 from knotlab.analysis.setup import drop_unused_settings, with_family
 from knotlab.analysis.state import Analysis, Card
 from knotlab.analysis.titles import title_of

@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from dash import html
 
+from knotlab.analysis.frames import column_named
 from knotlab.analysis.knots import on_other_rows
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.rows import Filter, axis_of, column_named
+from knotlab.analysis.rows import Filter, axis_of
 from knotlab.analysis.state import Analysis
 from knotlab.limits import LIMITS
 from knotlab.models.observations.terms import labels

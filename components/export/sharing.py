@@ -2,7 +2,6 @@
 
 from knotlab import formats
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.state import Analysis
 from knotlab.data import store
 from knotlab.limits import LIMITS
 from knotlab.runtime import jobs
@@ -10,6 +9,7 @@ from knotlab.settings import SETTINGS
 from knotlab.storage.links import to_token
 from knotlab.storage.saving import Extract, opened, shared, without_new_rows
 
+from ..blocks.events import Edit
 from ..blocks.widgets import Event
 
 
@@ -44,6 +44,6 @@ def share(lab: Lab, sent: Event) -> dict[str, str]:
     return {"link": to_token(analysis, lab.browser), "said": f"Link copied. {said}{left}"}
 
 
-def open_saved(lab: Lab, key: str) -> Analysis:
+def open_saved(lab: Lab, key: str) -> Edit:
     jobs.defer()  # before the file is used up
-    return opened(key, lab.browser)
+    return Edit(*opened(key, lab.browser))

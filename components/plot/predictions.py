@@ -8,7 +8,7 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.predictions import MOST_SHOWN, MOST_STEPS, predicted
 from knotlab.analysis.state import Card
 from knotlab.models.fits import Fit
-from knotlab.models.inference.prediction import forecast
+from knotlab.models.inference.forecast import forecast
 from knotlab.models.observations.axis import as_numbers, is_quantity
 
 from ..blocks import figures, palette
@@ -48,6 +48,6 @@ def predictions(lab: Lab) -> list[Marks]:
     table = predicted(lab, fit, MOST_SHOWN)
     found = [prediction_marks(card, fit, table.iloc[:, 0], table.iloc[:, -7:], joined=False)]
     if 0 < lab.view.forecast <= MOST_STEPS and not held_fixed(fit):
-        ahead = forecast(fit, lab.view.forecast)
+        ahead = forecast(fit, lab.view.forecast, history=lab.selection.history)
         found.append(prediction_marks(card, fit, ahead.iloc[:, 0], ahead.iloc[:, 1:], joined=True))
     return found

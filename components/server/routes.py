@@ -1,6 +1,5 @@
 """What the page's script posts: an edit, a frame of a gesture, or an upload."""
 
-import contextlib
 import json
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from pydantic import ValidationError
 from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.scheduling import preview_fit
-from knotlab.analysis.setup import on_sample, up_to_date
+from knotlab.analysis.setup import on_sample
 from knotlab.data import store
 from knotlab.data.samples import first_sample
 from knotlab.errors import OUT_OF_DATE, KnotlabError
@@ -24,6 +23,7 @@ from knotlab.runtime import jobs
 from knotlab.runtime.jobs import PATIENCE, Pending
 from knotlab.settings import SETTINGS
 from knotlab.storage.links import from_token, to_token
+from knotlab.storage.opening import up_to_date
 
 from ..actions import GESTURES, apply, call
 from ..blocks.events import Edit
@@ -91,19 +91,18 @@ def lab_route(function: Callable[[Lab, Event], Any]) -> Callable[[], Any]:
 
 def edit(lab: Lab, sent: Event) -> Response:
     """Apply an event. With none, this checks a link."""
-    notice = ""
-    with contextlib.suppress(KnotlabError):  # the panels say why, and another table can still be chosen
-        if (current := up_to_date(lab.analysis, lab.browser)) != lab.analysis:
-            lab = lab.of(current)
-            notice = (
-                f"{current.source.name} has changed on the server, so no row is excluded by hand any more."
-            )
+    current, before = up_to_date(lab.analysis, lab.browser)
+    lab = lab if current == lab.analysis else lab.of(current)
     done = apply(lab, sent) if sent else Edit(lab.analysis)
-    after = done.analysis
+    after, late = up_to_date(done.analysis, lab.browser)  # its table may just have come back
     if undoable := replace(after, view=lab.view) != lab.analysis or after.view.lesson != lab.view.lesson:
         _ = lab.of(after).fits  # here, a slow fit shows its progress and can be cancelled
     return reply(
-        {"token": to_token(after, lab.browser), "undoable": undoable, "notice": done.notice or notice}
+        {
+            "token": to_token(after, lab.browser),
+            "undoable": undoable,
+            "notice": " ".join(filter(None, [before, late, done.notice])),
+        }
     )
 
 

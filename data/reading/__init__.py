@@ -4,21 +4,23 @@
 Each imports only from those after it, and from `base`.
 """
 
+from .base.cells import Origin
 from .base.names import unique_names
 from .base.options import AmbiguousError, Reading, ReadOptions
 from .base.sizes import check_unpacked
-from .formats.parquet import LINES
+from .formats.parquet import copy_metadata
 from .raw_cells import RawCells, read_cells
 from .table import Table, read_table
 
 __all__ = [
-    "LINES",
     "AmbiguousError",
+    "Origin",
     "RawCells",
     "ReadOptions",
     "Reading",
     "Table",
     "check_unpacked",
+    "copy_metadata",
     "read_cells",
     "read_table",
     "unique_names",

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from knotlab.errors import KnotlabError
 
-from .base.cells import TEXT, Body, Grid, RawColumn, as_slice
+from .base.cells import TEXT, Body, Grid, Origin, RawColumn, as_slice
 from .base.notes import Notes
 from .base.options import ReadOptions
 from .base.sizes import check_table_size
@@ -39,6 +39,7 @@ class Table:
     stackable: str | None = None  # the columns that are stacked, or that look as if they should be
     revisions: list[str] = field(default_factory=list)  # the notes on what format 1 read otherwise
     revised_lines: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))  # data for only one
+    origin: Origin | None = None  # of a stored extract
 
 
 def read_table(path: Path, options: ReadOptions = ReadOptions(), name: str | None = None) -> Table:  # noqa: B008
@@ -92,10 +93,13 @@ def _read(path: Path, options: ReadOptions, name: str) -> Table:
         }
         lines, stackable = body.lines[rows], find_stackable(columns, body, notes)
 
+    origin = None if stack else body.origin
     titles = list(columns)
     series = map_in_threads(lambda title: _series(columns.pop(title)), titles, len(lines))
     frame = pd.DataFrame(dict(zip(titles, series, strict=True)), copy=False)
-    return Table(frame, notes.texts, sheets, sheet, lines, stackable, notes.revisions, notes.revised_lines)
+    return Table(
+        frame, notes.texts, sheets, sheet, lines, stackable, notes.revisions, notes.revised_lines, origin
+    )
 
 
 def _series(array: pa.Array) -> pd.Series:

@@ -21,7 +21,7 @@ from knotlab.models.spec import Spec
 from knotlab.runtime import jobs
 from knotlab.runtime.cache import CACHE
 
-from .rows import Selection, row_needs, select
+from .rows import Selection, row_needs
 from .state import Analysis, Card, Source, View
 
 T = TypeVar("T")
@@ -108,36 +108,22 @@ class Lab:
         """Labs with one key have the same rows."""
         a = self.analysis
         needs = frozenset(row_needs(c.spec) for c in a.visible)
-        rows = a.x, a.y, needs, a.filters, a.excluded, a.holdout, a.seed
+        rows = a.x, a.y, needs, a.filters, a.excluded, a.holdout, a.seed, a.listed_split
         return frozenset([(identity(a.source, self.browser), *rows)])  # which remembers its hash
 
     def _small(self) -> bool:
         return len(self.table.frame) <= jobs.SMALL_TABLE
 
-    def _select(self, specs: list[Spec]) -> Selection:
-        a = self.analysis
-        return select(self.table.frame, a.x, a.y, specs, a.filters, a.excluded, a.holdout, a.seed)
-
     @cached_property
     def selection(self) -> Selection:
-        def usable(spec: Spec) -> bool:
-            try:
-                return bool(self._select([spec]))
-            except KnotlabError:
-                return False
-
         def common() -> Selection:
-            specs = [card.spec for card in self.analysis.visible]
-            try:
-                return self._select(specs)
-            except KnotlabError:  # a broken model never blanks the others
-                return self._select(list(filter(usable, specs)))
+            return self.analysis.common_rows(self.table)
 
         return _cached(("rows", self.key), common, lambda rows: _bytes(rows.frame), self._small)
 
     def observations(self, spec: Spec) -> Observations:
         def observe() -> Observations:
-            if len(self._select([spec]).frame.columns.difference(self.selection.frame.columns)):
+            if not set(self.analysis.rows_for([spec], self.table).frame) <= set(self.selection.frame):
                 raise KnotlabError("This model needs columns that the visible models do not use. Show it.")
             return Observations(self.selection.training, self.analysis.x, self.analysis.y, spec)
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from knotlab.errors import KnotlabError
 from knotlab.models.fits import Fit
-from knotlab.models.inference.prediction import forecast, prediction_table
+from knotlab.models.inference.forecast import forecast
+from knotlab.models.inference.prediction import prediction_table
 from knotlab.models.observations.axis import as_numbers
 from knotlab.models.observations.terms import Factor
 
@@ -63,4 +64,9 @@ def predicted(lab: Lab, fit: Fit, most: int | None = None) -> pd.DataFrame:
 def forecast_of(lab: Lab, card: Card, fit: Fit) -> pd.DataFrame:
     if not 0 < lab.view.forecast <= MOST_STEPS:
         raise KnotlabError(f"Give from 1 to {MOST_STEPS} steps.")
-    return run_job(lab, ("forecast", lab.view.forecast), card.spec, lambda: forecast(fit, lab.view.forecast))
+    return run_job(
+        lab,
+        ("forecast", lab.view.forecast),
+        card.spec,
+        lambda: forecast(fit, lab.view.forecast, history=lab.selection.history),
+    )

@@ -9,19 +9,22 @@ import numpy as np
 import pandas as pd
 
 from knotlab import formats
+from knotlab.data.reading import Table
 from knotlab.errors import KnotlabError
 from knotlab.models.fits import Fit
 from knotlab.models.fitting import fit_model
 from knotlab.models.observations import Observations
-from knotlab.models.observations.axis import Axis, is_dated, is_quantity
-from knotlab.models.observations.terms import as_factor, labels, levels_of
+from knotlab.models.observations.axis import is_quantity
+from knotlab.models.observations.terms import labels, levels_of
 from knotlab.models.rules import all_parameters, checked
 from knotlab.models.spec import Spec
 from knotlab.models.spec.parameters import Parameter
 from knotlab.models.spec.roles import ROLES
 from knotlab.models.spec.spec import DEFAULTS
 
-from .rows import Filter, Selection, axis_of, column_named, select, typed
+from .frames import column_named, positions_of, typed, typed_column
+from .holdout import Split
+from .rows import Filter, Selection, axis_of, select
 
 HOLDOUT = Parameter("holdout", "Test rows", "number", 0, 0.9)
 SEED = Parameter("seed", "Seed", "whole", 0, 2**31)
@@ -40,21 +43,6 @@ class Request:
         return fit_model(Observations(self.selection.training, self.x, self.y, self.spec), self.spec)
 
 
-def as_frame(data: Any) -> pd.DataFrame:
-    try:
-        frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(dict(data))
-    except (TypeError, ValueError):
-        raise KnotlabError("Give the data as a DataFrame, or as a dict of equally long columns.") from None
-    return frame if all(isinstance(name, str) for name in frame.columns) else frame.rename(columns=str)
-
-
-def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """A copy as the reader would give it: rows numbered from 0, and columns of numbers, dates or text."""
-    columns = {name: typed(frame[column_named(frame, name)]) for name in frame}
-    columns = {name: values if is_quantity(values) else as_factor(values) for name, values in columns.items()}
-    return pd.DataFrame(columns).reset_index(drop=True)
-
-
 def as_tuple(value: Any) -> tuple[Any, ...]:
     """One value or several, as a tuple."""
     if isinstance(value, np.ndarray):
@@ -62,19 +50,17 @@ def as_tuple(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
 
 
-def requested(frame: pd.DataFrame, x: str, y: str, model: str, options: Mapping[str, Any]) -> Request:
-    x, y = column_named(frame, str(x)), column_named(frame, str(y))
+def requested(table: Table, x: str, y: str, model: str, options: Mapping[str, Any]) -> Request:
+    frame, origin = table.frame, table.origin
+    x, y = column_named(frame, x), column_named(frame, y)
     options = {name: value for name, value in options.items() if value is not None}
     spec = spec_of(frame, x, y, {"model": model, **options})
     if not isinstance(options.get("where") or {}, Mapping):
         raise KnotlabError('where takes a dict of columns and their values, such as {"ZipCode": 98105}.')
     filters = [filter_of(frame, name, rule) for name, rule in dict(options.get("where") or {}).items()]
-    exclude = as_tuple(options.get("exclude", ()))
-    if absent := [label for label in exclude if label not in frame.index]:
-        raise KnotlabError(f"The table has no row {absent[0]} to exclude. Give labels from its index.")
-    excluded = np.flatnonzero(frame.index.isin(exclude)).tolist() if exclude else []
-    split = HOLDOUT.checked(options.get("holdout", 0)), SEED.checked(options.get("seed", 1))
-    return Request(select(frame, x, y, [spec], filters, excluded, *split), x, y, spec, split[1])
+    excluded = positions_of(frame.index, as_tuple(options["exclude"])) if "exclude" in options else []
+    split = Split(HOLDOUT.checked(options.get("holdout", 0)), SEED.checked(options.get("seed", 1)), origin)
+    return Request(select(frame, x, y, [spec], filters, excluded, split), x, y, spec, split.seed)
 
 
 def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> Spec:
@@ -87,14 +73,13 @@ def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> 
     for name, value in settings.items():
         several = isinstance(value, Iterable) and not isinstance(value, str)
         if name in ROLES and ROLES[name].several:
-            settings[name] = tuple(dict.fromkeys(column_named(frame, str(each)) for each in as_tuple(value)))
+            settings[name] = tuple(dict.fromkeys(column_named(frame, each) for each in as_tuple(value)))
         elif name in ROLES:
-            if several:
+            if several and _is_values(frame, value):
                 raise KnotlabError(f"{name} takes the name of one column. Put the values in the table first.")
-            settings[name] = column_named(frame, str(value))
+            settings[name] = column_named(frame, value)
         elif name in ("knots", "fixed"):
-            dated = is_dated(typed(frame[x].head(100)))
-            settings[name] = tuple(map(Axis(x, dated).position, as_tuple(value)))
+            settings[name] = tuple(map(axis_of(typed_column(frame, x)).position, as_tuple(value)))
         elif name == "event":
             settings[name] = _label(value)
         elif name == "baseline":
@@ -110,20 +95,25 @@ def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> 
     return spec
 
 
+def _is_values(frame: pd.DataFrame, given: Any) -> bool:
+    """As opposed to the name of a column of a MultiIndex."""
+    return not isinstance(given, tuple) or len(given) == len(frame)
+
+
 def _label(value: Any) -> str:
     return labels(pd.Series([value])).iloc[0]
 
 
 def _baselines(frame: pd.DataFrame, given: Any) -> tuple[tuple[str, str], ...]:
     try:
-        pairs = [(str(name), _label(level)) for name, level in dict(given).items()]
+        pairs = [(name, _label(level)) for name, level in dict(given).items()]
     except (TypeError, ValueError):
         raise KnotlabError(
             'baseline takes a dict of columns and levels, such as {"site": "north"}.'
         ) from None
     pairs = [(column_named(frame, name), level) for name, level in pairs]
     for name, level in pairs:
-        if level not in (levels := levels_of(frame[name])):
+        if level not in (levels := levels_of(typed(frame[name]))):
             raise KnotlabError(
                 f"{name} is never “{level}”. Choose {formats.listing(levels, 'or')} as baseline."
             )
@@ -132,7 +122,7 @@ def _baselines(frame: pd.DataFrame, given: Any) -> tuple[tuple[str, str], ...]:
 
 def filter_of(frame: pd.DataFrame, name: str, rule: Any) -> Filter:
     """A value or a list of values to keep, or a `(low, high)` tuple in which `None` is no bound."""
-    column = frame[column_named(frame, name)]
+    column = typed_column(frame, name)
     if not isinstance(rule, tuple):
         return Filter(str(column.name), tuple(map(str, as_tuple(rule))))
     if len(rule) != 2 or not is_quantity(column):

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,8 @@ from knotlab import formats
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
 from knotlab.models.errors import is_series
-from knotlab.models.observations.axis import Axis, as_numbers, is_dated, is_quantity
+from knotlab.models.inference.forecast import History
+from knotlab.models.observations.axis import Axis, as_numbers, is_dated, is_quantity, zone_of
 from knotlab.models.observations.events import two_labels
 from knotlab.models.observations.families import FAMILIES
 from knotlab.models.observations.series import lag_names, lagged
@@ -19,6 +19,9 @@ from knotlab.models.observations.terms import labels
 from knotlab.models.observations.weights import row_weights
 from knotlab.models.spec import Spec
 from knotlab.models.spec.roles import ROLES
+
+from .frames import typed_column
+from .holdout import Split
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,16 @@ class Filter:
 class Selection:
     """Positions are those of the whole table."""
 
-    frame: pd.DataFrame  # every row, with only the columns in use
+    frame: pd.DataFrame  # every row, with only the columns in use, of which x is the first
     used: Array
     held_out: Array
     excluded: Array  # by hand, and usable otherwise
     left_out: dict[str, int]  # how many rows, for each reason
+    series: Array  # true for the rows that pass the filters and have an x and a y
+
+    @property
+    def history(self) -> History:
+        return History(self.frame.iloc[self.series, 0], self.test)
 
     @property
     def test(self) -> pd.DataFrame:
@@ -70,22 +78,7 @@ def axis_of(column: pd.Series) -> Axis:
     numbers = as_numbers(column)
     finite = numbers[np.isfinite(numbers)]
     span = float(np.ptp(finite)) if len(finite) else 0.0
-    return Axis(str(column.name), is_dated(column), span=span or 1.0)
-
-
-def column_named(frame: pd.DataFrame, name: str) -> str:
-    """The table's spelling of `name`, which may differ in letter case alone."""
-    if name in frame.columns:
-        if not isinstance(frame.columns.get_loc(name), int):
-            raise KnotlabError(f"The table has several columns named {name}. Rename all but one.")
-        return name
-    names = [str(column) for column in frame.columns]
-    same = [column for column in names if column.casefold() == str(name).strip().casefold()]
-    if len(same) == 1:
-        return same[0]
-    close = get_close_matches(str(name), names, 1)
-    hint = f"Did you mean {close[0]}?" if close else f"Choose from {formats.listing(names, most=12)}."
-    raise KnotlabError(f"The table has no column named {name}. {hint}")
+    return Axis(str(column.name), is_dated(column), span=span or 1.0, zone=zone_of(column))
 
 
 def select(
@@ -95,17 +88,13 @@ def select(
     specs: Sequence[Spec],
     filters: Iterable[Filter] = (),
     excluded: Sequence[int] = (),
-    holdout: float = 0.0,
-    seed: int = 1,
+    split: Split = Split(),  # noqa: B008 (frozen)
 ) -> Selection:
-    """Apply filters, drop rows that any model cannot use, then exclusions, then the test split.
-
-    A series holds out its last rows; any other table a seeded random share.
-    """
+    """Apply filters, drop rows that any model cannot use, then exclusions, then the test rows."""
     if x == y:
         raise KnotlabError(f"x and y are both {x}. Choose two different columns.")
     names = dict.fromkeys([x, y, *(name for spec in specs for name in spec.columns)])
-    frame = pd.DataFrame({name: typed(table[column_named(table, name)]) for name in names}, copy=False)
+    frame = pd.DataFrame({name: typed_column(table, name) for name in names}, copy=False)
     keep, left_out = np.ones(len(frame), dtype=bool), {}
 
     def drop(rows: Array, reason: str) -> Array:
@@ -116,12 +105,12 @@ def select(
         return rows
 
     for rule in filters:
-        drop(~rule.keeps(table[column_named(table, rule.column)]), f"filtered out by {rule.column}")
-    series = keep.copy()
+        drop(~rule.keeps(typed_column(table, rule.column)), f"filtered out by {rule.column}")
+    filtered = keep.copy()
+    series = filtered & _has_value(frame[x]) & _has_value(frame[y])
     for name in names:
         drop(frame[name].isna().to_numpy(), f"no value for {name}")
-        if frame[name].dtype.kind == "f":
-            drop(np.isinf(as_numbers(frame[name])), f"infinite {name}")
+        drop(~_has_value(frame[name]), f"infinite {name}")
     positive = (spec.get(role.name) for spec in specs for role in ROLES.values() if role.positive)
     for name in dict.fromkeys(name for name in positive if name and is_quantity(frame[name])):
         values = as_numbers(frame[name])
@@ -140,7 +129,7 @@ def select(
     lags = max((spec.lags for spec in specs), default=0)
     if lags and is_quantity(frame[x]) and is_quantity(frame[y]):
         earlier = np.full((len(frame), lags), np.nan)
-        earlier[series & ~by_hand] = lagged(frame[series & ~by_hand], x, y, lags)
+        earlier[filtered & ~by_hand] = lagged(frame[filtered & ~by_hand], x, y, lags)
         frame[lag_names(y, lags)] = earlier
         drop(~np.isfinite(earlier).all(axis=1) & ~by_hand, f"no earlier value of {y}")
     by_hand = drop(by_hand, "excluded by hand")
@@ -152,19 +141,23 @@ def select(
             f"{formats.count(len(usable), 'row')} can be used{f' ({reasons})' if reasons else ''}, "
             "and a fit needs at least 2. Add rows, loosen the filter or choose other columns."
         )
-    held = round(holdout * len(usable))
-    if held:
-        if any(is_series(spec) for spec in specs) and is_quantity(frame[x]):
-            test = usable[np.argsort(as_numbers(frame[x])[usable], kind="stable")[-held:]]
-        else:
-            test = np.random.default_rng(seed).choice(usable, held, replace=False)
-        keep[test] = False
+    by_time = any(is_series(spec) for spec in specs) and is_quantity(frame[x])
+    keep &= ~split.test_rows(len(frame), np.where(series, as_numbers(frame[x]), np.nan) if by_time else None)
+    if (left := int(keep.sum())) < 2:
+        raise KnotlabError(
+            f"Holding out {split.share:.0%} leaves {formats.count(left, 'row')} to fit, and a fit needs at "
+            "least 2. Hold out fewer, or loosen the filter."
+        )
     held_out = usable[~keep[usable]]
     for spec in specs:
         for rows, reason in _levels_with_one_outcome(frame, keep, y, spec):
             drop(rows, reason)
     used = np.flatnonzero(keep)
-    return Selection(frame, used, held_out, np.flatnonzero(by_hand), left_out)
+    return Selection(frame, used, held_out, np.flatnonzero(by_hand), left_out, series)
+
+
+def _has_value(column: pd.Series) -> Array:
+    return np.isfinite(as_numbers(column)) if column.dtype.kind == "f" else column.notna().to_numpy()
 
 
 def row_needs(spec: Spec) -> Hashable:
@@ -201,17 +194,3 @@ def _levels_with_one_outcome(
         for level in uniform:
             reason = f"{y} never varies where {name} is {level}, so that level has no finite estimate"
             yield (labels(frame[name]) == level).to_numpy(), reason
-
-
-def typed(column: pd.Series) -> pd.Series:
-    """Periods as their first day, durations as days, and objects as numbers or dates if they all are."""
-    if isinstance(column.dtype, pd.PeriodDtype):
-        return column.dt.to_timestamp()
-    if column.dtype.kind == "m":
-        return column / pd.Timedelta(days=1)
-    if column.dtype != object:
-        return column
-    kind = pd.api.types.infer_dtype(column)
-    if kind in ("floating", "integer", "mixed-integer-float", "decimal", "boolean"):
-        return pd.to_numeric(column).astype(float)
-    return pd.to_datetime(column) if kind in ("date", "datetime") else column

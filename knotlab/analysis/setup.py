@@ -17,10 +17,10 @@ from knotlab.models.rules import checked, refusal, stray_settings
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
+from .frames import column_named
 from .knots import with_fitting_knots
 from .lab import table_of
 from .requests import filter_of, spec_of
-from .rows import column_named
 from .state import Analysis, Card, Source, View
 
 FIRST_MODELS = [{"model": "linear"}, {"model": "quadratic"}, {"model": "piecewise"}, {"model": "natural"}]
@@ -90,14 +90,6 @@ def on_sample(key: str, browser: str) -> Analysis:
     return new_analysis(sample_source(key), sample(key).setup, browser)
 
 
-def up_to_date(analysis: Analysis, browser: str) -> Analysis:
-    """The analysis on a host's table as it is now. If that has changed, positions in it mean nothing."""
-    source = analysis.source
-    if source.kind == "upload" or not source.digest or source.digest == sample(source.key).digest:
-        return analysis
-    return carried_over(analysis, browser, replace(source, digest=sample(source.key).digest))
-
-
 def drop_unused_settings(spec: Spec) -> Spec:
     """`spec` without the settings that have lost their meaning."""
     lost = [*stray_settings(spec), "penalties"]  # a smooth's penalty belongs to the settings it came with
@@ -149,7 +141,7 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
     moved = replace(analysis, source=source, x=x, y=y, cards=tuple(map(carried, analysis.cards)))
     moved = replace(moved, filters=tuple(rule for rule in analysis.filters if rule.column in frame))
     if cut[0] != cut[1]:
-        moved = replace(moved, excluded=())
+        moved = replace(moved, excluded=(), listed_split=None)
     if x != analysis.x:
         moved = moved.with_view(typed=(), forecast=0)
     return with_fitting_knots(moved.with_view(picked=()), browser)

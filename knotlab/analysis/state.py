@@ -1,19 +1,24 @@
 """The analysis: the page's whole state, the unit of undo, the link and the saved file.
 
 These fields are a stored format. Adding one with a default is safe; any other change needs a new
-version in `links.py`, with a migration.
+version in `storage/links.py`, with a migration.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from knotlab.data.reading import ReadOptions
+import numpy as np
+
+from knotlab.data.reading import ReadOptions, Table
 from knotlab.data.simulation import Simulation
 from knotlab.errors import KnotlabError
+from knotlab.models.arrays import Array
 from knotlab.models.errors import is_series
 from knotlab.models.spec import Spec
 
-from .rows import Filter
+from .holdout import ListedSplit, Split
+from .rows import Filter, Selection, select
 
 
 @dataclass(frozen=True)
@@ -77,8 +82,10 @@ class Analysis:
     excluded: tuple[int, ...] = ()  # positions in the table
     holdout: float = 0.0
     seed: int = 1
+    listed_split: ListedSplit | None = None
     test: Literal["hidden", "shown", "spent"] = "hidden"  # spent: a model changed while its error showed
     view: View = View()
+    unmigrated: bool = False  # it is from format 1, and `migration.corrected` has yet to see its table
 
     @property
     def private(self) -> bool:
@@ -104,6 +111,35 @@ class Analysis:
         """The columns in use, by hidden models too."""
         terms = (name for card in self.cards for name in card.spec.columns)
         return list(dict.fromkeys([self.x, self.y, *terms, *(rule.column for rule in self.filters)]))
+
+    def rows_for(self, specs: Sequence[Spec], table: Table) -> Selection:
+        split = Split(self.holdout, self.seed, table.origin, self.listed_split)
+        return select(table.frame, self.x, self.y, specs, self.filters, self.excluded, split)
+
+    def common_rows(self, table: Table) -> Selection:
+        """The rows that the visible models share. A broken model never blanks the others."""
+
+        def usable(spec: Spec) -> bool:
+            try:
+                return bool(self.rows_for([spec], table))
+            except KnotlabError:
+                return False
+
+        specs = [card.spec for card in self.visible]
+        try:
+            return self.rows_for(specs, table)
+        except KnotlabError:
+            return self.rows_for(list(filter(usable, specs)), table)
+
+    def moved(self, move: Callable[[Array], Array]) -> "Analysis":
+        """With its positions in another table. `move` drops those that have none there."""
+
+        def moved(rows: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(move(np.array([row for row in rows if 0 <= row < 2**62], dtype=int)).tolist())
+
+        listed = self.listed_split and replace(self.listed_split, rows=moved(self.listed_split.rows))
+        after = replace(self, excluded=moved(self.excluded), listed_split=listed)
+        return after.with_view(picked=moved(self.view.picked))
 
     def card(self, card: int) -> Card:
         for each in self.cards:

@@ -1,6 +1,31 @@
-"""From the JSON of an earlier format to today's. docs/sharing.md describes each format."""
+"""From an analysis in format 1 to one that shows the same fits. docs/sharing.md describes each format.
 
+`migrated` rewrites the JSON. What depends on the data waits for `corrected`, which runs the `STEPS` once the
+table is at hand. A step keeps what the analysis showed or, where it cannot, says what is different.
+"""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knotlab import formats
+from knotlab.analysis.holdout import ListedSplit
+from knotlab.analysis.rows import Selection
+from knotlab.analysis.state import Analysis
+from knotlab.data.reading import Table
+from knotlab.errors import KnotlabError
+from knotlab.models.arrays import Array
+from knotlab.models.observations.axis import as_numbers, is_quantity
+from knotlab.models.observations.events import event_of
+from knotlab.models.observations.families import FAMILIES
+from knotlab.models.observations.terms import levels_of
+
+Corrected = tuple[Analysis, list[str]]  # with the sentences to say on opening
+MOST_LISTED = 5000  # test rows that a link carries, at about 3 bytes each
 
 # What format 1 kept beside a spec's other fields, and its shapes, estimators and error models now declare
 SETTINGS_1 = {
@@ -11,7 +36,109 @@ SETTINGS_1 = {
 
 def migrated(analysis: dict[str, Any], version: int) -> dict[str, Any]:
     if version == 1:
+        analysis["unmigrated"] = True
         for card in analysis.get("cards", ()):
             spec = card["spec"]
             spec["settings"] = [[name, spec.pop(name)] for name in sorted(SETTINGS_1 & set(spec))]
     return analysis
+
+
+def corrected(analysis: Analysis, table: Table) -> tuple[Analysis, str]:
+    """The analysis after every step, and what to say on opening it."""
+    if not analysis.unmigrated:
+        return analysis, ""
+    said: list[str] = []
+    for step in STEPS:
+        try:
+            analysis, sentences = step(analysis, table)
+        except KnotlabError:  # it has no rows to fit, and the page says why
+            continue
+        said += sentences
+    opening = ["This analysis is from an earlier knotlab."] if said else []
+    return replace(analysis, unmigrated=False), " ".join(opening + said)
+
+
+def _follow_the_reader(analysis: Analysis, table: Table) -> Corrected:
+    """Positions counted the rows that format 1's reader found."""
+    lines = np.setxor1d(table.lines, table.revised_lines)
+
+    def move(rows: Array) -> Array:
+        return np.flatnonzero(np.isin(table.lines, lines[rows[rows < len(lines)]]))
+
+    if len(table.revised_lines):
+        analysis = analysis.moved(move)
+    said = ["Its file is read more exactly, which can change the fits and any test rows."] * bool(
+        table.revisions
+    )
+    said += table.revisions
+    if lost := [name for name in analysis.columns if name not in table.frame]:
+        said.append(f"No column is named {formats.listing(lost, 'or')} any more. Choose another for it.")
+    return analysis, said
+
+
+def _usable_in_format_1(analysis: Analysis, table: Table) -> Selection:
+    """The rows before the test split. None was left out for its outcome, as none is for a measurement."""
+    cards = tuple(replace(card, spec=replace(card.spec, family="gaussian")) for card in analysis.cards)
+    return replace(analysis, cards=cards, holdout=0.0).common_rows(table)
+
+
+def _keep_test_rows(analysis: Analysis, table: Table) -> Corrected:
+    """Format 1 took its share of the usable rows alone."""
+    if not analysis.holdout:
+        return analysis, []
+    rows = _usable_in_format_1(analysis, table)
+    count, by_time = round(analysis.holdout * len(rows.used)), analysis.is_series
+    if by_time:
+        order = np.argsort(as_numbers(rows.training[analysis.x]), kind="stable")
+        test = np.sort(rows.used[order[len(order) - count :]])
+    else:
+        test = np.sort(np.random.default_rng(analysis.seed).choice(rows.used, count, replace=False))
+    with contextlib.suppress(KnotlabError):
+        if np.array_equal(test, analysis.common_rows(table).held_out) and not len(table.revised_lines):
+            return analysis, []
+    if count > MOST_LISTED or len(table.revised_lines):
+        said = "Its test rows are drawn afresh, so the fits differ a little, and the models have seen them."
+        return replace(analysis, test="spent"), [said]
+    listed = ListedSplit(analysis.holdout, analysis.seed, by_time, tuple(test.tolist()))
+    return replace(analysis, listed_split=listed), []
+
+
+def _keep_events_and_baselines(analysis: Analysis, table: Table) -> Corrected:
+    """Format 1 modelled the last label in sorted order, and compared each level with the first."""
+    used, said = analysis.common_rows(table).used, []
+
+    def levels(name: str) -> list[str]:
+        column: pd.Series | None = table.frame.get(name)
+        return [] if column is None or is_quantity(column) else levels_of(column.iloc[used])
+
+    for card in analysis.cards:
+        spec = card.spec
+        with contextlib.suppress(KnotlabError):  # a model with too many levels had no fit
+            factors = {name: levels(name) for name in (*spec.covariates, *spec.columns_in("group"))}
+            kept = [(name, min(own)) for name, own in factors.items() if own and min(own) != own[0]]
+            spec = replace(spec, baseline=tuple(sorted(kept)))
+            if FAMILIES[spec.family].has_event and len(outcomes := levels(analysis.y)) == 2:
+                event, usual = max(outcomes), event_of(table.frame[analysis.y].iloc[used])
+                if event != usual:
+                    spec = replace(spec, event=event)
+                    said = [
+                        f"As it did then, it models the chance that {analysis.y} is {event}, not {usual}."
+                    ]
+        analysis = analysis.with_card(replace(card, spec=spec))
+    return analysis, said
+
+
+def _name_rows_left_out(analysis: Analysis, table: Table) -> Corrected:
+    """Such as a level with no events, for which format 1 refused the model."""
+    before, now = _usable_in_format_1(analysis, table).left_out, analysis.common_rows(table).left_out
+    new = [(count, reason) for reason, count in now.items() if reason not in before]
+    return analysis, [f"It leaves out {formats.count(count, 'more row')}: {why}." for count, why in new]
+
+
+# In order. Each sees the analysis as those before it left it.
+STEPS: list[Callable[[Analysis, Table], Corrected]] = [
+    _follow_the_reader,
+    _keep_test_rows,
+    _keep_events_and_baselines,
+    _name_rows_left_out,
+]

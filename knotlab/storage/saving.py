@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
@@ -15,19 +15,29 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from knotlab.analysis.frames import typed
+from knotlab.analysis.holdout import Split
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.rows import typed
 from knotlab.analysis.state import Analysis, Source
 from knotlab.data import store
 from knotlab.data.lessons import lesson_files
-from knotlab.data.reading import LINES, ReadOptions, check_unpacked, read_table, unique_names
+from knotlab.data.reading import (
+    Origin,
+    ReadOptions,
+    Table,
+    check_unpacked,
+    copy_metadata,
+    read_table,
+    unique_names,
+)
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
 from knotlab.models.observations.axis import is_quantity
-from knotlab.models.observations.terms import labels
+from knotlab.models.observations.terms import as_factor, has_declared_order
 from knotlab.settings import SETTINGS
 
 from .links import MOST_JSON, VERSION, checked_version, damaged, from_json, to_json
+from .migration import corrected
 
 MANIFEST, TABLE = "analysis.json", "table.parquet"
 WHAT = "saved analysis"
@@ -80,34 +90,33 @@ class Extract:
         else:
             types = tuple(pair for pair in source.options.types if pair[0] in self.columns)
             source = replace(source, options=replace(source.options, types=types))
-        return _moved(replace(a, source=source), lambda rows: np.flatnonzero(np.isin(self.rows, rows)))
+        return replace(a, source=source).moved(lambda rows: np.flatnonzero(np.isin(self.rows, rows)))
+
+    @property
+    def origin(self) -> Origin | None:
+        size, earlier = len(self.lab.table.frame), self.lab.table.origin
+        if earlier:
+            return Origin(earlier.size, earlier.positions[self.rows])
+        return None if len(self.rows) == size else Origin(size, self.rows)
 
     def write(self, file: IO[bytes]) -> None:
         """As Parquet. The same extract always gives the same bytes, and so is stored once."""
         from pyarrow import parquet
 
         frame = self.frame
-        steps = np.diff(self.lab.table.lines[self.rows], prepend=0).astype("<i8")
+        metadata = copy_metadata(self.lab.table.lines[self.rows], self.origin)
         table = pa.table({new: _stored(frame[old]) for old, new in self.names.items()})
         with parquet.ParquetWriter(file, table.schema, compression="zstd") as writer:
             writer.write_table(table)
-            writer.add_key_value_metadata({LINES: zlib.compress(steps.tobytes()).hex()})
+            writer.add_key_value_metadata(metadata)
 
 
 def _stored(column: pd.Series) -> pa.Array:
     """Text is declared a factor, so that labels such as 007 or NA are not read afresh."""
     if is_quantity(typed(column)):
         return pa.array(column, from_pandas=True)
-    return pa.array(labels(column).astype("category").cat.remove_unused_categories())
-
-
-def _moved(analysis: Analysis, move: Callable[[Array], Array]) -> Analysis:
-    """With its positions in another table."""
-
-    def moved(rows: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(move(np.array([row for row in rows if 0 <= row < 2**62], dtype=int)).tolist())
-
-    return replace(analysis, excluded=moved(analysis.excluded)).with_view(picked=moved(analysis.view.picked))
+    factor = as_factor(column).astype("category").cat.remove_unused_categories()
+    return pa.array(factor.cat.as_ordered() if has_declared_order(column) else factor)
 
 
 def _renamed(a: Analysis, names: dict[str, str]) -> Analysis:
@@ -198,17 +207,37 @@ def _unpacked(path: Path, name: str, table: Path) -> Analysis:
     return analysis
 
 
-def _on_sample(analysis: Analysis, frame: pd.DataFrame, browser: str) -> Analysis | None:
+def _same_values(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """A copy keeps only the levels that occur in it."""
+    same = list(first) == list(second) and len(first) == len(second)
+    return same and all(_stored(first[name]).equals(_stored(second[name])) for name in first)
+
+
+def _same_test_rows(analysis: Analysis, extract: Extract, table: Table) -> bool:
+    """Rows that the filters remove may have been added to the sample, and would change the draw."""
+    if not analysis.holdout or analysis.listed_split:
+        return True
+    size = len(table.frame)
+    ours, theirs = (
+        Split(analysis.holdout, analysis.seed, origin) for origin in (extract.origin, table.origin)
+    )
+    return np.array_equal(ours.test_rows(size), theirs.test_rows(size))
+
+
+def _on_sample(analysis: Analysis, table: Table, browser: str) -> Analysis | None:
     """The analysis on this server's own sample, if that holds exactly the saved data."""
     with contextlib.suppress(KnotlabError):
         extract = Extract.of(Lab(analysis, browser))
-        if extract.frame.reset_index(drop=True).equals(frame):
-            return _moved(analysis, lambda rows: extract.rows[rows[rows < len(frame)]])
+        if _same_values(extract.frame, table.frame) and _same_test_rows(analysis, extract, table):
+            return analysis.moved(lambda rows: extract.rows[rows[rows < len(table.frame)]])
     return None
 
 
-def opened(key: str, browser: str) -> Analysis:
-    """The analysis in an uploaded .knotlab file. Its table becomes a private upload, in the file's place."""
+def opened(key: str, browser: str) -> tuple[Analysis, str]:
+    """The analysis in an uploaded .knotlab file, and what to say on opening it.
+
+    Its table becomes a private upload, in the file's place.
+    """
     _require_uploads("open a saved analysis")
     upload = store.find(key, browser, "The saved analysis")
     with scratch() as folder:
@@ -219,10 +248,12 @@ def opened(key: str, browser: str) -> Analysis:
                 store.delete(key, browser)
         if analysis.view.lesson and analysis.view.lesson[0] not in lesson_files():
             analysis = analysis.with_view(lesson=None)
-        frame = read_table(folder / TABLE, name=f"The table in {upload.name}").frame
-        if analysis.x not in frame or analysis.y not in frame:
+        table = read_table(folder / TABLE, name=f"The table in {upload.name}")
+        if analysis.x not in table.frame or analysis.y not in table.frame:
             raise damaged(WHAT)
-        if analysis.source.kind == "sample" and (same := _on_sample(analysis, frame, browser)):
-            return same
+        analysis, notice = corrected(analysis, table)
+        if analysis.source.kind == "sample" and (same := _on_sample(analysis, table, browser)):
+            return same, notice
         with (folder / TABLE).open("rb") as file:
-            return _on_upload(analysis, store.save(file, analysis.source.name[-120:] or upload.name, browser))
+            stored = store.save(file, analysis.source.name[-120:] or upload.name, browser)
+        return _on_upload(analysis, stored), notice

@@ -16,6 +16,7 @@ from ..arrays import Array
 
 EPOCH = datetime.datetime(1970, 1, 1)
 DAYS_IN_YEAR = 365.25
+_OFFSET = r"\d[T ]\d.*(?:Z|[-+]\d\d(?::?\d\d)?)\s*$"  # as in 2021-03-15T12:00+01:00
 
 
 def is_dated(column: pd.Series) -> bool:
@@ -35,6 +36,22 @@ def as_numbers(column: pd.Series) -> Array:
     return column.to_numpy(dtype=float, na_value=np.nan)
 
 
+def zone_of(column: pd.Series) -> datetime.tzinfo | None:
+    return column.dt.tz if is_dated(column) else None
+
+
+def as_dates(values: pd.Series, zone: datetime.tzinfo | None) -> pd.Series:
+    """Dates or ISO text as moments; NaT where they are neither. One with no offset is a time in `zone`."""
+    moments = pd.to_datetime(values, format="ISO8601", errors="coerce", utc=True)
+    if zone is None or zone_of(values):
+        return moments
+    local = moments.dt.tz_localize(None).dt.tz_localize(
+        zone, ambiguous=np.ones(len(values), dtype=bool), nonexistent="shift_forward"
+    )
+    has_offset = not is_dated(values) and values.astype("str").str.contains(_OFFSET).to_numpy(bool)
+    return local.mask(np.broadcast_to(has_offset, len(values)), moments.dt.tz_convert(zone))
+
+
 @dataclass(frozen=True)
 class Axis:
     """t = x − origin, or log(x) − origin. Dates count days since 1970."""
@@ -45,6 +62,7 @@ class Axis:
     origin: float = 0.0
     span: float = 1.0  # of x, which sets how many digits are shown
     zero_at: float | None = None  # on log x, the place of a zero dose, left of every other and of every knot
+    zone: datetime.tzinfo | None = None  # in which dates are read and shown
 
     @classmethod
     def of(cls, name: str, low: float, high: float, dated: bool = False, log: bool = False) -> "Axis":
@@ -74,7 +92,8 @@ class Axis:
         """x in the column's own type, for results."""
         if not self.dated:
             return x
-        return pd.to_datetime(np.round(np.asarray(x, dtype=float) * 86_400_000), unit="ms")
+        moments = pd.to_datetime(np.round(np.asarray(x, dtype=float) * 86_400_000), unit="ms")
+        return moments.tz_localize("UTC").tz_convert(self.zone) if self.zone else moments
 
     def show(self, x: float) -> str:
         """x with enough digits to tell apart a ten-thousandth of its range."""
@@ -82,6 +101,8 @@ class Axis:
             return formats.number(x, min(15, 5 + max(0, int(math.log10(abs(x) / self.span or 1)))))
         try:
             moment = EPOCH + datetime.timedelta(seconds=round(x * 86_400))
+            if self.zone:
+                moment = moment.replace(tzinfo=datetime.UTC).astimezone(self.zone).replace(tzinfo=None)
         except OverflowError:
             return formats.number(x)
         return moment.date().isoformat() if self.span > 30 else moment.isoformat(" ")
@@ -90,7 +111,7 @@ class Axis:
         """The x that a number, a date or typed text stands for."""
         try:
             if self.dated and not isinstance(value, Real):
-                x = float(as_numbers(pd.to_datetime(pd.Series([value]), format="ISO8601"))[0])
+                x = float(as_numbers(as_dates(pd.Series([value]), self.zone))[0])
             else:
                 x = formats.typed_number(value) if isinstance(value, str) else float(value)
         except (ValueError, TypeError, OverflowError):

@@ -5,7 +5,7 @@ import pandas as pd
 from knotlab import formats
 from knotlab.errors import KnotlabError
 
-from .terms import labels, levels_of
+from .terms import has_declared_order, labels, levels_of
 
 # Pairs of (no, yes), whose direction holds however they are coded: surveys often have 1 = yes and 2 = no.
 AFFIRMATIVE = {
@@ -72,13 +72,6 @@ def _negates(no: str, yes: str) -> bool:
     return no.endswith(yes) and no.removesuffix(yes).strip(" -_") in NEGATIONS
 
 
-def _is_declared(y: pd.Series) -> bool:
-    """Whether somebody chose the order of the levels. pandas itself sorts those of a plain category."""
-    return isinstance(y.dtype, pd.CategoricalDtype) and (
-        y.cat.ordered or not y.cat.categories.is_monotonic_increasing
-    )
-
-
 def two_labels(y: pd.Series) -> pd.Series | None:
     """`y` with one spelling of each label, and words such as "unknown" missing. None if that leaves more."""
     counts = y.value_counts()
@@ -95,7 +88,7 @@ def two_labels(y: pd.Series) -> pd.Series | None:
         return None
     kept = [level for level in levels_of(y) if level in spelling.values()]
     merged = labels(y).map({level: spelling.get(_folded(level)) for level in levels_of(y)})
-    return merged.astype(pd.CategoricalDtype(kept, ordered=_is_declared(y)))
+    return merged.astype(pd.CategoricalDtype(kept, ordered=has_declared_order(y)))
 
 
 def event_of(y: pd.Series, chosen: str | None = None) -> str:
@@ -115,6 +108,6 @@ def event_of(y: pd.Series, chosen: str | None = None) -> str:
         )
     yes, no = map(_folded, levels)
     first_is_event = (no, yes) in AFFIRMATIVE or _negates(no, yes)
-    if first_is_event or ((no, yes) in CUSTOMARY and not _is_declared(y)):
+    if first_is_event or ((no, yes) in CUSTOMARY and not has_declared_order(y)):
         return levels[0]
     return levels[1]

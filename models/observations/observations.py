@@ -16,7 +16,7 @@ from knotlab.limits import LIMITS
 from ..arrays import Array, crossed
 from ..spec import Spec
 from ..spec.roles import ROLES
-from .axis import Axis, as_numbers, is_dated, is_quantity
+from .axis import Axis, as_dates, as_numbers, is_dated, is_quantity, zone_of
 from .families import FAMILIES
 from .series import Timeline, lag_names
 from .smooths import BASIS, BASIS_SIZE, Smooth
@@ -232,7 +232,7 @@ class Observations:
         """A new column in the type that it had in the data; what does not convert is missing."""
         new, known = frame[name], self.frame[name]
         if is_dated(known):
-            return new if is_dated(new) else pd.to_datetime(new, format="ISO8601", errors="coerce", utc=True)
+            return as_dates(new, zone_of(known))
         if is_quantity(known) and name != self.spec.group:
             return pd.to_numeric(new, errors="coerce").replace([np.inf, -np.inf], np.nan)
         return new
@@ -345,7 +345,7 @@ def _axis(column: pd.Series, x: Array, spec: Spec) -> Axis:
     elif spec.log_x:
         _require_positive(column, x)
     axis = Axis.of(str(column.name), zero_at or float(x[0]), float(x[-1]), is_dated(column), spec.log_x)
-    return replace(axis, zero_at=zero_at)
+    return replace(axis, zero_at=zero_at, zone=zone_of(column))
 
 
 def _require_positive(column: pd.Series, values: Array) -> None:

@@ -54,6 +54,13 @@ def as_factor(values: pd.Series) -> pd.Series:
     )
 
 
+def has_declared_order(values: pd.Series) -> bool:
+    """Whether somebody chose the order of the levels. pandas itself sorts those of a plain category."""
+    return isinstance(values.dtype, pd.CategoricalDtype) and (
+        values.cat.ordered or not values.cat.categories.is_monotonic_increasing
+    )
+
+
 def levels_of(values: pd.Series) -> list[str]:
     """The labels that occur: in the order that a categorical column declares, and otherwise sorted."""
     seen = values.dropna().drop_duplicates()

@@ -30,7 +30,7 @@ class Visitor:
     def edit(self, **event):
         """The refusal, if there is one."""
         reply = self.post("edit", **event)
-        self.token = reply.get("token", self.token)
+        self.token, self.notice = reply.get("token", self.token), reply.get("notice")
         return reply.get("error")
 
     def visit(self, token):

@@ -12,7 +12,7 @@ from knotlab.models.diagnostics.partial import partial_residuals
 from knotlab.models.diagnostics.residuals import classic_summary
 from knotlab.models.errors import ERRORS
 from knotlab.models.fits.fit import TERM_COLUMNS
-from knotlab.models.inference.prediction import forecast
+from knotlab.models.inference.forecast import forecast
 from knotlab.models.observations.families import FAMILIES
 from knotlab.models.rules import ESTIMATOR, own_parameters, refusal
 from knotlab.models.shapes import SHAPES

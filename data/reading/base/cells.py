@@ -178,6 +178,14 @@ class Heading:
 
 
 @dataclass(frozen=True, eq=False)
+class Origin:
+    """Where the rows of a stored extract lay in the table that it was taken from."""
+
+    size: int  # of that table
+    positions: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Body:
     """The data rows of a table: cells still to be read, or arrays that the file has typed."""
 
@@ -188,6 +196,7 @@ class Body:
     separator: str | None = None
     preamble: str = ""  # the text above the table
     verbatim: bool = False  # a table that knotlab stored, whose values have been interpreted already
+    origin: Origin | None = None
 
     def take(self, rows: np.ndarray | slice) -> "Body":
         columns = {
@@ -196,7 +205,8 @@ class Body:
             else column.take(rows)
             for title, column in self.columns.items()
         }
-        return replace(self, columns=columns, lines=self.lines[rows])
+        origin = self.origin and Origin(self.origin.size, self.origin.positions[rows])
+        return replace(self, columns=columns, lines=self.lines[rows], origin=origin)
 
 
 @dataclass(frozen=True, eq=False)

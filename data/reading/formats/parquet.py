@@ -12,16 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knotlab.errors import KnotlabError
+from knotlab.limits import LIMITS, Limits
 
-from ..base.cells import TEXT, Body
+from ..base.cells import TEXT, Body, Origin
 from ..base.notes import Notes
 from ..base.options import ReadOptions
 from ..base.sizes import check_table_size, check_unpacked
 from ..base.wording import quoted, quoted_list
 from .arrow_columns import arrow_body, decoded, with_short_decimals
 
-# The metadata key of a table that knotlab stored: the steps between its rows' numbers, as deflated int64.
-LINES = b"knotlab.lines"
+# The metadata keys of a table that knotlab stored. docs/sharing.md describes them.
+LINES, ORIGIN = b"knotlab.lines", b"knotlab.origin"
 _BAD_METADATA = (LookupError, TypeError, ValueError, OverflowError)
 
 
@@ -46,7 +47,9 @@ def read_parquet(path: Path, options: ReadOptions, name: str, notes: Notes) -> B
         table = table.set_column(place, field.name, column)
     if is_copy:
         body = arrow_body(table, factors, options, name, notes)
-        return replace(body, lines=_copied_lines(metadata[LINES], body.lines), verbatim=True)
+        lines = _unpacked(metadata[LINES], len(body.lines))
+        origin = _origin(metadata.get(ORIGIN, b""), len(body.lines))
+        return replace(body, lines=body.lines if lines is None else lines, verbatim=True, origin=origin)
     table = _with_range_index(with_short_decimals(table, notes), metadata, notes)
     return arrow_body(table, factors, options, name, notes)
 
@@ -78,11 +81,31 @@ def _size(array: pa.Array) -> int:
     return array.nbytes
 
 
-def _copied_lines(packed: bytes, default: np.ndarray) -> np.ndarray:
+def copy_metadata(lines: np.ndarray, origin: Origin | None) -> dict[bytes, str]:
+    """What knotlab writes into a table that it stores."""
+    metadata = {LINES: _packed(lines)}
+    if origin:
+        metadata[ORIGIN] = _packed(np.append(origin.positions, origin.size))
+    return metadata
+
+
+def _packed(numbers: np.ndarray) -> str:
+    return zlib.compress(np.diff(numbers, prepend=0).astype("<i8").tobytes()).hex()
+
+
+def _unpacked(packed: bytes, count: int) -> np.ndarray | None:
     with contextlib.suppress(ValueError, zlib.error):
-        steps = zlib.decompressobj().decompress(bytes.fromhex(packed.decode()), 8 * len(default))
-        return np.frombuffer(steps, "<i8").reshape(len(default)).cumsum()
-    return default
+        steps = zlib.decompressobj().decompress(bytes.fromhex(packed.decode()), 8 * count)
+        return np.frombuffer(steps, "<i8").reshape(count).cumsum()
+    return None
+
+
+def _origin(packed: bytes, rows: int) -> Origin | None:
+    """A hold-out is drawn among all its rows, so it is no larger than a table on any ordinary server."""
+    numbers = _unpacked(packed, rows + 1)
+    if numbers is None or numbers[0] < 0 or (numbers[1:] <= numbers[:-1]).any():
+        return None
+    return Origin(int(numbers[-1]), numbers[:-1]) if numbers[-1] <= max(LIMITS.rows, Limits.rows) else None
 
 
 def _pandas_categoricals(metadata: dict[bytes, bytes]) -> set[str]:

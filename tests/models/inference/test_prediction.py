@@ -9,7 +9,8 @@ from scipy import stats
 from scipy.signal import lfilter
 from statsmodels.tsa.ar_model import AutoReg
 
-from knotlab.models.inference.prediction import forecast, prediction_table
+from knotlab.models.inference.forecast import forecast
+from knotlab.models.inference.prediction import prediction_table
 from tests.models.tables import fitted, table
 
 FRAME = table()

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from knotlab.data.reading import LINES
+from knotlab.data.reading.formats.parquet import LINES
 
 LEVELS = ["low", "mid", "high"]
 

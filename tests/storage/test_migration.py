@@ -1,0 +1,108 @@
+"""An analysis from format 1 shows the fits that it showed, or says what was corrected."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from tests.components.visitor import Visitor
+
+FOLDER = Path(__file__).parent.parent / "fixtures" / "formats" / "1-migrated"
+RELEASED = json.loads((FOLDER / "cases.json").read_text(encoding="utf-8"))
+CASES = RELEASED["cases"]
+
+
+@pytest.fixture(autouse=True)
+def stored(store):
+    shutil.copytree(FOLDER / "store", store, copy_function=shutil.copyfile)  # as if just used
+
+
+def opened(case, link="private"):
+    visitor = Visitor(RELEASED["browser"])
+    assert visitor.visit(CASES[case][link]) is None
+    return visitor
+
+
+def assert_same_rows(lab, case):
+    assert lab.table.lines[lab.selection.excluded].tolist() == CASES[case]["excluded_lines"]
+    assert lab.table.lines[lab.selection.held_out].tolist() == CASES[case]["held_out_lines"]
+
+
+def assert_as_released(lab, case):
+    assert_same_rows(lab, case)
+    shown = {str(card.id): fit.terms().set_index("term")["estimate"].to_dict() for card, fit in lab.fits}
+    assert shown == {card: pytest.approx(terms) for card, terms in CASES[case]["fits"].items()}
+
+
+@pytest.mark.parametrize("link", ["private", "shared"])
+@pytest.mark.parametrize("case", ["stata", "german", "series", "filtered"])
+def test_a_link_keeps_its_event_baseline_and_test_rows(case, link):
+    visitor = opened(case, link)
+    assert_as_released(visitor.lab, case)
+    assert visitor.edit() is None and not visitor.notice  # it is said once
+    reader = Visitor()
+    assert reader.upload("a.knotlab", visitor.post("export", kind="saved")) is None
+    assert_as_released(reader.lab, case)
+
+
+@pytest.mark.parametrize("case", ["stata", "filtered"])
+def test_a_saved_file_keeps_them_too(case):
+    visitor = Visitor()
+    assert visitor.upload("a.knotlab", (FOLDER / f"{case}.knotlab").read_bytes()) is None
+    assert_as_released(visitor.lab, case)
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [("german", "y is Nein, not Ja"), ("no_events", "4 more rows: y never varies where site is east")],
+)
+def test_what_a_new_analysis_would_do_otherwise_is_said(case, words):
+    assert words in opened(case).notice
+
+
+def test_nothing_is_said_where_nothing_differs():
+    assert opened("filtered").notice == ""
+
+
+@pytest.mark.parametrize(("case", "words"), [("missing_code", "99.99"), ("totals", "span its months")])
+def test_a_file_that_reads_differently_says_so_and_keeps_its_exclusions(case, words):
+    visitor = opened(case)
+    assert "read more exactly" in visitor.notice and words in visitor.notice
+    assert_same_rows(visitor.lab, case)
+    copy = opened(case, "shared")
+    assert copy.notice == ""
+    assert_as_released(copy.lab, case)
+
+
+def test_kept_test_rows_stay_when_a_row_is_excluded_and_go_with_the_seed():
+    lab = opened("filtered").lab
+    test = lab.selection.held_out.tolist()
+    assert (
+        lab.of(replace(lab.analysis, excluded=(int(lab.selection.used[0]),))).selection.held_out.tolist()
+        == test
+    )
+    assert lab.of(replace(lab.analysis, seed=8)).selection.held_out.tolist() != test
+
+
+def test_too_many_test_rows_to_list_are_drawn_again_and_called_seen(monkeypatch):
+    monkeypatch.setattr("knotlab.storage.migration.MOST_LISTED", 5)
+    visitor = opened("filtered")
+    assert "drawn afresh" in visitor.notice and visitor.lab.analysis.test == "spent"
+
+
+def test_an_expired_upload_is_migrated_when_it_comes_back(store):
+    original = opened("stata").lab.analysis.source.key
+    content = (store / f"{original}.data").read_bytes()
+    shutil.rmtree(store)
+    visitor = opened("stata")
+    assert visitor.upload("trial.dta", content) is None
+    assert_as_released(visitor.lab, "stata")
+
+
+def test_a_copy_keeps_the_declared_order_of_levels():
+    visitor, guest = opened("stata"), Visitor()
+    assert guest.visit(visitor.post("share")["link"]) is None
+    assert guest.lab.table.frame["dose"].cat.categories.tolist() == ["low", "medium", "high"]
+    assert guest.lab.table.frame["y"].cat.ordered
