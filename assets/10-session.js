@@ -1,15 +1,18 @@
-/* The browser's side of the analysis: its token, the queue of edits, undo, and asking the panels to draw. */
+/* The browser's side of the analysis: its token, undo, and the queue that feeds components/server/update.py.
+   Dash keeps only the latest request of a callback, so requests go one at a time. */
 window.knotlab = {};
 
 (function (lab) {
-  const TIMEOUT = 120000, RETRY = 700, POLL = 150, MOST_UNDO = 200;
+  const TIMEOUT = 120000, RESEND = 3000, RETRY = 700, POLL = 120, MOST_UNDO = 200;
   const history = { past: [], future: [] };
   const edits = [];
-  const panels = new Map();
-  let token = null, sending = false, asks = 0;
+  const panels = new Map(); // by name: { digest, view, wanted, pending, outdated }
+  let token = null, flying = null, requests = 0, polling = null, remembering = null;
 
   const byId = (id) => document.getElementById(id);
-  lab.screen = { window: null, hand: null, touch: matchMedia("(pointer: coarse)").matches };
+  const pause = (time) => new Promise((done) => setTimeout(done, time));
+  const namesOf = (test) => [...panels.keys()].filter((name) => test(panels.get(name)));
+  lab.screen = { window: null, heights: null, hand: null, tool: null };
   lab.commands = {};
   lab.views = {};
   lab.token = () => token;
@@ -47,120 +50,122 @@ window.knotlab = {};
     if (progress) box.querySelector("progress").value = progress;
   };
 
-  function reflect() {
-    const waiting = [...panels.values()].some((panel) => panel.flying || panel.outdated);
-    const pending = [...panels.values()].some((panel) => panel.pending);
-    const state = lab.gesture.active() ? "dragging" : edits.length || waiting ? "busy" : pending ? "pending" : "idle";
-    const below = byId("comparison-panel"); // a longer sentence must not resize the plot in mid-drag
-    below.style.height = state === "dragging" ? below.style.height || `${below.getBoundingClientRect().height}px` : "";
+  lab.reflect = function () {
+    const busy = edits.length || lab.expected || namesOf((panel) => panel.wanted || panel.outdated).length || flying?.asked;
+    const state = lab.gesture.active() ? "dragging" : busy ? "busy" : namesOf((panel) => panel.pending).length ? "pending" : "idle";
+    for (const part of document.querySelectorAll(".steady")) { // a longer sentence must not resize the plot in mid-drag
+      part.style.height = state === "dragging" ? part.style.height || `${part.getBoundingClientRect().height}px` : "";
+    }
     document.body.dataset.state = state;
     byId("undo").disabled = !history.past.length;
     byId("redo").disabled = !history.future.length;
+  };
+
+  /* Ask for these panels again, or for all. One that is `spoilt` is sent even if the server sees no change in it. */
+  lab.ask = function (...names) {
+    (names.length ? names : [...panels.keys()]).forEach((name) => (panels.get(name).wanted = true));
+    sendNext();
+  };
+  lab.spoil = (name) => panels.has(name) && (panels.get(name).spoilt = true);
+
+  function sendNext() {
+    const edit = edits[0], asked = namesOf((panel) => panel.wanted);
+    const names = lab.gesture.active() ? asked.filter((name) => name in lab.views) : asked;
+    if (flying || !(edit || (token && names.length))) return lab.reflect();
+    if (edit?.cancelled || (edit?.travel && !edit.travel[0].length)) return finish({}), lab.ask();
+    clearTimeout(polling);
+    const wanted = !edit ? names : edits.length > 1 ? [] : [...panels.keys()];
+    const digests = wanted.map((name) => [name, panels.get(name).spoilt ? null : panels.get(name).digest ?? null]);
+    const asking = wanted.some((name) => !panels.get(name).pending);
+    wanted.forEach((name) => Object.assign(panels.get(name), { wanted: false, spoilt: false }));
+    const data = { token: edit?.token ?? token, screen: { ...lab.screen }, panels: Object.fromEntries(digests) };
+    if (edit) Object.assign(data, { event: lab.overlay.addressed(edit.event ?? {}), back_to: edit.travel?.[0].at(-1) });
+    if (edit) data.screen.hand = null;
+    transmit((flying = { edit, data, asked: asking }), RESEND);
+    lab.reflect();
   }
-  lab.reflect = reflect;
 
-  /* A panel has one request in flight. If the analysis moves on meanwhile, it is asked again. */
-  function ask(name) {
-    const panel = panels.get(name);
-    clearTimeout(panel.timer);
-    panel.stale = Boolean(panel.flying);
-    if (panel.stale) return;
-    panel.flying = ++asks;
-    const data = { token, id: panel.flying, digest: panel.digest, screen: lab.screen };
-    dash_clientside.set_props(`${name}-ask`, { data });
+  /* Dash says nothing of a request that fails, so one with no reply is sent again once the server answers. */
+  async function transmit(request, patience) {
+    dash_clientside.set_props("request", { data: { ...request.data, id: (request.id = ++requests) } });
+    await pause(patience);
+    while (flying === request && !(await lab.post("ping", {}, RESEND).catch(() => null))) {
+      request.lost = true;
+      lab.say("The server is not answering. Your analysis is safe, and the page keeps trying.", { progress: 0 });
+      await pause(RETRY);
+    }
+    if (flying !== request) return;
+    Object.keys(request.data.panels).forEach((name) => (request.data.panels[name] = null));
+    transmit(request, request.lost ? RESEND : 2 * patience);
   }
 
-  lab.ask = (...names) => (token && (names.length ? names : [...panels.keys()]).forEach(ask), reflect());
-
-  lab.answered = function ({ panel: name, id, digest, pending, ...answer }) {
-    const panel = panels.get(name);
-    if (id !== panel.flying) return;
-    Object.assign(panel, { flying: null, digest: digest ?? panel.digest, pending, outdated: !digest });
-    byId(name)?.classList.toggle("outdated", panel.outdated);
-    if ("view" in answer) panel.view = answer.view;
-    const current = !panel.outdated && !panel.stale && !edits.length && !lab.gesture.active();
-    lab.views[name]?.(panel.view, current);
-    if (current) lab.live.clear(name);
+  lab.replied = function (reply) {
+    if (!flying || (reply.id ?? flying.id) !== flying.id) return;
+    const { edit, data, lost } = flying;
+    flying = null;
+    if (lost) lab.say("");
+    if (reply.pending !== undefined) {
+      Object.entries(data.panels).forEach(([name, digest]) => digest || lab.spoil(name));
+      lab.say("Working…", { kind: "notice", progress: reply.pending, choices: [["Cancel", () => (edit.cancelled = true)]] });
+      if (edit.cancelled) lab.say("");
+      return void setTimeout(sendNext, 50);
+    }
+    if (edit) finish(reply);
+    if (reply.fault) lab.say(reply.fault);
+    for (const [name, { digest, pending, ...rest }] of Object.entries(reply.panels)) {
+      const panel = Object.assign(panels.get(name), { pending, outdated: !digest }, digest && { digest }, rest);
+      byId(name)?.classList.toggle("outdated", panel.outdated);
+      const current = !panel.outdated && !edits.length && !lab.gesture.active();
+      lab.views[name]?.(panel.view, current);
+      if (current) lab.live.clear(name);
+    }
     requestAnimationFrame(refocus);
-    if (panel.stale) ask(name);
-    else if (pending) panel.timer = setTimeout(() => (lab.gesture.active() && name !== "strip") || lab.ask(name), POLL);
-    reflect();
+    const slow = namesOf((panel) => panel.pending);
+    if (slow.length) polling = setTimeout(lab.ask, POLL, ...slow);
+    sendNext();
   };
 
   /* A redrawn panel may replace the control that had the focus. Its successor takes it over. */
   let focused = null;
-  const nameOf = (element) => element.ariaLabel ?? element.textContent;
-  document.addEventListener("focusin", ({ target }) => (focused = { target, name: nameOf(target), panel: target.closest(".sheet") }));
+  const nameOf = (element) => element.closest(".control")?.dataset.name ?? element.ariaLabel ?? element.textContent;
+  document.addEventListener("focusin", ({ target }) => (focused = { target, name: nameOf(target), panel: target.closest(".panel") }));
   function refocus() {
     if (!focused?.panel || focused.target.isConnected || document.activeElement !== document.body) return;
-    const controls = [...focused.panel.querySelectorAll(focused.target.tagName)];
-    controls.find((control) => nameOf(control) === focused.name)?.focus({ preventScroll: true });
+    const controls = [...focused.panel.querySelectorAll("button, input:not([aria-hidden]), summary")];
+    (controls.find((control) => nameOf(control) === focused.name) ?? focused.panel).focus({ preventScroll: true });
   }
 
-  /* Dash gives up on a request that fails, so the panel that made it is asked again. */
-  const plainFetch = window.fetch;
-  window.fetch = function (url, options) {
-    const reply = plainFetch.apply(this, arguments);
-    if (String(url).includes("_dash-update-component")) {
-      const name = JSON.parse(options.body).inputs[0].id.replace(/-ask$/, "");
-      const again = (wait) => setTimeout(() => ((panels.get(name).flying = null), lab.ask(name)), wait);
-      reply.then((response) => response.ok || again(5 * RETRY), () => again(RETRY));
-    }
-    return reply;
-  };
-
-  function adopt(next) {
-    token = next;
-    window.history.replaceState(null, "", `#${token}`);
-    lab.screen.hand = null;
-    lab.ask();
-  }
-
-  async function sendNext() {
-    if (sending || !edits.length) return;
-    sending = true;
-    const edit = edits[0];
-    let reply, wait = 0;
+  /* Safari throws if the address changes too often. */
+  function remember() {
+    clearTimeout(remembering);
     try {
-      reply = edit.travel ? travel(edit.travel) : await lab.post("edit", { token: edit.token ?? token, event: edit.event });
+      window.history.replaceState(null, "", `#${token}`);
     } catch {
-      lab.say("The server is not answering. Your analysis is safe, and the page keeps trying.", { progress: 0 });
-      wait = RETRY;
+      remembering = setTimeout(remember, 1000);
     }
-    if (edit.cancelled) reply = {};
-    if (reply?.pending !== undefined) {
-      const cancel = () => (edit.cancelled = true);
-      lab.say("Working…", { kind: "notice", progress: reply.pending, choices: [["Cancel", cancel]] });
-      wait = 50;
-    } else if (reply) {
-      edits.shift();
-      finish(edit, reply);
-    }
-    setTimeout(() => ((sending = false), sendNext()), wait);
   }
 
-  function travel([from, to]) {
-    if (!from.length) return {};
-    to.push(token);
-    return { token: from.pop() };
-  }
-
-  function finish(edit, reply) {
+  function finish(reply) {
+    const edit = edits.shift();
     if (reply.error) lab.say(reply.error, { choices: reply.choices });
     else if (!edit.quiet) lab.say(reply.notice, { kind: "notice" });
-    if (reply.token && token && reply.token !== token && (reply.undoable || edit.token)) {
+    if (edit.travel) {
+      if (reply.token) edit.travel[0].pop(), edit.travel[1].push(token);
+    } else if (reply.token && token && reply.token !== token && (reply.undoable || edit.token)) {
       history.past = [...history.past.slice(-MOST_UNDO), token];
       history.future = [];
     }
-    if (reply.token ?? token) adopt(reply.token ?? token);
-    else if (edit.token) enqueue({ quiet: true }); // a link that does not open: start afresh, and keep its message
+    if (edit.event?.action === "move_knot" && "hand" in reply) lab.overlay.moved(edit.event, reply.hand);
+    token = reply.token ?? token;
+    lab.screen.hand = null;
+    if (token) remember();
+    else if (edit.token) edits.push({ quiet: true, done() {} }); // a link that does not open: start afresh, and keep its message
     edit.done(reply);
   }
 
   function enqueue(edit) {
     edit.finished = new Promise((done) => (edit.done = done));
     edits.push(edit);
-    reflect();
     sendNext();
     return edit.finished;
   }
@@ -169,12 +174,13 @@ window.knotlab = {};
   lab.send = async function ({ do: command, reveal, ...event }, source) {
     if (command) return lab.commands[command](event, source);
     const reply = await enqueue({ event });
-    if (reveal) byId(reveal).scrollIntoView({ behavior: "smooth" });
+    if (reveal) byId(reveal).scrollIntoView({ behavior: "smooth", block: "nearest" });
     return reply;
   };
-  lab.settled = () => (edits.length ? edits.at(-1).finished : Promise.resolve());
-  lab.commands.undo = () => enqueue({ travel: [history.past, history.future] });
-  lab.commands.redo = () => enqueue({ travel: [history.future, history.past] });
+  lab.settled = () => edits.at(-1)?.finished ?? Promise.resolve();
+  const travel = (from, to) => enqueue({ get travel() { return [history[from], history[to]]; } });
+  lab.commands.undo = () => travel("past", "future");
+  lab.commands.redo = () => travel("future", "past");
 
   lab.start = function (names) {
     names.forEach((name) => panels.set(name, {}));
@@ -183,15 +189,10 @@ window.knotlab = {};
     open();
   };
 
-  document.addEventListener("click", (click) => {
-    const source = click.target.closest("[data-event]");
-    if (source) lab.send(JSON.parse(source.dataset.event), source);
-  });
-
   document.addEventListener("keydown", (press) => {
     const key = press.key?.toLowerCase();
     if (key === "escape") lab.say("");
-    if (!(press.ctrlKey || press.metaKey) || press.target.type === "text" || !["z", "y"].includes(key)) return;
+    if (!(press.ctrlKey || press.metaKey) || press.target.typing || !["z", "y"].includes(key)) return;
     press.preventDefault();
     lab.commands[key === "y" || press.shiftKey ? "redo" : "undo"]();
   });

@@ -14,7 +14,7 @@
     g.waiting = null;
     g.flying++;
     const later = () => ((g.waiting ??= event), (g.spacing = RETRY), new Promise((done) => setTimeout(done, RETRY)));
-    lab.post("frame", { token: lab.token(), event, screen: lab.screen }, TIMEOUT).then(
+    lab.post("frame", { token: lab.token(), event: lab.overlay.addressed(event), screen: lab.screen }, TIMEOUT).then(
       (reply) => {
         g.spacing = Math.max(FRAME, 1.2 * (reply.ms ?? 0), (performance.now() - sent) / 4);
         if (reply.pending !== undefined) return later();
@@ -29,9 +29,9 @@
     if (reply.error || g.explained) lab.say(reply.error);
     g.explained = Boolean(reply.error);
     if (reply.error) return;
-    g.good = reply.event;
+    g.good = { ...g.last, value: reply.event.value };
     lab.overlay.frame(reply.card, reply.drawing);
-    lab.live.set("comparison-panel", reply.live);
+    lab.live.set(reply.live);
     dispatchEvent(new CustomEvent("knotlab:frame", { detail: reply.event }));
   }
 
@@ -54,7 +54,8 @@
       if (event.action === "move_knot") {
         lab.overlay.hold(event);
         const key = `knot-${event.card}-${event.index}`;
-        lab.live.set("cards", { [key]: lab.overlay.label(event.value), [`${key}-x`]: event.value });
+        lab.echo(key, lab.overlay.label(event.value));
+        lab.echo(`${key}-x`, event.value);
       }
       pump(gesture);
     },

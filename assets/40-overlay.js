@@ -1,8 +1,9 @@
-/* Draws components/scene.py above the Plotly scatter, and the strip under it, so that a drag never redraws points. */
+/* Draws components/plot/scene.py above the Plotly scatter, and the strip under it, so that a drag never redraws points. */
 (function (lab) {
   const SVG = "http://www.w3.org/2000/svg", DAY = 864e5, FAR = 1e5;
   const byId = (id) => document.getElementById(id);
   let scene = { models: {} }, live = {}, held = null, strip = null;
+  const places = new Map(); // of the knots that have moved since the scene was drawn
 
   /* Between the data's units and pixels from the corner of the plot's area. Dates are days since 1970. */
   function axes() {
@@ -15,6 +16,7 @@
       x: (value) => bounded(xaxis.c2p(value * unit)),
       y: (value) => (value === null ? NaN : bounded(yaxis.c2p(value))),
       at: (pixel) => xaxis.p2c(pixel) / unit,
+      heightAt: (pixel) => yaxis.p2c(pixel),
     };
   }
 
@@ -86,7 +88,8 @@
     return Object.entries(scene.models).flatMap(([card, drawing]) =>
       drawing.knots.map((knot) => {
         const key = `${knot.card}.${knot.index}`, inHand = held?.card === knot.card && held.index === knot.index;
-        const moved = inHand ? { x: held.value, label: lab.overlay.label(held.value) } : {};
+        const place = inHand ? held.value : places.get(key);
+        const moved = place === undefined ? {} : { x: place, label: lab.overlay.label(place) };
         const x = moved.x ?? knot.x, now = live[card]?.knots;
         const nearest = now?.reduce((best, each) => (Math.abs(each.x - x) < Math.abs(best.x - x) ? each : best));
         return { ...knot, ...moved, key, inHand, y: (nearest ?? knot).y };
@@ -157,6 +160,12 @@
   lab.overlay = {
     axes, draw,
     scene: () => scene,
+    moved: ({ card, index }, x) => index !== undefined && places.set(`${card}.${index}`, x),
+    /* The script knows a knot by its number in the scene on show, and the server by its position. */
+    addressed({ index, ...event }) {
+      if (index === undefined) return event;
+      return { ...event, knot: places.get(`${event.card}.${index}`) ?? scene.models[event.card]?.knots[index]?.x };
+    },
     hold: (event) => ((held = event), draw()),
     frame: (card, drawing) => ((live = { [card]: drawing }), draw()),
     label(x) {
@@ -171,10 +180,16 @@
     const searched = view?.searched && !held && view.searched !== scene.searched;
     byId("plot").classList.toggle("gliding", Boolean(searched));
     if (searched) setTimeout(() => byId("plot").classList.remove("gliding"), 700);
-    const focused = document.activeElement?.dataset.knot && held;
+    const { activeElement } = document, onHandle = activeElement.matches(".handle");
+    const onSlider = held && activeElement.closest(".slider[data-index]"), moved = held;
     [scene, live, held] = [view ?? { models: {} }, {}, null];
+    places.clear();
     draw();
-    if (focused) document.querySelector(`[data-knot="${scene.selected}.${scene.hand}"]`)?.focus({ preventScroll: true });
+    // The focus stays with its knot when that passes another, and goes to the next when it is removed.
+    const own = `[data-card="${scene.selected}"]`, hand = `${own}[data-index="${scene.hand}"]`;
+    const focus = (...selectors) => selectors.map((each) => document.querySelector(each)).find(Boolean)?.focus({ preventScroll: true });
+    if (onSlider) focus(`.slider${hand} input`);
+    else if (onHandle && (moved || !activeElement.isConnected)) focus(`.handle${hand}`, `.handle${own}`, '[data-event*="add_knot"]');
   };
   lab.views.strip = (view) => ((strip = view && { ...view }), draw());
 })(window.knotlab);

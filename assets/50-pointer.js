@@ -2,9 +2,11 @@
 (function (lab) {
   const SLOP = 3, DOUBLE = 450, DAY = 864e5;
   let press = null, lastTap = {};
+  let nudged = null, keyMoves = []; // the replies to a run of key presses, which Esc takes back
 
   const knotOf = (element) => ({ card: Number(element.dataset.card), index: Number(element.dataset.index) });
-  const placeOf = ({ card, index }) => lab.overlay.scene().models[card].knots[index].x;
+  const placeOf = ({ card, index }) =>
+    Number(document.querySelector(`[data-knot="${card}.${index}"]`)?.ariaValueNow ?? lab.overlay.addressed({ card, index }).knot);
   const pixelOf = (pointer) => pointer.clientX - document.getElementById("overlay").getBoundingClientRect().left;
 
   /* The x under a pixel, inside the data, with no more digits than a pixel can tell apart. */
@@ -18,6 +20,7 @@
   }
 
   document.addEventListener("pointerdown", (down) => {
+    keyMoves = [];
     const element = down.target.closest(".handle, .peg");
     if (!element || down.button || press) return;
     const knot = knotOf(element);
@@ -50,25 +53,33 @@
   });
 
   const NUDGES = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10, Home: -1e4, End: 1e4 };
-  let nudged = null;
 
+  async function takeBack() {
+    const moves = keyMoves;
+    [press, nudged, keyMoves] = [null, null, []];
+    if (lab.gesture.active()) lab.gesture.cancel();
+    for (const reply of await Promise.all(moves)) if (reply?.undoable) lab.commands.undo();
+  }
+
+  /* A knot's slider answers to the same keys as its handle. */
   document.addEventListener("keydown", (down) => {
-    if (down.key === "Escape" && lab.gesture.active()) return (press = nudged = null), lab.gesture.cancel();
-    if (!down.target.matches(".handle") || press) return;
-    const knot = knotOf(down.target);
+    if (down.key === "Escape") return takeBack();
+    if (!(down.key in NUDGES) && down.key !== "Shift") keyMoves = [];
+    const element = down.target.closest(".handle, .slider[data-index]");
+    if (!element || press) return;
+    const knot = knotOf(element);
     if (["Delete", "Backspace"].includes(down.key)) lab.send({ action: "remove_knot", ...knot });
     else if (down.key === "Enter") lab.send({ action: "settle_knot", ...knot });
     else if (down.key in NUDGES) {
       const a = lab.overlay.axes(), steps = NUDGES[down.key] * (down.shiftKey ? 10 : 1);
-      const from = Number(down.target.getAttribute("aria-valuenow"));
-      nudged = { action: "move_knot", ...knot, value: valueAt(a.x(from) + (steps * a.width) / 200), direction: Math.sign(steps) };
-      lab.gesture.move(nudged);
+      const value = valueAt(a.x(placeOf(knot)) + (steps * a.width) / 200);
+      lab.gesture.move((nudged = { action: "move_knot", ...knot, value, direction: Math.sign(steps) }));
     } else return;
     down.preventDefault();
   });
 
   for (const type of ["keyup", "focusout"]) {
-    document.addEventListener(type, () => nudged && ((nudged = null), lab.gesture.end()));
+    document.addEventListener(type, () => nudged && ((nudged = null), keyMoves.push(lab.gesture.end())));
   }
 
   /* A click on a point only selects it. */
@@ -90,14 +101,24 @@
   function follow(plot) {
     plot.on("plotly_relayouting", lab.overlay.draw);
     plot.on("plotly_afterplot", () => {
-      const a = lab.overlay.axes(), before = String(lab.screen.window);
+      const a = lab.overlay.axes(), seen = () => String([lab.screen.window, lab.screen.heights]), before = seen();
       if (!a) return;
-      lab.screen.window = JSON.stringify(plot.layout.meta?.home) === JSON.stringify(plot.layout.xaxis.range) ? null : [a.at(0), a.at(a.width)];
-      if (String(lab.screen.window) !== before) lab.ask("scene");
+      const { xaxis, yaxis, meta } = plot.layout, zoomed = meta && String(meta.home) !== String([xaxis.range, yaxis.range]);
+      lab.screen.window = zoomed ? [a.at(0), a.at(a.width)] : null;
+      lab.screen.heights = zoomed ? [a.heightAt(a.height), a.heightAt(0)] : null;
+      if (seen() !== before) lab.ask();
       lab.overlay.draw();
     });
     lab.overlay.draw();
   }
+
+  /* Dragging on the plot does nothing until a tool is chosen, so a missed handle never zooms. */
+  const mainPlot = () => document.querySelector("#scatter .js-plotly-plot");
+  lab.commands.tool = ({ name }) => ((lab.screen.tool = lab.screen.tool === name ? null : name), lab.ask());
+  lab.commands.home = function () {
+    const [x, y] = mainPlot().layout.meta?.home ?? [];
+    if (x) Plotly.relayout(mainPlot(), { "xaxis.range": [...x], "yaxis.range": [...y] });
+  };
 
   /* Dash makes its plots when it likes, so each is wired up as it appears. */
   const wired = new WeakSet(), plots = document.getElementsByClassName("js-plotly-plot");

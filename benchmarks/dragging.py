@@ -116,9 +116,11 @@ def run() -> Iterator[Result]:
             if rows < 100_000:
                 for estimator in ("Ridge", "Lasso", "Bayesian"):
                     yield dragged(lab.choose("Estimator", estimator), f"Drag, {estimator}, {rows:,} rows")[0]
-                    yield dragged(lab, f"Its slider, {rows:,} rows", "[aria-label$=slider]")[0]
+                    yield dragged(lab, f"Its slider, {rows:,} rows", "[data-name$=slider] input")[0]
             lab.choose("Add a model", "Smoothing spline")
-            yield dragged(lab, f"Smoothness slider, 5 covariates, {rows:,} rows", "[aria-label$=slider]")[0]
+            yield dragged(
+                lab, f"Smoothness slider, 5 covariates, {rows:,} rows", "[data-name$=slider] input"
+            )[0]
 
         frame = table(20_000)
         opened(frame.assign(y=(frame["y"] > 4).astype(int)))

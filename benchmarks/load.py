@@ -17,20 +17,21 @@ import numpy as np
 import orjson
 import psutil
 
-from tests.servers import GUNICORN, ROOT, Server, serving, wait_until
+from knotlab.components.page import PANELS
+from tests.servers import GUNICORN, ROOT, Server, dash_update, serving, wait_until
 
 from .tables import table
 from .timing import Result, duration
 
 SECONDS = 6
 CLASSROOM = dict(re.findall(r"(KNOTLAB_MAX_\w+|MALLOC_\w+)=(\d+)", (ROOT / "Dockerfile").read_text()))
-PANELS = ("scene", "comparison-panel", "strip", "cards", "details")
 
 
 class Student:
     def __init__(self, server: Server, number: int) -> None:
         self.port, self.number, self.token = server.port, number, None
         self.stream: Any = None
+        self.knot: float | None = None
 
     async def post(self, path: str, body: Any, kind: str = "json") -> bytes:
         self.stream = self.stream or await asyncio.open_connection("127.0.0.1", self.port)
@@ -44,32 +45,34 @@ class Student:
         assert headers.startswith(b"HTTP/1.1 200"), headers
         return await reader.readexactly(int(headers.partition(b"Content-Length: ")[2].partition(b"\r")[0]))
 
+    async def update(self, **request: Any) -> dict[str, Any]:
+        body = dash_update(PANELS, token=self.token, **request)
+        return json.loads(await self.post("_dash-update-component", body))["response"]["reply"]["data"]
+
     async def edit(self, action: str, **arguments: Any) -> None:
-        body = {"token": self.token, "event": {"action": action, **arguments}}
-        while "pending" in (reply := json.loads(await self.post("api/edit", body))):
+        while "pending" in (reply := await self.update(event={"action": action, **arguments})):
             await asyncio.sleep(0.05)
         assert "token" in reply, reply
-        self.token = reply["token"]
+        self.token, self.knot = reply["token"], None
 
     async def upload(self, content: bytes) -> None:
         await self.edit(
             "open_upload", key=json.loads(await self.post("api/upload", content, "octet-stream"))["key"]
         )
 
-    async def panel(self, name: str) -> None:
-        outputs = [{"id": f"{name}-answer", "property": "data"}]
-        body: dict[str, Any] = {"output": f"{name}-answer.data", "outputs": outputs[0]}
-        if name not in ("scene", "strip"):
-            body = {
-                "output": f"..{name}.children...{name}-answer.data..",
-                "outputs": [{"id": name, "property": "children"}, *outputs],
-            }
-        body["inputs"] = [{"id": f"{name}-ask", "property": "data", "value": {"token": self.token}}]
-        while b'"pending":true' in await self.post("_dash-update-component", body):
+    async def panels(self) -> None:
+        waiting = [panel.name for panel in PANELS]
+        while True:
+            answers = (await self.update(panels=dict.fromkeys(waiting)))["panels"]
+            if not (waiting := [name for name in answers if answers[name]["pending"]]):
+                return
             await asyncio.sleep(0.15)
 
     async def frame(self, knot: float) -> None:
-        event = {"action": "move_knot", "card": 3, "index": 0, "value": knot}
+        while self.knot is None:
+            scene = (await self.update(panels={"scene": None}))["panels"]["scene"].get("view")
+            self.knot = scene and scene["models"]["3"]["knots"][0]["x"]
+        event = {"action": "move_knot", "card": 3, "knot": self.knot, "value": knot}
         assert b'"drawing"' in (await self.post("api/frame", {"token": self.token, "event": event}))[:40]
 
     async def plain_frame(self, knot: float) -> None:
@@ -127,8 +130,7 @@ async def everyone_searches(server: Server) -> tuple[float, tuple[float, str]]:
         began = time.perf_counter()
         await student.edit("find_knots", card=3, value="auto")
         spent = time.perf_counter() - began
-        for name in PANELS:
-            await student.panel(name)
+        await student.panels()
         return spent
 
     watching = asyncio.create_task(dragging([student.frame for student in others]))
@@ -143,8 +145,7 @@ async def visits(server: Server, first: int, count: int) -> None:
         await student.edit("open_sample", value="hinge")
         await student.edit("simulate", name="n", value=2000 + number)
         await student.edit("add_knot", card=3)
-        for name in PANELS:
-            await student.panel(name)
+        await student.panels()
         student.stream[1].close()
 
     for batch in range(first, first + count, 10):

@@ -1,18 +1,17 @@
 """Every action that the page can ask for, by its function's name. Annotations check what is sent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from pydantic import ConfigDict, ValidationError, validate_call
 
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.state import Card
+from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.storage.links import validated
 
 from .blocks.events import Edit, show, with_fitted
-from .blocks.widgets import Event
 from .controls import cards, data, filters, knots
 from .export import sharing
 from .inspector import basis, diagnostics, predict, preview, validate
@@ -20,6 +19,7 @@ from .plot import picking
 from .teaching import challenge, lessons, simulator
 
 _CHECKED = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+WANTED = {"int": "a whole number", "float": "a number", "finite": "a number"}  # by pydantic's kind of error
 
 
 def _by_name(*functions: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
@@ -77,7 +77,7 @@ GESTURES = _by_name(
 )
 
 
-def call(registry: dict[str, Callable[..., Any]], lab: Lab, sent: Event) -> Any:
+def call(registry: dict[str, Callable[..., Any]], lab: Lab, sent: Mapping[str, Any]) -> Any:
     arguments = dict(sent)
     function = registry.get(str(arguments.pop("action", None)))
     if function is None:
@@ -88,17 +88,33 @@ def call(registry: dict[str, Callable[..., Any]], lab: Lab, sent: Event) -> Any:
         problem = error.errors()[0]
         if isinstance(cause := problem.get("ctx", {}).get("error"), KnotlabError):
             raise cause from None
-        raise KnotlabError(f"“{str(problem['input'])[:40]}” cannot be used here. {problem['msg']}.") from None
+        wanted = WANTED.get(problem["type"].partition("_")[0])
+        given = str(problem["input"])[:40]
+        raise KnotlabError(f"“{given}” is not {wanted}. Type one." if wanted else OUT_OF_DATE) from None
 
 
-def apply(lab: Lab, sent: Event) -> Edit:
+def apply(lab: Lab, sent: Mapping[str, Any]) -> Edit:
     result = call(ACTIONS | GESTURES, lab, sent)
     if isinstance(result, Card):
         result = with_fitted(lab, result)
     edit = result if isinstance(result, Edit) else Edit(result)
-    before, after = lab.analysis, validated(edit.analysis)
+    return Edit(_with_test_status(lab.analysis, validated(edit.analysis)), edit.notice)
+
+
+def _with_test_status(before: Analysis, after: Analysis) -> Analysis:
+    """A test set that has been seen stays seen, and is spent once a model or its rows change."""
+    if before.test == "hidden":
+        return after
+    if (after.source, after.y, after.seed) != (before.source, before.y, before.seed):
+        return after
     retuned = {card.spec for card in after.cards} - {card.spec for card in before.cards}
-    same_split = (after.source, after.y, after.seed) == (before.source, before.y, before.seed)
-    if before.test == "shown" and retuned and same_split:
-        after = replace(after, test="spent")
-    return Edit(after, edit.notice)
+    other_rows = (after.x, after.filters, after.excluded) != (before.x, before.filters, before.excluded)
+    return replace(after, test="spent" if retuned or other_rows else before.test)
+
+
+def returned_to(earlier: Analysis, current: Analysis) -> Analysis:
+    """What undo or redo gives: the `earlier` analysis, with the inspector where it is."""
+    view = earlier.view
+    if earlier.source == current.source and view.lesson == current.view.lesson:
+        view = replace(current.view, selected=view.selected, knot=view.knot, picked=view.picked)
+    return _with_test_status(current, replace(earlier, view=replace(view, tab=current.view.tab)))

@@ -1,5 +1,7 @@
+import logging
 import os
 import shutil
+from logging.handlers import BufferingHandler
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -29,3 +31,14 @@ def program():
         return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
 
     return find
+
+
+@pytest.fixture(autouse=True)
+def faults():
+    """A fault that the server logs fails the test. One that causes a fault on purpose empties `buffer`."""
+    logged, logger = BufferingHandler(1000), logging.getLogger("knotlab")
+    logged.setLevel(logging.ERROR)
+    logger.addHandler(logged)
+    yield logged
+    logger.removeHandler(logged)
+    assert not logged.buffer, logged.buffer[0].getMessage()

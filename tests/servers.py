@@ -64,3 +64,14 @@ def serving(folder, command=(sys.executable, "app.py"), port=None, cwd=ROOT, **s
     finally:
         process.terminate()
         process.wait(20)
+    assert "Fault: " not in log.read_text(), log.read_text()
+
+
+def dash_update(all_panels, **request):
+    """What Dash posts to `_dash-update-component` for a request of the page's script."""
+    outputs = [("reply", "data"), *((panel.name, panel.prop) for panel in all_panels if panel.prop)]
+    return {
+        "output": f"..{'...'.join(map('.'.join, outputs))}..",
+        "outputs": [{"id": name, "property": prop} for name, prop in outputs],
+        "inputs": [{"id": "request", "property": "data", "value": request}],
+    }

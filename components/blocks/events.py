@@ -1,7 +1,8 @@
 """What actions share. An action turns a lab and the value of a control into a new analysis."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
@@ -18,6 +19,17 @@ class Edit:
 
     analysis: Analysis
     notice: str = ""
+
+
+Change = Literal["add", "remove"] | None
+
+
+def with_change(chosen: Iterable[str], change: Change, values: Iterable[str]) -> tuple[str, ...]:
+    """A list of choices after an event from its `chips`. With no `change`, the values replace it."""
+    chosen, values = tuple(chosen), tuple(values)
+    if change == "remove":
+        return tuple(each for each in chosen if each not in values)
+    return tuple(dict.fromkeys((*chosen, *values) if change else values))
 
 
 def with_fitted(lab: Lab, card: Card) -> Analysis:

@@ -1,5 +1,7 @@
 """Opening a table, and asking the user where a file reads in two ways."""
 
+from typing import Any
+
 from knotlab.analysis.lab import Lab, table_of
 from knotlab.analysis.state import Source
 from knotlab.data import store
@@ -12,7 +14,7 @@ from .widgets import Event
 class QuestionError(KnotlabError):
     """A refusal with answers to choose from: each a label and the event that it sends."""
 
-    def __init__(self, question: str, choices: list[tuple[str, Event]]) -> None:
+    def __init__(self, question: str, choices: list[tuple[str, dict[str, Any]]]) -> None:
         super().__init__(question)
         self.choices = choices
 

@@ -1,7 +1,10 @@
-"""The page's building blocks. A control carries the event that it sends, so none needs a callback."""
+"""The page's building blocks. A control carries the event that it sends, so one callback serves them all."""
 
+import hashlib
 import json
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -11,12 +14,55 @@ from dash.development.base_component import Component
 from knotlab import formats
 from knotlab.glossary import GLOSSARY, label
 
-Event = dict[str, Any]
-PLOT_CONFIG: Any = {"displaylogo": False, "responsive": True, "doubleClick": "reset", "showTips": False}
+PLOT_CONFIG: Any = {"displayModeBar": False, "responsive": True, "doubleClick": "reset", "showTips": False}
+SEARCHED_FROM = 12  # options in a menu
+MOST_CHIPS = 8
 
 
-class _Widget(Component):
-    """A React component of assets/20-widgets.js. The frames of a drag update these in place."""
+class Event(dict[str, Any]):
+    """What a control sends: an action, or a command of the page's script, with its arguments."""
+
+
+def event(action: str, **arguments: Any) -> Event:
+    """For an action in components/actions.py. A control adds its `value`."""
+    return Event(action=action, **arguments)
+
+
+def command(name: str, /, **arguments: Any) -> Event:
+    """For one of `knotlab.commands` in assets/."""
+    return Event(do=name, **arguments)
+
+
+def open_tab(tab: str) -> Event:
+    return event("show", name="tab", value=tab, reveal="details")
+
+
+class Plain:
+    """A dataclass that the page's script receives as an object."""
+
+    def to_plotly_json(self) -> dict[str, Any]:
+        return vars(self)
+
+
+@dataclass
+class Column(Plain):
+    label: str
+    tip: str | None = None
+    text: bool = False  # aligned left, and wrapped
+    event: Event | None = None
+
+
+@dataclass
+class Row(Plain):
+    cells: list[str] | None  # None in a frame of a gesture, for a row that keeps its cells
+    kind: str = ""  # a class of the style sheet
+    badge: str | None = None
+    colour: str | None = None
+    event: Event | None = None
+
+
+class _Live(Component):
+    """A React component of assets/20-widgets.js. A drag's frames update it in place, by its `live` key."""
 
     _namespace = "knotlab"
     _valid_wildcard_attributes: list[str] = []  # noqa: RUF012
@@ -26,76 +72,120 @@ class _Widget(Component):
         super().__init__(**props)
 
 
-class Control(_Widget):
+class Grid(_Live):
+    """`columns` and `rows`. Unless it is `wide`, its rows fold when they would not fit."""
+
     _namespace = "knotlab"
 
 
-class Grid(_Widget):
+class Text(_Live):
+    """`text`: a paragraph, or a list of lines that each have parts."""
+
     _namespace = "knotlab"
 
 
-class Text(_Widget):
-    _namespace = "knotlab"
-
-
-def event(action: str, **arguments: Any) -> Event:
-    return {"action": action, **arguments}
-
-
-def open_tab(tab: str) -> Event:
-    return event("show", name="tab", value=tab, reveal="details")
-
-
-def button(text: str, send: Event, kind: str = "", hint: str | None = None, **more: Any) -> Component:
-    """`send` names an action of the server or, under `do`, one of the browser's own."""
+def button(
+    text: str, send: Mapping[str, Any], kind: str = "", hint: str | None = None, **more: Any
+) -> Component:
     more |= {"data-event": json.dumps(send)} | ({"title": hint} if hint else {})
     return html.Button(text, className=kind, type="button", disable_n_clicks=True, **more)
 
 
-def icon(name: str, text: str, send: Event, pressed: bool | None = None, **more: Any) -> Component:
+def icon(
+    name: str, text: str, send: Mapping[str, Any], pressed: bool | None = None, **more: Any
+) -> Component:
     state = {} if pressed is None else {"aria-pressed": str(pressed).lower()}
     return button("", send, f"icon icon-{name}", text, **{"aria-label": text}, **state, **more)
 
 
-def select(name: str, value: Any, options: Mapping[Any, str], send: Event, **more: Any) -> Component:
-    return Control(kind="select", label=name, value=value, options=list(options.items()), event=send, **more)
+def _key(name: str, send: Mapping[str, Any]) -> str:
+    """The same for a control wherever its knot lies, so that it keeps the focus when it is drawn again."""
+    lasting = [name, {argument: value for argument, value in send.items() if argument != "knot"}]
+    return hashlib.blake2b(json.dumps(lasting).encode(), digest_size=6).hexdigest()
 
 
-def text_box(name: str, value: Any, send: Event, **more: Any) -> Component:
-    return Control(kind="text", label=name, value="" if value is None else str(value), event=send, **more)
+def _control(kind: str, name: str, send: Mapping[str, Any], inner: Component, **data: Any) -> Component:
+    """A Dash component with the event that it sends, and its name, which shows once it is a `field`."""
+    data |= {"kind": kind, "name": name, "send": json.dumps(send)}
+    attributes: Any = {f"data-{key}": value for key, value in data.items() if value is not None}
+    parts = [inner] if kind == "switch" else [html.Span(name, className="name"), inner]
+    wrapper = html.Label if kind in ("text", "slider") else html.Div
+    return wrapper(parts, className=f"control {kind}", disable_n_clicks=True, **attributes)
 
 
-def slider(name: str, value: float, low: float, high: float, send: Event, **more: Any) -> Component:
-    return Control(kind="range", label=name, value=value, low=low, high=high, event=send, **more)
+def select(name: str, value: Any, options: Mapping[Any, str], send: Mapping[str, Any]) -> Component:
+    """A menu. An option None whose text ends in an ellipsis is its prompt."""
+    prompt = options.get(None, "") if options.get(None, "").endswith("…") else None
+    choices: Any = [
+        {"label": text, "value": json.dumps(key)}
+        for key, text in options.items()
+        if not (prompt and key is None)
+    ]
+    chosen = next((key for key in options if key == value), None)
+    menu = dcc.Dropdown(
+        choices,
+        None if prompt and chosen is None else json.dumps(chosen),
+        id={"control": _key(name, send)},
+        placeholder=prompt,
+        clearable=False,
+        searchable=len(choices) >= SEARCHED_FROM,
+        search_order="original",
+        maxHeight=400,
+    )
+    return _control("menu", name, send, menu)
 
 
-def switch(name: str, value: bool, send: Event) -> Component:
-    control = Control(kind="checkbox", label=name, value=value, event=send)
-    return html.Label([control, name], className="switch")
+def text_box(
+    name: str, value: Any, send: Mapping[str, Any], placeholder: str = "", live: str | None = None
+) -> Component:
+    """It sends its text on Enter, or when the focus leaves."""
+    text = "" if value is None else str(value)
+    box = dcc.Input(text, "text", id={"control": _key(name, send)}, debounce=True, placeholder=placeholder)
+    return _control("text", name, send, box, live=live)
 
 
-def field(control: Component, text: str | None = None) -> Component:
-    """A control beside its label."""
-    return html.Label([html.Span(text or control.label), control], className="field")  # type: ignore[attr-defined]
+def slider(
+    name: str,
+    value: float,
+    low: float,
+    high: float,
+    send: Mapping[str, Any],
+    step: float | None = None,
+    log: bool = False,
+    **data: Any,
+) -> Component:
+    """Moving it is a gesture, which assets/25-controls.js follows frame by frame."""
+    value, low, high = (math.log(each) if log else each for each in (value, low, high))
+    track = dcc.Input(value, "range", id=f"slider-{_key(name, send)}", min=low, max=high, step=step or "any")
+    return _control("slider", name, send, track, scale="log" if log else "linear", **data)
+
+
+def switch(name: str, value: bool, send: Mapping[str, Any]) -> Component:
+    box = dcc.Checklist([name], [name] if value else [], id={"control": _key(name, send)})
+    return _control("switch", name, send, box)
+
+
+def field(control: Any, text: str | None = None) -> Component:
+    """A control with its name, or `text`, beside it."""
+    control.className += " field"
+    control.children[0].children = text or control.children[0].children
+    return control
 
 
 def chips(
-    name: str, chosen: Sequence[str], options: Iterable[str], send: Event, add: str = "Add…"
+    name: str, chosen: Sequence[str], options: Iterable[str], send: Mapping[str, Any], add: str = "Add…"
 ) -> Component:
-    """Several choices out of many. The event's value is the whole new list."""
-    shown = [
-        button(
-            each,
-            send | {"value": [c for c in chosen if c != each]},
-            "chip",
-            **{"aria-label": f"Remove {each}"},
-        )
+    """Several choices out of many. Each event adds or removes one, which it says under `change`."""
+    shown: list[Any] = [
+        button(each, {**send, "change": "remove", "value": each}, "chip", **{"aria-label": f"Remove {each}"})
         for each in chosen
     ]
+    if len(chosen) > MOST_CHIPS:
+        clear = button("Remove all", {**send, "change": "remove", "value": list(chosen)}, "link")
+        shown = [fold(f"{len(chosen):,} chosen", [clear, html.Div(shown, className="chips")])]
     more = {None: add} | {option: option for option in options if option not in chosen}
-    return html.Div(
-        [field(select(name, None, more, send, append=list(chosen))), html.Div(shown, className="chips")]
-    )
+    menu = select(name, None, more, {**send, "change": "add"})
+    return html.Div([field(menu), html.Div(shown, className="chips")])
 
 
 def row(*children: Any, kind: str = "") -> Component:
@@ -120,8 +210,8 @@ def working(done: float = 0.0) -> Component:
     return html.P([bar, " Working…"], className="note")
 
 
-def heading(name: str) -> dict[str, Any]:
-    return {"label": label(name), "tip": GLOSSARY[name].meaning if name in GLOSSARY else None}
+def heading(name: str) -> Column:
+    return Column(label(name), GLOSSARY[name].meaning if name in GLOSSARY else None)
 
 
 def cell(name: str, value: Any) -> str:
@@ -130,28 +220,36 @@ def cell(name: str, value: Any) -> str:
     return formats.p_value(value) if name == "p_value" else formats.number(float(value), 5)
 
 
-def grid(name: str, frame: pd.DataFrame, own_names: int = 0, marks: Sequence[bool] = ()) -> Component:
+def grid_rows(frame: pd.DataFrame, own_names: int = 0) -> list[Row]:
+    names = [""] * own_names + list(frame.columns[own_names:])
+    return [Row(list(map(cell, names, values))) for values in frame.to_numpy(object).tolist()]
+
+
+def grid_columns(frame: pd.DataFrame, own_names: int = 0) -> list[Column]:
+    columns = [Column(name) if j < own_names else heading(name) for j, name in enumerate(frame.columns)]
+    for column, dtype in zip(columns, frame.dtypes, strict=True):
+        column.text = dtype.kind not in "fiu"
+    return columns
+
+
+def grid(
+    name: str, frame: pd.DataFrame, own_names: int = 0, marks: Sequence[bool] = (), wide: bool = False
+) -> Component:
     """A DataFrame as a table. The first `own_names` columns keep their names; the rest use the glossary."""
-    columns = [
-        ({"label": column} if j < own_names else heading(column))
-        | {"text": frame.iloc[:, j].dtype.kind not in "fiu"}
-        for j, column in enumerate(frame.columns)
-    ]
-    rows: list[dict[str, Any]] = [
-        {"cells": [cell("" if j < own_names else frame.columns[j], value) for j, value in enumerate(values)]}
-        for values in frame.itertuples(index=False)
-    ]
+    rows = grid_rows(frame, own_names)
     for each, marked in zip(rows, marks, strict=False):
-        each["kind"] = "marked" if marked else ""
-    return Grid(label=name, columns=columns, rows=rows)
+        each.kind = "marked" if marked else ""
+    return Grid(label=name, live=name, columns=grid_columns(frame, own_names), rows=rows, wide=wide)
+
+
+def live_grid(frame: pd.DataFrame, own_names: int = 0) -> dict[str, Any]:
+    """What a frame of a gesture sends for a `grid`, under that grid's name."""
+    return {"columns": grid_columns(frame, own_names), "rows": grid_rows(frame, own_names)}
 
 
 def chart(name: str, figure: dict[str, Any], pickable: bool = False) -> Component:
     """A small plot. Points of a `pickable` one carry their table positions as `customdata`."""
-    tools = (
-        {"modeBarButtons": [["lasso2d", "zoom2d", "resetScale2d"]]} if pickable else {"displayModeBar": False}
-    )
-    graph = dcc.Graph(
-        id={"chart": name}, figure=figure, config=PLOT_CONFIG | tools, style={"height": "250px"}
-    )
-    return html.Figure([html.Figcaption(name), graph], className="chart")
+    figure["layout"]["dragmode"] = "lasso" if pickable else False
+    graph = dcc.Graph(id={"chart": name}, figure=figure, config=PLOT_CONFIG, style={"height": "230px"})
+    named: Any = {"data-chart": name}
+    return html.Figure([html.Figcaption(name), graph], className="chart", **named)

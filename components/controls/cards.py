@@ -28,7 +28,7 @@ from knotlab.models.spec.parameters import Parameter
 from knotlab.models.spec.roles import ROLES
 
 from ..blocks import palette
-from ..blocks.events import Edit
+from ..blocks.events import Change, Edit, with_change
 from ..blocks.panels import Panel, Screen
 from ..blocks.widgets import (
     Event,
@@ -61,7 +61,7 @@ SEASONS = {None: "None", DAYS_IN_YEAR: "Year", 7: "Week", 1: "Day"}
 Value = bool | float | str | list[str] | None
 
 
-def changed(lab: Lab, spec: Spec, name: str, value: Value) -> Spec:
+def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None) -> Spec:
     """`spec` with one setting changed to what a control sent."""
     frame, a = lab.table.frame, lab.analysis
     parameters = {
@@ -70,13 +70,12 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value) -> Spec:
     }
     setting: Any = None if value in ("", None) else value
     if name in ROLES and ROLES[name].several:
-        setting = tuple(
-            dict.fromkeys(
-                c for each in as_tuple(setting or ()) if (c := column_named(frame, each)) not in (a.x, a.y)
-            )
-        )
+        named = [column_named(frame, each) for each in as_tuple(setting or ())]
+        if name == "covariates" and change == "add":  # a model that smooths a column already adjusts for it
+            named = [each for each in named if each not in spec.smooth]
+        setting = with_change(spec.columns_in(name), change, (c for c in named if c not in (a.x, a.y)))
         other = "smooth" if name == "covariates" else "covariates"
-        spec = replace(spec, **{other: tuple(c for c in getattr(spec, other) if c not in setting)})  # type: ignore[arg-type]
+        spec = spec.updated(**{other: with_change(spec.columns_in(other), "remove", setting)})
     elif name in ROLES:
         setting = setting and column_named(frame, str(setting))
         spec = replace(spec, separate=spec.separate and bool(name != "group" or setting))
@@ -94,17 +93,17 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value) -> Spec:
     return drop_unused_settings(spec.updated(**{name: setting}))
 
 
-def set_option(lab: Lab, card: int, name: str, value: Value = None) -> Card:
+def set_option(lab: Lab, card: int, name: str, value: Value = None, change: Change = None) -> Card:
     found = lab.analysis.card(card)
-    return replace(found, spec=changed(lab, unsearched(found.spec), name, value))
+    return replace(found, spec=changed(lab, unsearched(found.spec), name, value, change))
 
 
-def set_for_all(lab: Lab, name: str, value: Value = None) -> Edit:
+def set_for_all(lab: Lab, name: str, value: Value = None, change: Change = None) -> Edit:
     """Change every model that can take the setting. If none could then be fitted, nothing changes."""
     cards, errors = [], []
     for card in lab.analysis.cards:
         try:
-            cards.append(replace(card, spec=changed(lab, card.spec, name, value)))
+            cards.append(replace(card, spec=changed(lab, card.spec, name, value, change)))
         except KnotlabError as error:
             cards.append(card)
             errors.append(error)
@@ -117,9 +116,13 @@ def set_for_all(lab: Lab, name: str, value: Value = None) -> Edit:
     return Edit(after.analysis, f"Not every model changed. {errors[0]}" if errors else "")
 
 
-def added(lab: Lab, spec: Spec) -> Analysis:
+def added(lab: Lab, spec: Spec, locked: tuple[float, ...] = ()) -> Analysis:
     a = lab.analysis
-    card = Card(next(n for n in count(2 if a.cards else 1) if n not in {card.id for card in a.cards}), spec)
+    card = Card(
+        next(n for n in count(2 if a.cards else 1) if n not in {card.id for card in a.cards}),
+        spec,
+        locked=locked,
+    )
     return replace(a, cards=(*a.cards, card)).with_view(selected=card.id, knot=0)
 
 
@@ -136,12 +139,12 @@ def add_model(lab: Lab, value: str) -> Analysis:
 
 
 def duplicate_model(lab: Lab, card: int) -> Analysis:
-    return added(lab, lab.analysis.card(card).spec)
+    return added(lab, lab.analysis.card(card).spec, lab.analysis.card(card).locked)
 
 
-def hide_model(lab: Lab, card: int) -> Analysis:
+def hide_model(lab: Lab, card: int, value: bool = True) -> Analysis:
     found = lab.analysis.card(card)
-    return lab.analysis.with_card(replace(found, hidden=not found.hidden))
+    return lab.analysis.with_card(replace(found, hidden=value))
 
 
 def remove_model(lab: Lab, card: int) -> Analysis:
@@ -188,7 +191,7 @@ def control(parameter: Parameter, card: Card, fit: Fit | None) -> Any:
     low, high = parameter.slider or (parameter.low, parameter.high)
     if path is not None:
         low, high = float(path.min()), float(path.max())
-    scale = {"step": 1} if parameter.kind == "whole" else {"log": True}
+    scale: Any = {"step": 1} if parameter.kind == "whole" else {"log": True}
     auto = button("Auto", send, "small", "Choose from the data", **{"aria-pressed": str(automatic).lower()})
     return html.Div(
         [
@@ -281,13 +284,14 @@ def card_view(lab: Lab, card: Card) -> Any:
     head = row(
         button(title, event("select_model", **at), "title", **{"aria-expanded": str(selected).lower()}),
         icon("copy", f"Duplicate {title}", event("duplicate_model", **at)),
-        icon("hide", f"Hide {title}", event("hide_model", **at), card.hidden),
+        icon("hide", f"Hide {title}", event("hide_model", **at, value=not card.hidden), card.hidden),
         icon("remove", f"Remove {title}", event("remove_model", **at)),
         kind="head",
     )
     problem = note(str(attempt), "problem") if isinstance(attempt, KnotlabError) else None
     inner = body(lab, card, attempt if isinstance(attempt, Fit) else None) if selected else []
-    kind = "card" + " selected" * selected + " off" * card.hidden + " dashed" * palette.dashed(card.id)
+    states = {"selected": selected, "off": card.hidden, "dashed": palette.dashed(card.id)}
+    kind = " ".join(["card", *(state for state, holds in states.items() if holds)])
     return html.Div([head, problem, *inner], className=kind, style={"--colour": palette.colour(card.id)})
 
 

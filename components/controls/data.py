@@ -23,7 +23,20 @@ from knotlab.settings import SETTINGS
 from ..blocks.events import Edit
 from ..blocks.panels import Panel, Screen
 from ..blocks.sources import readable, uploaded
-from ..blocks.widgets import Event, button, chips, event, field, fold, note, open_tab, row, select, switch
+from ..blocks.widgets import (
+    Event,
+    button,
+    chips,
+    command,
+    event,
+    field,
+    fold,
+    note,
+    open_tab,
+    row,
+    select,
+    switch,
+)
 from ..teaching.simulator import simulator_controls
 from .filters import filter_controls
 
@@ -66,7 +79,7 @@ def source_controls(lab: Lab) -> list[Any]:
     picker = select("Table", source.key if source.kind == "sample" else None, titles, event("open_sample"))
     hint = "CSV, Excel, Parquet and more. You can also drop a file on the page, or paste cells."
     upload = (
-        button("Upload", {"do": "choose", "then": event("open_upload")}, hint=hint)
+        button("Upload", command("choose", then=event("open_upload")), hint=hint)
         if SETTINGS.uploads
         else None
     )
@@ -88,7 +101,11 @@ def shared_terms(lab: Lab) -> list[Any]:
     if others:
         found.append(chips("Adjust for", spec.covariates, others, send("covariates")))
         found.append(
-            button("Adjust for all numeric columns", send("covariates") | {"value": list(numeric)}, "link")
+            button(
+                "Adjust for all numeric columns",
+                send("covariates") | {"change": "add", "value": list(numeric)},
+                "link",
+            )
         )
         found.append(field(select("Group by", spec.group, NONE | groups, send("group"))))
     if spec.group:

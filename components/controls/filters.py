@@ -1,18 +1,23 @@
 """Filters, which keep rows by value or range."""
 
+import re
 from dataclasses import replace
 from typing import Any, Literal
 
+import pandas as pd
 from dash import html
 
 from knotlab.analysis.frames import column_named
 from knotlab.analysis.knots import on_other_rows
 from knotlab.analysis.lab import Lab
+from knotlab.analysis.requests import as_tuple
 from knotlab.analysis.rows import Filter, axis_of
 from knotlab.analysis.state import Analysis
+from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
 from knotlab.models.observations.terms import labels
 
+from ..blocks.events import Change, with_change
 from ..blocks.widgets import chips, event, field, icon, row, select, text_box
 
 
@@ -29,17 +34,40 @@ def remove_filter(lab: Lab, column: str) -> Analysis:
     return _with_filter(lab, column, None)
 
 
+def listed_values(column: pd.Series, text: str) -> tuple[str, ...]:
+    """The values in a typed list. Whether the comma of 2,5 parts two of them is for the column to settle."""
+    found: list[str] = []
+    for word in re.split(r"[;\s]+|,(?=\s|$)", text):
+        readings = [[word], word.split(",")] if "," in word else [[word]]
+        if len(readings) > 1 and len(readings := [r for r in readings if _all_occur(column, r)]) != 1:
+            one, several = word.replace(",", "."), word.replace(",", ", ")
+            raise KnotlabError(
+                f"“{word}” could be one value of {column.name} or several. Write {one} or {several}."
+            )
+        found += filter(None, readings[0])
+    return tuple(found)
+
+
+def _all_occur(column: pd.Series, words: list[str]) -> bool:
+    try:
+        return all(Filter(str(column.name), (word,)).keeps(column).any() for word in words)
+    except KnotlabError:
+        return False
+
+
 def set_filter(
-    lab: Lab, column: str, part: Literal["values", "low", "high"], value: str | list[str]
+    lab: Lab,
+    column: str,
+    part: Literal["values", "low", "high"],
+    value: str | list[str],
+    change: Change = None,
 ) -> Analysis:
     values = lab.table.frame[column_named(lab.table.frame, column)]
     rule = next((each for each in lab.analysis.filters if each.column == column), Filter(column))
-    if isinstance(value, list):
-        return _with_filter(lab, column, Filter(column, tuple(value)))
+    if change or isinstance(value, list):
+        return _with_filter(lab, column, Filter(column, with_change(rule.values, change, as_tuple(value))))
     if part == "values":
-        return _with_filter(
-            lab, column, Filter(column, tuple(value.replace(", ", " ").replace(";", " ").split()))
-        )
+        return _with_filter(lab, column, Filter(column, listed_values(values, value)))
     end = axis_of(values).position(value) if value.strip() else None
     return _with_filter(lab, column, replace(rule, values=(), **{part: end}))  # type: ignore[arg-type]
 
@@ -54,7 +82,7 @@ def filter_controls(lab: Lab) -> list[Any]:
         parts = [row(html.Strong(name), remove, kind="spread")]
         if name in frame and Filter.by_label(frame[name]):
             levels = sorted(labels(frame[name].dropna().drop_duplicates().head(LIMITS.levels)))
-            parts.append(chips(f"{name} is", rule.values, levels, send, "Any"))
+            parts.append(chips(f"{name} is", rule.values, levels, send, "Any…"))
         elif name in frame:
             axis = axis_of(frame[name])
             ends = [

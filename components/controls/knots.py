@@ -12,24 +12,28 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.scheduling import run_job
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
+from knotlab.limits import LIMITS
 from knotlab.models.design.knots import check_count, placed
 from knotlab.models.fits import has_basis
 from knotlab.models.observations import Observations
 from knotlab.models.rules import search_refusal
 from knotlab.models.search.profile import nearest_optimum
 from knotlab.models.shapes import SHAPES
+from knotlab.models.spec.parameters import Parameter
 
 from ..blocks.events import Edit, with_fitted
 from ..blocks.widgets import button, event, field, icon, row, select, slider, switch, text_box
 
 MOST_SEARCHED = 8
+KNOT_COUNT = Parameter("The number of knots", "Number of knots", "whole", 0, LIMITS.knots)
 
 
-def knotted(lab: Lab, card: int, index: int | None = None) -> tuple[Card, list[float]]:
+def knotted(lab: Lab, card: int, knot: float | None = None) -> tuple[Card, list[float]]:
+    """A knot is known by its position, since its number changes when another comes, goes or passes it."""
     found = lab.analysis.card(card)
     knots = list(found.spec.knots or ())
-    if not SHAPES[found.spec.model].has_knots or not (index is None or 0 <= index < len(knots)):
-        raise KnotlabError("That knot has been removed. Undo to bring it back.")
+    if not SHAPES[found.spec.model].has_knots or not (knot is None or knot in knots):
+        raise KnotlabError("That knot has been moved or removed. Undo to bring it back.")
     return found, knots
 
 
@@ -49,13 +53,13 @@ def chosen_by_eye(card: Card, knots: list[float]) -> Card:
     return with_knots(card, knots, "dragged", fixed=card.spec.knots if given else None)
 
 
-def move_knot(lab: Lab, card: int, index: int, value: float | str, direction: int = 0) -> Card:
-    found, knots = knotted(lab, card, index)
-    before, knots[index] = knots[index], position(lab, lab.observations(found.spec), value, direction)
-    if before == knots[index]:
+def move_knot(lab: Lab, card: int, knot: float, value: float | str, direction: int = 0) -> Card:
+    found, knots = knotted(lab, card, knot)
+    moved = position(lab, lab.observations(found.spec), value, direction)
+    if moved == knot:
         return found
-    locked = tuple(knots[index] if knot == before else knot for knot in found.locked)
-    return chosen_by_eye(replace(found, locked=locked), knots)
+    locked = tuple(moved if each == knot else each for each in found.locked)
+    return chosen_by_eye(replace(found, locked=locked), [moved if each == knot else each for each in knots])
 
 
 def add_knot(lab: Lab, card: int, value: float | None = None) -> Card:
@@ -70,14 +74,16 @@ def add_knot(lab: Lab, card: int, value: float | None = None) -> Card:
     return with_knots(found, [*knots, *middle])
 
 
-def remove_knot(lab: Lab, card: int, index: int) -> Card:
-    found, knots = knotted(lab, card, index)
-    return with_knots(found, knots[:index] + knots[index + 1 :])
+def remove_knot(lab: Lab, card: int, knot: float) -> Card:
+    found, knots = knotted(lab, card, knot)
+    return with_knots(found, [each for each in knots if each != knot])
 
 
 def place_knots(lab: Lab, card: int, placement: Literal["quantile", "even"], value: int) -> Card:
     found, rows = knotted(lab, card)[0], lab.observations(lab.analysis.card(card).spec)
-    return with_knots(found, rounded(placed(rows, max(value, 0), placement), rows.axis.span), "given")
+    return with_knots(
+        found, rounded(placed(rows, KNOT_COUNT.checked(value), placement), rows.axis.span), "given"
+    )
 
 
 def fix_knots(lab: Lab, card: int, value: bool) -> Card:
@@ -85,18 +91,22 @@ def fix_knots(lab: Lab, card: int, value: bool) -> Card:
     return replace(found, spec=replace(found.spec, knots_from="given" if value else "dragged", fixed=()))
 
 
-def lock_knot(lab: Lab, card: int, index: int) -> Card:
-    found, knots = knotted(lab, card, index)
-    return replace(found, locked=tuple(sorted(set(found.locked) ^ {knots[index]})))
+def lock_knot(lab: Lab, card: int, knot: float, value: bool = True) -> Card:
+    found = knotted(lab, card, knot)[0]
+    return replace(
+        found, locked=tuple(sorted({*found.locked, knot} if value else set(found.locked) - {knot}))
+    )
 
 
-def hold_knot(lab: Lab, card: int, index: int) -> Analysis:
-    return lab.analysis.with_view(selected=card, knot=index)
+def hold_knot(lab: Lab, card: int, knot: float) -> Analysis:
+    return lab.analysis.with_view(selected=card, knot=knotted(lab, card, knot)[1].index(knot))
 
 
-def settle_knot(lab: Lab, card: int, index: int) -> Analysis:
-    found, knots = knotted(lab, card, index)
-    fit = lab.fit(found.spec)
+def settle_knot(lab: Lab, card: int, knot: float) -> Analysis:
+    found, knots = knotted(lab, card, knot)
+    if knot in found.locked:
+        raise KnotlabError("That knot is locked. Unlock it to move it to its best position.")
+    fit, index = lab.fit(found.spec), knots.index(knot)
     assert has_basis(fit)
     knots[index] = run_job(lab, ("optimum", index), found.spec, lambda: nearest_optimum(fit, index))
     return with_fitted(lab, chosen_by_eye(found, knots))
@@ -121,19 +131,38 @@ def knot_controls(lab: Lab, card: Card, several_sliders: bool) -> list[Any]:
     axis, searchable = rows.axis, not search_refusal(card.spec) and lab.view.challenge != "playing"
     step = 10.0 ** np.floor(np.log10(axis.span / 300))
     low, high = (np.floor(rows.x[0] / step) + 1) * step, (np.ceil(rows.x[-1] / step) - 1) * step
+    if axis.log:  # a zero dose has no place on the slider, and no knot lies before the first real one
+        low, high, step = 1.001 * rows.x[rows.x.searchsorted(0, "right")], 0.999 * rows.x[-1], None
     controls: list[Any] = [html.Span("Knots", className="caption")] if knots and several_sliders else []
     for j, knot in enumerate(knots):
-        at, name, live = {"card": card.id, "index": j}, f"Knot {j + 1}", f"knot-{card.id}-{j}"
+        at, name, live = {"card": card.id, "knot": knot}, f"Knot {j + 1}", f"knot-{card.id}-{j}"
         move, shown = event("move_knot", **at), axis.show(knot)
         tools = [icon("remove", f"Remove knot {j + 1}", event("remove_knot", **at))]
         if searchable and len(knots) > 1:
             tools.insert(
                 0,
-                icon("lock", f"Lock knot {j + 1} in searches", event("lock_knot", **at), knot in card.locked),
+                icon(
+                    "lock",
+                    f"Lock knot {j + 1} in searches",
+                    event("lock_knot", **at, value=knot not in card.locked),
+                    knot in card.locked,
+                ),
             )
         controls.append(
             row(
-                slider(name, knot, low, high, move, step=step, live=f"{live}-x", text=shown),
+                slider(
+                    name,
+                    knot,
+                    low,
+                    high,
+                    move,
+                    step,
+                    axis.log,
+                    live=f"{live}-x",
+                    text=shown,
+                    card=card.id,
+                    index=j,
+                ),
                 text_box(f"{name} value", shown, move, live=live),
                 *tools,
                 kind="knot dated" if axis.dated else "knot",

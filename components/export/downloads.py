@@ -76,7 +76,7 @@ def comparison_table(lab: Lab) -> pd.DataFrame:
         ]
         for entry in comparison.entries
     ]
-    return pd.DataFrame(rows, columns=["Model", *(column_heading(lab, n)["label"] for n in names), "Mark"])
+    return pd.DataFrame(rows, columns=["Model", *(column_heading(lab, n).label for n in names), "Mark"])
 
 
 def fitted_values(lab: Lab) -> pd.DataFrame:

@@ -67,11 +67,12 @@ def _preparation(lab: Lab) -> list[str]:
 def _comparison(lab: Lab, comparison: Comparison) -> list[str]:
     headings = [column_heading(lab, name) for name in columns(lab)]
     rows = [
-        [row["cells"][0] + (f" ({row['badge']})" if row["badge"] else ""), *row["cells"][1:]]
+        [row.cells[0] + (f" ({row.badge})" if row.badge else ""), *row.cells[1:]]
         for row in table_rows(lab, comparison)
+        if row.cells
     ]
     verdict = [_tag("p", comparison.sentence)] * (len(rows) > 1)
-    return [_tag("h2", "Comparison"), _table(["Model", *(h["label"] for h in headings)], rows), *verdict]
+    return [_tag("h2", "Comparison"), _table(["Model", *(h.label for h in headings)], rows), *verdict]
 
 
 def _model(lab: Lab) -> list[str]:

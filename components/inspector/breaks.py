@@ -54,7 +54,10 @@ def places(lab: Lab, card: Card, fit: Fit) -> list[Any]:
         if b.on_limit
     ]
     settle = [
-        button(f"Snap knot {b.index + 1} to its optimum", event("settle_knot", card=card.id, index=b.index))
+        button(
+            f"Snap knot {b.index + 1} to its optimum",
+            event("settle_knot", card=card.id, knot=(card.spec.knots or ())[b.index]),
+        )
         for b in found
     ]
     dragged = card.spec.knots_from == "dragged"

@@ -28,9 +28,16 @@ def found(lab: Lab, card: Card, fit: Fit) -> list[Finding]:
     return run_job(lab, "findings", card.spec, lambda: findings(fit))
 
 
-def remedy(lab: Lab, index: int) -> Analysis | Edit:
+def remedy(lab: Lab, label: str, finding: str) -> Analysis | Edit:
     card, fit = lab.selected
-    cure = next((each.remedy for j, each in enumerate(found(lab, card, fit)) if j == index), None)
+    cure = next(
+        (
+            each.remedy
+            for each in found(lab, card, fit)
+            if each.remedy and (each.remedy.label, each.text) == (label, finding)
+        ),
+        None,
+    )
     if cure is None:
         raise KnotlabError("That finding no longer applies.")
     if cure.exclude:
@@ -44,10 +51,11 @@ def finding_list(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     shown = [
         row(
             html.Span(each.text),
-            each.remedy and button(each.remedy.label, event("remedy", index=j)),
+            each.remedy
+            and button(each.remedy.label, event("remedy", label=each.remedy.label, finding=each.text)),
             kind="spread finding",
         )
-        for j, each in enumerate(found(lab, card, fit))
+        for each in found(lab, card, fit)
     ]
     return shown or [note("Nothing stands out in the residuals.")]
 

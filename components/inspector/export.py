@@ -16,7 +16,7 @@ from knotlab.models.fits import Fit
 from knotlab.settings import SETTINGS
 from knotlab.storage.saving import Extract
 
-from ..blocks.widgets import button, event, fold, note, row, section, switch
+from ..blocks.widgets import button, command, event, fold, note, row, section, switch
 from ..export.downloads import DOWNLOADS
 from ..export.sharing import contents
 from .waiting import block
@@ -24,14 +24,14 @@ from .waiting import block
 
 def downloads(**texts: str) -> list[Any]:
     return [
-        button(text, {"do": "download", "kind": kind, "name": DOWNLOADS[kind].name})
+        button(text, command("download", kind=kind, name=DOWNLOADS[kind].name))
         for kind, text in texts.items()
     ]
 
 
 def keep(lab: Lab) -> Any:
     buttons = downloads(saved="Save this analysis")
-    buttons += [button("Open a saved analysis", {"do": "choose"})] * SETTINGS.uploads
+    buttons += [button("Open a saved analysis", command("choose"))] * SETTINGS.uploads
     try:
         holds = [note(f"A saved file holds {contents(Extract.of(lab))}, as does a shared upload.")]
     except KnotlabError as error:
@@ -43,7 +43,7 @@ def keep(lab: Lab) -> Any:
 
 
 def pictures(lab: Lab, card: Card, fit: Fit) -> list[Any]:
-    images = [button(f"Plot as {kind.upper()}", {"do": "image", "format": kind}) for kind in ("svg", "png")]
+    images = [button(f"Plot as {kind.upper()}", command("image", format=kind)) for kind in ("svg", "png")]
     return [
         row(*downloads(report="Report"), *images, kind="wrap"),
         note("The report is one web page with the plot, tables, equation and a methods paragraph."),
@@ -76,7 +76,7 @@ def equation(lab: Lab, card: Card, fit: Fit) -> list[Any]:
             hint = f"The formula reads {formats.listing(places, most=len(places))}."
         except KnotlabError as error:
             hint = str(error)
-        buttons = [button(name, {"do": "copy", "text": copy}) for name, copy in copies.items()]
+        buttons = [button(name, command("copy", text=copy)) for name, copy in copies.items()]
         return [row(*buttons, kind="wrap"), note(hint), fold("Show it", [html.Pre(text, tabIndex=0)])]
 
     return run_job(lab, "equations", card.spec, written, size=100_000 * fit.observations.groups)

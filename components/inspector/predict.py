@@ -17,7 +17,7 @@ from knotlab.settings import SETTINGS
 
 from ..blocks import figures, palette
 from ..blocks.sources import readable, uploaded
-from ..blocks.widgets import button, chart, event, field, grid, note, row, select, text_box
+from ..blocks.widgets import button, chart, command, event, field, grid, note, row, select, text_box
 from ..plot.predictions import prediction_marks
 from .equation import trimmed
 from .preview import cells
@@ -47,9 +47,9 @@ def readable_table(table: pd.DataFrame, own: int) -> Any:
 
 def new_rows(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     source, given = lab.view.new_rows, dict(lab.view.typed)
-    buttons = [button("Download", {"do": "download", "kind": "predictions", "name": "predictions.csv"})]
+    buttons = [button("Download", command("download", kind="predictions", name="predictions.csv"))]
     if SETTINGS.uploads:
-        buttons.insert(0, button("Upload rows", {"do": "choose", "then": event("predict_upload")}))
+        buttons.insert(0, button("Upload rows", command("choose", then=event("predict_upload"))))
     if source:
         buttons.append(button("Type a row instead", event("show", name="new_rows", value=None)))
     try:
@@ -103,7 +103,7 @@ def ahead(lab: Lab, card: Card, fit: Fit) -> list[Any]:
         width=1,
     )
     traces = [past, *prediction_marks(card, fit, table.iloc[:, 0], table.iloc[:, 1:], joined=True).traces]
-    download = button("Download", {"do": "download", "kind": "forecast", "name": "forecast.csv"})
+    download = button("Download", command("download", kind="forecast", name="forecast.csv"))
     drawn = chart("Forecast, with its 95% interval", figures.figure(traces, rows.axis.name, rows.y_name))
     return [row(steps, download), drawn, readable_table(table.head(MOST_SHOWN), 1)]
 

@@ -20,7 +20,7 @@ from knotlab.runtime.cache import CACHE
 
 from ..blocks.events import Edit
 from ..blocks.sources import readable
-from ..blocks.widgets import Grid, button, event, field, note, row, section, select, text_box
+from ..blocks.widgets import Column, Grid, Row, button, event, field, note, row, section, select, text_box
 
 MOST_ROWS = 40
 MOST_COLUMNS = 60
@@ -81,16 +81,16 @@ def preview(lab: Lab) -> Any:
             lambda: ordered(ascending=not sort[1]).index[:MOST_ROWS].to_numpy(copy=True),
         )
     missing = CACHE.get(("missing", key), lambda: frame.isna().sum().tolist())
-    columns: list[dict[str, Any]] = [{"label": "Row"}]
+    columns: list[Column] = [Column("Row")]
     for name in frame:
         arrow = (" ↓" if sort[1] else " ↑") if sort and sort[0] == name else ""
         resort = event("show", name="sort", value=[name, sort == (name, False)])
-        columns.append({"label": name + arrow, "text": not is_quantity(frame[name]), "event": resort})
+        columns.append(Column(name + arrow, text=not is_quantity(frame[name]), event=resort))
     about = [
         f"{type_of(frame[name])}, {gaps:,} missing" if gaps else type_of(frame[name])
         for name, gaps in zip(frame, missing, strict=True)
     ]
-    rows: list[dict[str, Any]] = [{"cells": ["", *about], "kind": "note"}]
+    rows = [Row(["", *about], "note")]
     values = zip(*(cells(frame[name].iloc[at]) for name in frame), strict=True)
     for position, shown in zip(at.tolist(), values, strict=True):
         kind = (
@@ -101,11 +101,11 @@ def preview(lab: Lab) -> Any:
             else ""
         )
         pick = event("pick", value=[position], toggle=True)
-        rows.append({"cells": [str(table.lines[position]), *shown], "kind": kind, "event": pick})
+        rows.append(Row([str(table.lines[position]), *shown], kind, event=pick))
     size = f"{formats.count(len(frame), 'row')} and {formats.count(table.frame.shape[1], 'column')}."
     hint = note(f"{size} Click a name to sort, or a row's number to select it.")
     return section(
-        "Preview", hint, Grid(id="preview", label="Preview", columns=columns, rows=rows), wide=True
+        "Preview", hint, Grid(id="preview", label="Preview", columns=columns, rows=rows, wide=True), wide=True
     )
 
 

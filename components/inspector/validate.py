@@ -34,8 +34,7 @@ SHARES = {0.0: "None", 0.1: "10%", 0.2: "20%", 0.3: "30%", 0.5: "50%"}
 
 
 def hold_out(lab: Lab, value: float) -> Analysis:
-    a = lab.analysis
-    return on_other_rows(lab, holdout=value, test="spent" if a.test == "spent" and value else "hidden")
+    return on_other_rows(lab, holdout=value)
 
 
 def split_again(lab: Lab) -> Analysis:

@@ -12,7 +12,7 @@ from knotlab.glossary import GLOSSARY
 
 from ..blocks import palette
 from ..blocks.panels import Panel, Screen
-from ..blocks.widgets import Grid, Text, event, fold, heading, note
+from ..blocks.widgets import Column, Grid, Row, Text, event, fold, heading, note
 
 ALWAYS = ("r2", "adj_r2", "rmse", "aicc", "bic", "loo", "cv", "edf")
 PLACES = {"r2": 4, "adj_r2": 4, "aicc": 1, "bic": 1, "test_r2": 4}
@@ -34,33 +34,35 @@ def text(name: str, entry: Entry) -> str:
     return formats.decimals(value, PLACES[name]) if name in PLACES else formats.number(value, 4, zeros=True)
 
 
-def table_rows(lab: Lab, comparison: Comparison, live: bool = False) -> list[dict[str, Any]]:
-    """During a gesture (`live`), only what can have changed."""
-    names, selected, rows = columns(lab), lab.analysis.selected, []
+def table_rows(lab: Lab, comparison: Comparison, live: bool = False) -> list[Row]:
+    """During a gesture (`live`), only the selected model's cells can have changed."""
+    names, rows = columns(lab), []
     for entry in comparison.entries:
+        selected, card = entry.card is lab.analysis.selected, entry.card.id
+        cells = [entry.title, *(text(name, entry) for name in names)] if selected or not live else None
         badge = "best" if entry is comparison.best else "not ranked" if entry.unranked else None
-        row: dict[str, Any] = {"kind": "selected" if entry.card is selected else "", "badge": badge}
-        if entry.card is selected or not live:
-            row["cells"] = [entry.title, *(text(name, entry) for name in names)]
-        if not live:
-            row |= {
-                "colour": palette.colour(entry.card.id),
-                "event": event("select_model", card=entry.card.id),
-            }
-        rows.append(row)
+        rows.append(
+            Row(
+                cells,
+                "selected" if selected else "",
+                badge,
+                palette.colour(card),
+                event("select_model", card=card),
+            )
+        )
     return rows
 
 
 def live_table(lab: Lab) -> dict[str, Any]:
     comparison = compare(lab, live=True)
-    return {"comparison": table_rows(lab, comparison, live=True), "verdict": comparison.sentence}
+    return {"comparison": {"rows": table_rows(lab, comparison, live=True)}, "verdict": comparison.sentence}
 
 
-def column_heading(lab: Lab, name: str) -> dict[str, Any]:
+def column_heading(lab: Lab, name: str) -> Column:
     if not name.startswith("test_"):
         return heading(name)
-    kind, own = GLOSSARY["validation" if lab.analysis.test == "spent" else "test"], heading(name[5:])
-    return {"label": f"{kind.label} {own['label']}", "tip": kind.meaning}
+    kind = GLOSSARY["validation" if lab.analysis.test == "spent" else "test"]
+    return Column(f"{kind.label} {heading(name[5:]).label}", kind.meaning)
 
 
 def view(lab: Lab, screen: Screen) -> list[Any]:
@@ -68,12 +70,12 @@ def view(lab: Lab, screen: Screen) -> list[Any]:
     if not comparison.entries:
         return [note("No model is fitted. Add one under Models, or see its card for why it cannot be.")]
     headings = [column_heading(lab, name) for name in columns(lab)]
-    meanings = [part for each in headings for part in (html.Dt(each["label"]), html.Dd(each["tip"]))]
+    meanings = [part for each in headings for part in (html.Dt(each.label), html.Dd(each.tip))]
     table = Grid(
         id="comparison",
         live="comparison",
         label="Comparison of the models",
-        columns=[{"label": "Model", "text": True}, *headings],
+        columns=[Column("Model", text=True), *headings],
         rows=table_rows(lab, comparison),
     )
     sentence = Text(id="verdict", live="verdict", text=comparison.sentence)

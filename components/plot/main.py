@@ -17,7 +17,7 @@ from knotlab.models.validation.scores import binned_proportions
 from ..blocks import figures, palette
 from ..blocks.figures import Trace
 from ..blocks.panels import Panel, Screen
-from ..blocks.widgets import event, field, note, select, switch
+from ..blocks.widgets import command, event, field, icon, note, row, select, switch
 from .extras import extras
 from .picking import picking_controls
 from .points import Cloud, cloud_of, held_fixed, shown_fit
@@ -27,6 +27,7 @@ from .scene import basis_curves, drawing, fit_curves
 MARGINS = {"l": 66, "r": 14, "t": 6, "b": 40}
 BLANK = figures.figure([], "", "", {"visible": False}, {"visible": False})
 SOLE_CARD = 3  # whose colour a fit drawn alone gets
+TOOLS = {"zoom": "Drag to zoom", "pan": "Drag to pan", "lasso": "Drag to select points"}
 BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "None"}
 
 
@@ -69,8 +70,12 @@ def scatter(lab: Lab, screen: Screen) -> dict[str, Any]:
     about = str(
         [a.source.key, a.x, a.y, a.filters, layout["xaxis"]["type"], layout["yaxis"]["type"], lab.view.basis]
     )
-    layout |= {"margin": MARGINS, "uirevision": about, "meta": {"home": layout["xaxis"]["range"]}}
-    return figure | {"layout": layout | {"dragmode": False if screen.touch else "zoom"}}
+    layout |= {
+        "margin": MARGINS,
+        "uirevision": about,
+        "meta": {"home": [layout["xaxis"]["range"], layout["yaxis"]["range"]]},
+    }
+    return figure | {"layout": layout | {"dragmode": screen.tool or False}}
 
 
 def unplottable(error: KnotlabError) -> dict[str, Any]:
@@ -124,7 +129,14 @@ def toolbar(lab: Lab, screen: Screen) -> list[Any]:
             found.append(field(select("95% band", view.band, bands, event("show", name="band"))))
         if SHAPES[fit.spec.model].has_basis:
             found.append(switch("Show the basis", view.basis, event("show_basis")))
-    return [note(caption), *found]
+    tools = [
+        icon(name, text, command("tool", name=name), screen.tool == name) for name, text in TOOLS.items()
+    ]
+    return [
+        note(caption),
+        *found,
+        row(*tools, icon("home", "Show everything", command("home")), kind="tools"),
+    ]
 
 
 def whole_figure(

@@ -2,17 +2,18 @@
 
 from pathlib import Path
 
-from dash import Dash, Input
+from dash import Dash
 from threadpoolctl import threadpool_limits
 
 import knotlab.assets
 from knotlab.settings import SETTINGS
 
-from ..page import INDEX, PANELS, layout
+from ..page import INDEX, layout
 from .hosting import harden
 from .routes import blueprint
 from .turns import take_turns
-from .visitors import browser, guard
+from .update import register_callbacks
+from .visitors import guard
 
 
 def create_app() -> Dash:
@@ -29,9 +30,7 @@ def create_app() -> Dash:
         health_endpoint="health",
     )
     app.layout = layout
-    for panel in PANELS:
-        panel.register(app, browser)
-    app.clientside_callback("names => { knotlab.start(names); }", Input("panels", "data"))
+    register_callbacks(app)
     app.server.register_blueprint(blueprint(), url_prefix=f"{SETTINGS.prefix}api")
     take_turns(app.server, f"{SETTINGS.prefix}api/frame")
     guard(app.server)

@@ -1,41 +1,38 @@
-"""What the page's script posts: an edit, a frame of a gesture, or an upload."""
+"""What the page's script posts: a frame of a gesture, an upload, a share or a download."""
 
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
 import orjson
 from flask import Blueprint, Response, request
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.scheduling import preview_fit
-from knotlab.analysis.setup import on_sample
 from knotlab.data import store
-from knotlab.data.samples import first_sample
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.limits import LIMITS, MB
 from knotlab.runtime import jobs
 from knotlab.runtime.jobs import PATIENCE, Pending
 from knotlab.settings import SETTINGS
-from knotlab.storage.links import from_token, to_token
-from knotlab.storage.opening import up_to_date
 
-from ..actions import GESTURES, apply, call
-from ..blocks.events import Edit
-from ..blocks.panels import SCREEN, Screen
-from ..blocks.sources import QuestionError
+from ..actions import GESTURES, call
+from ..blocks.panels import Screen
 from ..blocks.widgets import Event
 from ..export.downloads import export
 from ..export.sharing import share
 from ..plot.comparison import live_table
 from ..plot.scene import compact, drawing
 from .turns import own_turn
+from .update import lab_of
 from .visitors import browser
+
+SCREEN = TypeAdapter(Screen)
 
 
 def reply(content: dict[str, Any]) -> Response:
@@ -43,7 +40,7 @@ def reply(content: dict[str, Any]) -> Response:
 
 
 def refused(error: KnotlabError) -> Response:
-    return reply({"error": str(error), "choices": error.choices if isinstance(error, QuestionError) else []})
+    return reply({"error": str(error)})
 
 
 def out_of_date(error: ValidationError) -> Response:
@@ -57,7 +54,7 @@ def pending(work: Pending) -> Response:
 @dataclass(frozen=True)
 class Posted:
     token: str
-    event: dict[str, Any]
+    event: Event
     screen: Screen
     browser: str
 
@@ -67,15 +64,14 @@ class Posted:
         if not isinstance(body, dict) or not isinstance(sent := body.get("event", {}), dict):
             raise KnotlabError(OUT_OF_DATE)
         return cls(
-            str(body.get("token") or ""), sent, SCREEN.validate_python(body.get("screen", {})), browser()
+            str(body.get("token") or ""),
+            Event(sent),
+            SCREEN.validate_python(body.get("screen", {})),
+            browser(),
         )
 
     def lab(self) -> Lab:
-        """With no token, the one that the page opens on."""
-        analysis = (
-            from_token(self.token, self.browser) if self.token else on_sample(first_sample(), self.browser)
-        )
-        return Lab(analysis, self.browser)
+        return lab_of(self.token, self.browser)
 
 
 def lab_route(function: Callable[[Lab, Event], Any]) -> Callable[[], Any]:
@@ -87,23 +83,6 @@ def lab_route(function: Callable[[Lab, Event], Any]) -> Callable[[], Any]:
         return jobs.run_or_defer(key, lambda: function(posted.lab(), posted.event), posted.browser, PATIENCE)
 
     return answer
-
-
-def edit(lab: Lab, sent: Event) -> Response:
-    """Apply an event. With none, this checks a link."""
-    current, before = up_to_date(lab.analysis, lab.browser)
-    lab = lab if current == lab.analysis else lab.of(current)
-    done = apply(lab, sent) if sent else Edit(lab.analysis)
-    after, late = up_to_date(done.analysis, lab.browser)  # its table may just have come back
-    if undoable := replace(after, view=lab.view) != lab.analysis or after.view.lesson != lab.view.lesson:
-        _ = lab.of(after).fits  # here, a slow fit shows its progress and can be cancelled
-    return reply(
-        {
-            "token": to_token(after, lab.browser),
-            "undoable": undoable,
-            "notice": " ".join(filter(None, [before, late, done.notice])),
-        }
-    )
 
 
 def frame() -> Response:
@@ -118,7 +97,12 @@ def frame() -> Response:
         with jobs.patience(0):
             lab = preview_fit(lab, card)
             drawn = compact(drawing(lab, card, posted.screen, live=True))
-            return {"card": card.id, "drawing": drawn, "live": live_table(lab), "event": posted.event}
+            return {
+                "card": card.id,
+                "drawing": drawn,
+                "live": {"comparison-panel": live_table(lab)},
+                "event": posted.event,
+            }
 
     # A worker that first has to read the table answers a later frame with this one.
     content = jobs.run_or_defer(("frame", posted.token), answer, posted.browser, 0, inline=False)
@@ -138,8 +122,8 @@ def upload() -> Response:
 def blueprint() -> Blueprint:
     """Every route besides Dash's own."""
     api = Blueprint("api", __name__)
-    routes = {
-        "edit": lab_route(edit),
+    routes: dict[str, Any] = {
+        "ping": dict,
         "frame": frame,
         "upload": upload,
         "share": lab_route(share),

@@ -9,13 +9,13 @@ SETTLED = """() => new Promise(done => requestAnimationFrame(() => requestAnimat
 class Driver:
     def __init__(self, page):
         self.page, self.problems = page, []
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(20_000)
         page.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
         page.on("pageerror", lambda error: self.problems.append(str(error)))
 
     def open(self, url):
         self.page.goto(url)
-        self.page.wait_for_selector("#data select")
+        self.page.wait_for_selector("#data .control")
         self.page.wait_for_selector("#scatter .main-svg", state="attached")
         return self.settle()
 
@@ -33,13 +33,17 @@ class Driver:
         return self.click(name, "tab")
 
     def control(self, label):
-        control = self.page.locator(f':is(input, select)[aria-label="{label}"]').first
+        """The input or menu button of a control, with any fold round it opened."""
+        control = self.page.locator(f'.control[data-name="{label}"]').first
         control.evaluate("element => element.closest('details')?.setAttribute('open', '')")
-        return control
+        return control.locator("button.dash-dropdown, input:not([aria-hidden])").first
 
     def choose(self, label, *options):
         for option in options:
-            self.control(label).select_option(label=option)
+            self.control(label).click()
+            if (search := self.page.locator(".dash-dropdown-search")).count():
+                search.fill(option)
+            self.page.get_by_role("option", name=option, exact=True).click()
             self.settle()
         return self
 

@@ -51,7 +51,7 @@ def test_replicas_share_one_user_under_a_prefix_and_survive_a_killed_worker(visi
         lab = visitor()
         lab.page.goto(url)
         for password in ("wrong", "open sesame"):
-            assert lab.page.request.post(url + "api/edit", data={}).status == 401
+            assert lab.page.request.post(url + "api/frame", data={}).status == 401
             lab.page.get_by_label("Class password").fill(password)
             with lab.page.expect_navigation():
                 lab.page.keyboard.press("Enter")
@@ -76,7 +76,7 @@ def test_the_page_recovers_by_itself_from_a_restart_and_a_dropped_connection(vis
     expect(lab.page.locator("#message")).to_contain_text("not answering")
     with serving(tmp_path, port=server.port):
         assert lab.settle().figure("Piecewise", "R²") > 0.98
-        lab.page.route("**/_dash-update-component", lambda route: route.abort(), times=12)
+        lab.page.route("**/_dash-update-component", lambda route: route.abort(), times=2)
         assert lab.type("Knot 1 value", 30).figure("Piecewise", "R²") < 0.9
         assert lab.message == ""
 

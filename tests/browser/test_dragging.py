@@ -35,7 +35,9 @@ def test_curve_band_table_and_slider_follow_the_pointer_before_release(lab):
     assert float(lab.control("Knot 1").input_value()) == pytest.approx(lab.knots()[0], abs=0.1)
     assert lab.figure("Piecewise", "Parameters") == 4
     others = [request for request in requests if not request.url.endswith("api/frame")]
-    assert all("strip-ask" in request.post_data for request in others)
+    assert all(
+        list(request.post_data_json["inputs"][0]["value"]["panels"]) == ["strip"] for request in others
+    )
 
 
 def test_a_gesture_is_one_step_of_undo_and_survives_a_reload(lab):
@@ -93,7 +95,7 @@ def test_a_position_that_cannot_be_fitted_is_explained_and_the_last_good_fit_sta
 
 
 def test_handles_stay_in_place_through_zoom_and_resize(lab):
-    lab.page.mouse.move(*lab.pixel(52, 5200))
+    lab.click("Drag to zoom").page.mouse.move(*lab.pixel(52, 5200))
     lab.page.mouse.down()
     lab.page.mouse.move(*lab.pixel(110, 1000), steps=5)
     lab.page.mouse.up()
@@ -144,7 +146,14 @@ def test_locked_knot_stays_while_the_rest_are_searched(lab):
 
 
 def test_a_slow_search_shows_progress_and_can_be_cancelled(lab):
-    lab.page.route("**/api/edit", lambda route: route.fulfill(json={"pending": 0.4}))
+    def still_working(route):
+        request = route.request.post_data_json["inputs"][0]["value"]
+        reply = {"id": request["id"], "pending": 0.4, "panels": {}}
+        route.fulfill(json={"multi": True, "response": {"reply": {"data": reply}}}) if request.get(
+            "event"
+        ) else route.continue_()
+
+    lab.page.route("**/_dash-update-component", still_working)
     lab.page.get_by_role("button", name="Find knots").click()
     expect(lab.page.locator("#message progress")).to_have_attribute("value", "0.4")
     assert lab.click("Cancel").knots() == [65]

@@ -41,7 +41,7 @@ def test_an_installed_lab_serves_a_drag(route, visitor, tmp_path):
     ]
     with serving(tmp_path, command, cwd=tmp_path, PYTHONPATH=str(site)) as server:
         lab = visitor().open(server.url)
-        assert lab.control("Table").input_value() == "mine.csv"
+        assert lab.control("Table").inner_text() == "mine.csv"
         assert lab.drag(89).figure("Piecewise", "R²") == pytest.approx(0.9607, abs=2e-4)
         assert lab.choose("Learn", "6. Partial residuals, confounding and GAMs").table()["Linear"]
         assert lab.problems == []

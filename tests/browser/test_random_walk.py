@@ -7,9 +7,9 @@ from knotlab.settings import SETTINGS
 from knotlab.storage.links import from_token
 from tests.components.walking import TYPED, assert_table_matches_the_api, mixed_table
 
-CONTROLS = """:is(.columns, header) :is(select, input, [data-knot], button:enabled:not([data-event*='"do"'],
-    [data-event*='delete_upload']), #undo:enabled, #redo:enabled):not([aria-label=Table], [aria-label=Learn],
-    .modebar *):visible"""
+CONTROLS = """:is(.columns, header) :is(input:not([aria-hidden]), [data-knot], #undo:enabled, #redo:enabled,
+    button:enabled:not([data-event*='"do"'], [data-event*='delete_upload'])
+    ):not([aria-label=Table], [aria-label=Learn]):visible"""
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -22,9 +22,13 @@ def test_no_error_and_no_figure_that_differs_from_the_api(lab, server, seed, tmp
         page.evaluate("document.querySelectorAll('aside details').forEach(fold => fold.open = true)")
         controls = page.locator(CONTROLS)
         control = controls.nth(dice.randrange(controls.count()))
-        kind = control.evaluate("element => element.type ?? 'handle'")
-        if kind == "select-one":
-            control.select_option(index=dice.randrange(control.locator("option").count()))
+        kind = control.evaluate("element => element.role === 'combobox' ? 'menu' : element.type ?? 'handle'")
+        if kind == "menu":
+            control.click()
+            options = page.get_by_role("option")
+            options.nth(dice.randrange(options.count())).click() if options.count() else page.keyboard.press(
+                "Escape"
+            )
         elif kind == "text":
             control.fill(dice.choice(TYPED))
             page.keyboard.press("Enter")

@@ -60,7 +60,7 @@ def test_points_are_excluded_only_by_the_button_and_can_be_restored(lab, file):
 
 def test_a_lasso_picks_rows_that_the_sample_does_not_draw(lab, file):
     lab.upload(file("x,y\n" + "".join(f"{j / 100},{10 * (j >= 3000) + j % 2}\n" for j in range(6000))))
-    lab.page.locator('#scatter [data-title="Lasso Select"]').click()
+    lab.click("Drag to select points")
     lab.page.mouse.move(*lab.pixel(20, 8))
     lab.page.mouse.down()
     for corner in ((20, 11.6), (61.5, 11.6), (61.5, 8), (20, 8)):
@@ -136,7 +136,8 @@ def test_boston_from_holdout_to_selection_and_prediction(lab, file):
     lab.click("Reveal the test error")
     assert all(2 < lab.figure(name, "Test RMSE") < 8 for name in lab.table())
     lab.click("Linear").choose("Vary", "Recursive elimination")
-    lab.page.get_by_label("Adopt another").select_option(index=4)
+    lab.control("Adopt another").click()
+    lab.page.get_by_role("option").nth(3).click()
     assert lab.settle().figure("Linear", "Parameters") == 5
     assert "Validation RMSE" in lab.table()["Linear"]
     lab.tab("Predict").upload(

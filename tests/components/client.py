@@ -3,12 +3,11 @@
 import json
 from functools import cache
 
-from plotly.io.json import to_json_plotly
-
 from knotlab.analysis.lab import Lab
 from knotlab.components.page import PANELS
 from knotlab.components.server.app import create_app
 from knotlab.storage.links import from_token
+from tests.servers import dash_update
 
 
 @cache
@@ -32,9 +31,22 @@ class Client:
             if response.mimetype != "application/json" or "pending" not in response.json:
                 return response
 
+    def update(self, **request):
+        """One call of the Dash callback: its reply, and the panels' new contents."""
+        body = dash_update(PANELS, **{"token": self.token, **request})
+        outputs = self.http.post("/_dash-update-component", json=body).json["response"]
+        contents = {name: next(iter(output.values())) for name, output in outputs.items()}
+        return contents.pop("reply"), contents
+
+    def edit(self, event, **request):
+        while "pending" in (reply := self.update(event=event, **request)[0]):
+            pass
+        self.notice = reply.get("notice")
+        return reply
+
     def send(self, action=None, **arguments):
         """Apply an event, and give the refusal if there is one."""
-        reply = self.post("edit", action and {"action": action, **arguments}).json
+        reply = self.edit({"action": action, **arguments} if action else {})
         self.token = reply.get("token", self.token)
         return reply.get("error")
 
@@ -54,13 +66,25 @@ class Client:
 
     def views(self):
         """Every panel, once its slow work is done, as plain JSON."""
-        views = {}
-        with app().test_request_context(headers={"Cookie": f"knotlab={self.browser}"}):
-            for panel in PANELS:
-                while (answered := panel.answer({"token": self.token}, self.browser))[1]["pending"]:
-                    pass
-                views[panel.name] = json.loads(to_json_plotly(answered[0]))
+        views, waiting = {}, dict.fromkeys(panel.name for panel in PANELS)
+        while waiting:
+            reply, contents = self.update(panels=waiting)
+            views |= {name: contents.get(name, about.get("view")) for name, about in reply["panels"].items()}
+            waiting = dict.fromkeys(name for name, about in reply["panels"].items() if about["pending"])
         return views
+
+    def knot(self, card, index=0):
+        """The arguments by which an event names a knot."""
+        return {"card": card, "knot": self.lab.analysis.card(card).spec.knots[index]}
+
+    def control(self, name):
+        return next(each for each in controls(self.views()) if each["name"] == name)
+
+    def choose(self, name, text):
+        """Pick from a menu, and give the refusal if there is one."""
+        menu = self.control(name)
+        value = next(option["value"] for option in menu["options"] if option["label"] == text)
+        return self.send(**menu["send"], value=json.loads(value))
 
 
 def nodes(view):
@@ -73,3 +97,31 @@ def nodes(view):
 
 def problems(views):
     return [node["children"] for node in nodes(views) if node.get("className") == "note problem"]
+
+
+def controls(view):
+    """Each control's kind, name and event, with the properties of its Dash component."""
+    for node in nodes(view):
+        if "data-send" in node:
+            own = {key.removeprefix("data-"): value for key, value in node.items()}
+            yield own | node["children"][-1]["props"] | {"send": json.loads(node["data-send"])}
+
+
+def text_of(view):
+    """All the words and numbers in a view."""
+    if isinstance(view, dict):
+        return text_of([view.get(key) for key in ("props", "children", "text", "rows", "cells")])
+    return (
+        " ".join(filter(None, map(text_of, view)))
+        if isinstance(view, list)
+        else view
+        if isinstance(view, str)
+        else ""
+    )
+
+
+def table(view, label):
+    """A grid's cells by heading, under each row's first cell."""
+    grid = next(node for node in nodes(view) if node.get("label") == label and "rows" in node)
+    names = [column["label"] for column in grid["columns"]]
+    return {row["cells"][0]: dict(zip(names, row["cells"], strict=True)) for row in grid["rows"]}

@@ -5,7 +5,7 @@ from knotlab.analysis.titles import rows_sentence, title_of
 from knotlab.data.lessons import lesson, lesson_files
 from knotlab.data.samples import samples
 from knotlab.settings import SETTINGS
-from tests.components.client import Client, nodes, problems
+from tests.components.client import Client, controls, problems
 from tests.components.walking import mixed_table
 
 TABLE = mixed_table().to_csv(index=False)
@@ -110,8 +110,8 @@ def test_a_smoother_adopts_a_point_of_the_overfitting_picture(model):
 
 def test_the_smoothness_slider_starts_at_the_automatic_choice():
     page = Client().do("open_sample", value="wave").do("add_model", value="smoothing")
-    (slider,) = (node for node in nodes(page.views()["cards"]) if node.get("kind") == "range")
-    assert slider["value"] == pytest.approx(page.lab.selected[1].edf)
+    (slider,) = (each for each in controls(page.views()["cards"]) if each["kind"] == "slider")
+    assert np.exp(slider["value"]) == pytest.approx(page.lab.selected[1].edf)
 
 
 def test_a_teachers_table_asks_when_ambiguous_and_loses_exclusions_when_it_changes(tmp_path, monkeypatch):
@@ -119,7 +119,7 @@ def test_a_teachers_table_asks_when_ambiguous_and_loses_exclusions_when_it_chang
     rows = [f"{j},250\t{j * j}\n" for j in range(1, 13)]
     (tmp_path / "doses.tsv").write_text("dose\ty\n" + "".join(rows))
     page = Client()
-    choices = page.post("edit", {"action": "open_sample", "value": "doses.tsv"}).json["choices"]
+    choices = page.edit({"action": "open_sample", "value": "doses.tsv"})["choices"]
     assert page.do(**choices[0][1]).do("exclude", value=[0]).do(None).lab.analysis.excluded == (0,)
     (tmp_path / "doses.tsv").write_text("dose\ty\n" + "".join(reversed(rows)))
     assert page.do(None).lab.analysis.excluded == ()

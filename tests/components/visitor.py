@@ -3,19 +3,16 @@
 import secrets
 import time
 
-from flask import Flask
-
 from knotlab.analysis.lab import Lab
-from knotlab.components.server.routes import blueprint
+from knotlab.components.page import PANELS
 from knotlab.storage.links import from_token, to_token
+from tests.components.client import app
+from tests.servers import dash_update
 
 
 class Visitor:
     def __init__(self, secret=None):
-        server = Flask("knotlab")
-        server.testing = True
-        server.register_blueprint(blueprint(), url_prefix="/api")
-        self.client, self.secret, self.token = server.test_client(), secret or secrets.token_urlsafe(24), None
+        self.client, self.secret, self.token = app().test_client(), secret or secrets.token_urlsafe(24), None
         self.client.set_cookie("knotlab", self.secret)
 
     def post(self, route, **event):
@@ -29,8 +26,11 @@ class Visitor:
 
     def edit(self, **event):
         """The refusal, if there is one."""
-        reply = self.post("edit", **event)
-        self.token, self.notice = reply.get("token", self.token), reply.get("notice")
+        body, reply = dash_update(PANELS, token=self.token, event=event), {"pending": 0}
+        while "pending" in reply:
+            reply = self.client.post("/_dash-update-component", json=body).json["response"]["reply"]["data"]
+        self.notice = reply.get("notice")
+        self.token = reply.get("token", self.token)
         return reply.get("error")
 
     def visit(self, token):

@@ -27,7 +27,7 @@ def test_another_browser_cannot_open_or_delete_an_upload_even_with_its_key():
         assert "no longer on this server" in other.send(action, key=analysis.source.key)
     other.token = to_token(replace(analysis, source=replace(analysis.source, shared=True)), other.browser)
     assert other.views()["scene"] is None
-    assert "error" in other.post("frame", {"action": "move_knot", "card": 3, "index": 0, "value": 5}).json
+    assert "error" in other.post("frame", {"action": "move_knot", **mine.knot(3), "value": 5}).json
 
 
 def test_a_key_never_names_a_file_outside_the_store(store):
@@ -37,7 +37,8 @@ def test_a_key_never_names_a_file_outside_the_store(store):
 
 
 def test_an_expired_upload_says_so_and_uploading_it_again_restores_the_analysis(store):
-    page = Client().upload(TABLE).do("move_knot", card=3, index=0, value=7).do("exclude", value=[2])
+    page = Client().upload(TABLE)
+    page.do("move_knot", **page.knot(3), value=7).do("exclude", value=[2])
     before, long_ago = page.lab.analysis, time.time() - 31 * 86_400
     os.utime(next(store.glob("*.json")), (long_ago, long_ago))
     assert "Upload the file again" in problems(page.views()["data"])[0]
@@ -121,4 +122,4 @@ def test_requests_finish_when_the_cache_can_keep_nothing(monkeypatch):
         Client().do("open_sample", value="king_county").do("add_model", value="gam").do("find_knots", card=3)
     )
     assert len(page.views()["comparison-panel"][0]["props"]["rows"]) == 5
-    assert "drawing" in page.post("frame", {"action": "move_knot", "card": 3, "index": 0, "value": 3000}).json
+    assert "drawing" in page.post("frame", {"action": "move_knot", **page.knot(3), "value": 3000}).json
