@@ -14,7 +14,7 @@ from knotlab.storage.links import validated
 from .blocks.events import Edit, show, with_fitted
 from .controls import cards, data, filters, knots
 from .export import sharing
-from .inspector import basis, diagnostics, predict, preview, validate
+from .inspector import basis, breaks, diagnostics, predict, preview, validate
 from .plot import picking
 from .teaching import challenge, lessons, simulator
 
@@ -53,6 +53,7 @@ ACTIONS = _by_name(
     knots.find_knots,
     sharing.open_saved,
     basis.show_basis,
+    breaks.find_changes,
     diagnostics.remedy,
     predict.type_value,
     predict.predict_upload,

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from .errors import KnotlabError
 
-INTERNAL = ("model", "fixed", "baseline")
+INTERNAL = ("model", "fixed", "jumps", "baseline")
 
 
 class Parser(argparse.ArgumentParser):
@@ -82,6 +82,9 @@ def fit_parser() -> Parser:
             continue
         if name in lists:
             group.add_argument(flag, nargs="*")
+        elif parameter and parameter.may_be_auto:
+            group.add_argument(flag, nargs="?", const=True, metavar="auto")
+            group.add_argument(f"--no-{name}", action="store_false", dest=name, default=None)
         elif parameter and parameter.kind == "switch":
             group.add_argument(flag, action=argparse.BooleanOptionalAction)
         else:
@@ -96,6 +99,9 @@ def fit_parser() -> Parser:
     group.add_argument("--seed", type=int)
     group.add_argument("--cv", type=int, nargs="?", const=10, metavar="FOLDS", help="cross-validate")
     group.add_argument("--select", metavar="METHOD", help="rank the covariates: univariate, recursive or pcr")
+    group.add_argument(
+        "--changes", action="store_true", help="say where the trend changes, whatever the model"
+    )
     group.add_argument("--diagnose", action="store_true", help="print what stands out in the residuals")
     group.add_argument("--predict", metavar="FILE", help="predict the rows of another table")
     group.add_argument("--forecast", type=int, metavar="STEPS")

@@ -22,6 +22,7 @@ class Extras:
 
     cv: int | None = None
     select: str | None = None
+    changes: bool = False
     diagnose: bool = False
     predict: pd.DataFrame | None = None
     forecast: int | None = None
@@ -41,6 +42,7 @@ def record(fit: Fit, options: Mapping[str, Any], extras: Extras) -> dict[str, An
         "test": options.get("holdout") and fit.score,
         "cross_validation": extras.cv is not None and (lambda: fit.cross_validate(extras.cv or 0)),
         "selection": extras.select and (lambda: fit.select_features(extras.select or "")),
+        "changes": extras.changes and fit.changes,
         "findings": extras.diagnose and fit.findings,
         "predictions": extras.predict is not None and (lambda: fit.prediction_table(extras.predict)),
         "forecast": extras.forecast is not None and (lambda: fit.forecast(extras.forecast or 0)),
@@ -48,6 +50,8 @@ def record(fit: Fit, options: Mapping[str, Any], extras: Extras) -> dict[str, An
     content = {key: options[key] for key in ("model", "x", "y")}
     content |= {"equation": fit.equation(), "summary": fit.summary()}
     content |= {name: compute() for name, compute in sections.items() if callable(compute)}
+    if "changes" in content:  # its table is a section of its own
+        content["each_change"] = content["changes"].pop("changes")
     return plain(content | {"notes": fit.notes})
 
 

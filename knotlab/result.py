@@ -9,14 +9,16 @@ import pandas as pd
 
 from knotlab.models import breaks
 from knotlab.models.breaks.counts import knot_counts
+from knotlab.models.breaks.description import general_model
 from knotlab.models.diagnostics import partial
 from knotlab.models.diagnostics.findings import findings
 from knotlab.models.diagnostics.paths import coefficient_path
 from knotlab.models.diagnostics.smoothness import smooths
 from knotlab.models.fits import BasisFit, has_basis
 from knotlab.models.fits import Fit as Model
-from knotlab.models.fitting import with_knots
+from knotlab.models.fitting import observations_for, with_knots
 from knotlab.models.inference import nested, prediction, slopes
+from knotlab.models.inference.changes import find_changes
 from knotlab.models.inference.forecast import forecast
 from knotlab.models.inference.posterior import breakpoint_posterior
 from knotlab.models.rules import checked
@@ -30,6 +32,7 @@ from . import formats
 from .analysis.frames import as_frame, typed_column
 from .analysis.requests import Request, as_tuple
 from .errors import KnotlabError
+from .export.changes import ChangeReport
 from .export.notation import Exact, Latex, Notation
 from .export.spreadsheet import Spreadsheet
 
@@ -121,6 +124,13 @@ class Fit:
 
     # Breaks
 
+    def changes(self) -> dict[str, Any]:
+        """Where the trend changes, whatever the shape: `headline`, `details`, `method` and `changes`."""
+        spec, obs = general_model(self._model.spec), self._model.observations
+        report = ChangeReport(find_changes(observations_for(obs, spec), spec))
+        words = {"headline": report.headline, "details": " ".join(report.details), "method": report.method}
+        return words | {"changes": report.table()}
+
     def breakpoints(self) -> pd.DataFrame:
         """Each found knot with its 95% confidence set, from lower to upper, perhaps in `pieces`."""
         found, values = breaks.breakpoints(self._model), self._axis.values
@@ -151,10 +161,9 @@ class Fit:
     def knot_counts(self) -> pd.DataFrame:
         """What `find_knots="auto"` weighs: each count's best knots and criteria, and its choice."""
         asked = checked(self._model.spec.search_spec("auto", keep=()))
-        tried = knot_counts(self._model.observations, asked)
-        table = pd.DataFrame(map(vars, tried.counts))
+        table = pd.DataFrame(map(vars, knot_counts(self._model.observations, asked)))
         table["knots"] = [list(self._axis.values(knots)) for knots in table["knots"]]
-        return table.assign(chosen=table.index == tried.chosen)
+        return table
 
     def breakpoint_posterior(self, index: int = 0) -> pd.DataFrame:
         """For a Bayesian fit, the posterior density of one knot's position."""

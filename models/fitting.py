@@ -6,11 +6,11 @@ from typing import Any
 
 from knotlab.errors import KnotlabError
 
-from .breaks.counts import Counting
+from .breaks.count_path import KnotCountPath
+from .breaks.detection import detect
 from .design.knots import checked_knots, knots_of
 from .fits import DIRECT_FITS, Fit, fit_basis
 from .observations import Observations, variables_of
-from .search.optimum import best_knots
 from .shapes import SHAPES
 from .spec import Spec
 
@@ -30,25 +30,28 @@ def fit_model(observations: Observations, spec: Spec, near: Fit | None = None) -
 def search_knots(observations: Observations, spec: Spec) -> Spec:
     """`spec` with `find_knots` more knots than it has."""
     kept = checked_knots(observations, spec.knots or ())
-    if spec.find_knots == "auto":
-        counting = Counting(observations, spec)
-        knots = counting.tried[counting.chosen].knots
-    else:
-        knots = best_knots(observations, replace(spec, knots=kept), int(spec.find_knots or 0)).knots or ()
+    path = KnotCountPath.of(observations, replace(spec, knots=kept))
+    found = detect(path).spec if spec.find_knots == "auto" else path.best(int(spec.find_knots or 0))
     fixed = kept if spec.knots_from == "given" else spec.fixed
-    return replace(spec, knots=knots, find_knots=None, knots_from="searched", fixed=fixed)
+    return replace(
+        spec, knots=found.knots, jumps=found.jumps, find_knots=None, knots_from="searched", fixed=fixed
+    )
+
+
+def observations_for(observations: Observations, spec: Spec) -> Observations:
+    """The same rows for a model whose variables may differ. Their columns must be in the rows' frame."""
+    if variables_of(spec) == variables_of(observations.spec):
+        return observations
+    return Observations(observations.frame, observations.axis.name, observations.y_name, spec)
 
 
 def refit(observations: Observations, spec: Spec) -> Fit:
-    """A model of the same rows, whose variables may differ. Their columns must be in the rows' frame."""
-    if variables_of(spec) != variables_of(observations.spec):
-        observations = Observations(observations.frame, observations.axis.name, observations.y_name, spec)
-    return fit_model(observations, spec)
+    return fit_model(observations_for(observations, spec), spec)
 
 
 def with_knots(fit: Fit, knots: Iterable[Any]) -> Fit:
     """The same model on knots that are fixed in advance."""
     if not SHAPES[fit.spec.model].has_knots:
         raise KnotlabError(f"A {fit.spec.model} model has no knots to move. Fit a piecewise or spline model.")
-    spec = replace(fit.spec, knots=checked_knots(fit.observations, knots), knots_from="given", fixed=())
+    spec = replace(fit.spec.with_knots(checked_knots(fit.observations, knots)), knots_from="given", fixed=())
     return fit_basis(fit.observations, spec, fit)

@@ -50,7 +50,7 @@ COMMON = {
         Parameter("lags", "Lags of y", "whole", 0, 24),
     )
 }
-KNOT_ORIGINS = dict.fromkeys(["given", "dragged", "searched"], "")
+KNOT_ORIGINS = dict.fromkeys(["given", "placeholder", "dragged", "searched"], "")
 KNOTTED = (
     Parameter("n_knots", "Knots", "whole", 0, LIMITS.knots),
     Parameter("df", "Degrees of freedom", "whole", 1, LIMITS.knots + 5),
@@ -85,6 +85,8 @@ def stray_settings(spec: Spec) -> list[str]:
     known = {"model", "baseline", *ROLES, *COMMON, *_by_name(own_parameters(spec))}
     if shape.has_knots:
         known |= {"knots", "fixed", "find_knots", *_by_name(KNOTTED)}
+    if spec.get("jump") == "auto":
+        known.add("jumps")
     if not shape.further_smooths:
         known.remove("smooth")
     if FAMILIES[spec.family].has_event:

@@ -15,8 +15,8 @@ ORDER = """
     errors formats lazy limits settings glossary
     data.reading.base data.reading.values data.reading.formats data.reading.structure data.reading data
     models models.arrays models.progress models.spec models.solvers models.observations models.shapes
-    models.design models.errors models.estimators models.rules models.fits models.search models.breaks
-    models.fitting models.diagnostics models.inference models.validation
+    models.design models.errors models.estimators models.rules models.fits models.search models.segmentation
+    models.breaks models.fitting models.diagnostics models.inference models.validation
     runtime analysis storage export
     components components.blocks components.plot components.teaching components.controls components.export
     components.inspector components.actions components.page components.server

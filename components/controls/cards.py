@@ -9,7 +9,7 @@ from dash import html
 
 from knotlab import formats
 from knotlab.analysis.frames import column_named
-from knotlab.analysis.knots import unsearched, with_fitting_knots
+from knotlab.analysis.knots import unsearched, with_fitting_knots, with_placeholders
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.requests import as_tuple
 from knotlab.analysis.setup import drop_unused_settings, with_family
@@ -57,6 +57,8 @@ INHERITED = (
     "log_y",
 )
 INHERITED_TOO = ("season", "harmonics", "lags", "errors", "lag")
+SWITCH_VALUES = {"No": False, "Yes": True, "Where a search finds one": "auto"}
+SWITCH_NAMES = {value: name for name, value in SWITCH_VALUES.items()}
 SEASONS = {None: "None", DAYS_IN_YEAR: "Year", 7: "Week", 1: "Day"}
 Value = bool | float | str | list[str] | None
 
@@ -85,6 +87,8 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None
         if isinstance(setting, str) and parameters[name].kind in ("whole", "number"):
             with contextlib.suppress(ValueError):
                 setting = formats.typed_number(setting)
+        if parameters[name].may_be_auto and isinstance(setting, str):
+            setting = SWITCH_VALUES.get(setting, setting)
         setting = parameters[name].checked(setting)
     if name == "estimator":  # each has its own scale of penalty
         spec = spec.updated(alpha=None)
@@ -134,7 +138,7 @@ def add_model(lab: Lab, value: str) -> Analysis:
         spec = Spec.of(model=MODEL.checked(value), **{name: like.get(name) for name in names})
         if not refusal(spec):
             break
-    after = added(lab, drop_unused_settings(spec))
+    after = added(lab, with_placeholders(drop_unused_settings(spec)))
     return with_fitting_knots(after, lab.browser, after.view.selected)
 
 
@@ -177,6 +181,10 @@ def current(parameter: Parameter, spec: Spec, fit: Fit | None) -> Any:
 def control(parameter: Parameter, card: Card, fit: Fit | None) -> Any:
     spec, name = card.spec, parameter.name
     send, value = event("set_option", card=card.id, name=name), current(parameter, spec, fit)
+    if parameter.may_be_auto:
+        return field(
+            select(parameter.label, SWITCH_NAMES[value], {name: name for name in SWITCH_VALUES}, send)
+        )
     if parameter.kind == "switch":
         return switch(parameter.label, bool(value), send)
     if parameter.kind == "choice":
@@ -301,6 +309,12 @@ def view(lab: Lab, screen: Screen) -> list[Any]:
     add = select("Add a model", None, {None: "Add a model…"} | shapes, event("add_model"))
     return [
         row(html.H2("Models"), add, kind="spread"),
+        button(
+            "Find changes",
+            event("find_changes"),
+            "primary",
+            "Find where the trend changes, and whether that is real",
+        ),
         *(card_view(lab, card) for card in lab.analysis.cards),
     ]
 

@@ -17,7 +17,7 @@ from knotlab.models.design.knots import check_count, placed
 from knotlab.models.fits import has_basis
 from knotlab.models.observations import Observations
 from knotlab.models.rules import search_refusal
-from knotlab.models.search.profile import nearest_optimum
+from knotlab.models.search.profile import best_place
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec.parameters import Parameter
 
@@ -71,7 +71,7 @@ def add_knot(lab: Lab, card: int, value: float | None = None) -> Card:
         return chosen_by_eye(found, [*knots, position(lab, rows, value)])
     fullest = max(np.split(rows.distinct, rows.distinct.searchsorted(rows.axis.transform(knots))), key=len)
     middle = rounded((float(rows.axis.inverse_transform(np.median(fullest))),), rows.axis.span)
-    return with_knots(found, [*knots, *middle])
+    return with_knots(found, [*knots, *middle], "placeholder" if not knots else None)
 
 
 def remove_knot(lab: Lab, card: int, knot: float) -> Card:
@@ -82,7 +82,7 @@ def remove_knot(lab: Lab, card: int, knot: float) -> Card:
 def place_knots(lab: Lab, card: int, placement: Literal["quantile", "even"], value: int) -> Card:
     found, rows = knotted(lab, card)[0], lab.observations(lab.analysis.card(card).spec)
     return with_knots(
-        found, rounded(placed(rows, KNOT_COUNT.checked(value), placement), rows.axis.span), "given"
+        found, rounded(placed(rows, KNOT_COUNT.checked(value), placement), rows.axis.span), "placeholder"
     )
 
 
@@ -108,7 +108,7 @@ def settle_knot(lab: Lab, card: int, knot: float) -> Analysis:
         raise KnotlabError("That knot is locked. Unlock it to move it to its best position.")
     fit, index = lab.fit(found.spec), knots.index(knot)
     assert has_basis(fit)
-    knots[index] = run_job(lab, ("optimum", index), found.spec, lambda: nearest_optimum(fit, index))
+    knots[index] = run_job(lab, ("optimum", index), found.spec, lambda: best_place(fit, index))
     return with_fitted(lab, chosen_by_eye(found, knots))
 
 
@@ -122,7 +122,7 @@ def find_knots(lab: Lab, card: int, value: int | Literal["auto"] | None = None) 
     if value == "auto":
         count = len(answer.spec.knots or ()) - len(found.locked)
         supported = formats.count(count, "knot") if count else "no knot"
-        notice = f"The data support {supported}. The Break tab shows each count."
+        notice = f"For this model, the data support {supported}."
     return Edit(with_fitted(lab, answer), notice)
 
 
@@ -172,7 +172,7 @@ def knot_controls(lab: Lab, card: Card, several_sliders: bool) -> list[Any]:
     if searchable:
         search = event("find_knots", card=card.id)
         buttons += [
-            button("Find knots", search, "primary", "Search for the best positions of the unlocked knots"),
+            button("Find knots", search, hint="Search for the best positions of the unlocked knots"),
             button("Auto", search | {"value": "auto"}, hint="Also choose how many knots the data support"),
         ]
     return [*controls, row(*buttons)]

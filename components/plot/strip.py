@@ -34,12 +34,12 @@ def knot_strip(lab: Lab, card: Card, fit: BasisFit, index: int) -> dict[str, Any
         f"{found.label[:1].upper()}{found.label[1:]} for every position of knot {index + 1}. Lower is better."
     )
     sets: list[tuple[float, float]] = []
-    if index in card.spec.estimated:
+    if (card.spec.knots or ())[index] not in card.spec.given_knots:
         with contextlib.suppress(Pending, KnotlabError):
             sets = [
                 piece for each in intervals(lab, card, fit) if each.index == index for piece in each.pieces
             ]
-    caption += " Shaded: where the true knot may be (95%)." if sets else ""
+    caption += " Shaded: where the data put this knot (95%)." if sets else ""
     return {"x": found.x, "height": heights(found.error), "sets": sets, "caption": caption, "shared": True}
 
 

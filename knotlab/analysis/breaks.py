@@ -4,9 +4,14 @@ from dataclasses import replace
 
 from knotlab.errors import KnotlabError
 from knotlab.models.breaks import Breakpoint, breakpoints
+from knotlab.models.breaks.description import best_description, general_model
+from knotlab.models.breaks.verdict import searchable
 from knotlab.models.fits import Fit
 from knotlab.models.fitting import fit_model
+from knotlab.models.inference.changes import Changes, find_changes
 from knotlab.models.rules import checked
+from knotlab.models.search.placing import refined
+from knotlab.models.spec import Spec
 
 from .lab import Lab
 from .scheduling import run_job
@@ -14,15 +19,41 @@ from .state import Card
 
 
 def optimum(lab: Lab) -> Fit:
-    """The selected model with as many knots, each in its best place."""
+    """The selected model with as many knots, each in its best place. No segment is too short for it."""
     card, fit = lab.selected
     if not card.spec.knots:
         raise KnotlabError("The selected model has no knots. Select one that has.")
-    asked = checked(
-        replace(card.spec, knots=(), fixed=(), find_knots=len(card.spec.knots), knots_from="searched")
-    )
-    return run_job(lab, "optimum", asked, lambda: fit_model(fit.observations, asked))
+    asked = checked(replace(card.spec.search_spec(len(card.spec.knots), keep=()), min_points=1))
+
+    def best() -> Fit:
+        found, own = fit_model(fit.observations, asked), searchable(fit)
+        return found if found.deviance <= own.deviance else refined(own)
+
+    return run_job(lab, "optimum", card.spec, best)
 
 
 def intervals(lab: Lab, card: Card, fit: Fit) -> list[Breakpoint]:
-    return run_job(lab, "breakpoints", card.spec, lambda: breakpoints(fit))
+    """Of the knots that were not fixed in advance. Every position of their handles shares one result."""
+    spec = card.spec
+    if spec.knots_from != "searched":
+        spec = spec.search_spec(len(spec.knots or ()) - len(spec.given_knots))
+    return run_job(lab, "breakpoints", spec, lambda: breakpoints(fit))
+
+
+def _general(lab: Lab) -> Spec:
+    card = lab.analysis.selected
+    return general_model(card.spec if card else Spec())
+
+
+def best_model(lab: Lab) -> Spec:
+    """The best description of the data, with the selected model's other terms, outcome and errors."""
+    spec = _general(lab)
+    obs = lab.observations(spec)
+    return checked(run_job(lab, "description", spec, lambda: best_description(obs, spec).spec))
+
+
+def changes(lab: Lab) -> Changes:
+    """The same, with each change's evidence and interval."""
+    spec = _general(lab)
+    obs = lab.observations(spec)
+    return run_job(lab, "changes", spec, lambda: find_changes(obs, spec), size=40 * obs.n)

@@ -31,6 +31,11 @@ def with_fitting_knots(analysis: Analysis, browser: str, only: int | None = None
     return replace(analysis, cards=tuple(cards))
 
 
+def with_placeholders(spec: Spec) -> Spec:
+    """For a model that the user did not place: its starting knots were not fixed in advance by anyone."""
+    return replace(spec, knots_from="placeholder") if SHAPES[spec.model].has_knots else spec
+
+
 def searched(lab: Lab, card: Card, count: int | str) -> Card:
     """The card with `count` knots found beside its locked ones."""
     rows, asked = lab.observations(card.spec), checked(card.spec.search_spec(count, keep=card.locked))
@@ -61,7 +66,7 @@ def _refitted(lab: Lab, card: Card) -> Card:
     for choice in choices:
         moved = with_knots(replace(card, spec=spec), choice)
         if not set(knots) & set(choice):
-            moved = replace(moved, spec=replace(moved.spec, knots_from="given"))
+            moved = replace(moved, spec=replace(moved.spec, knots_from="placeholder"))
         if not isinstance(lab.attempt(moved), KnotlabError):
             return moved
     return replace(card, spec=spec)
@@ -82,9 +87,7 @@ def with_knots(card: Card, knots: Any, knots_from: str | None = None, fixed: Any
     spec, knots = card.spec, tuple(sorted(knots))
     fixed = tuple(knot for knot in fixed or spec.fixed if knot in knots)
     knots_from = knots_from or unsearched(spec).knots_from
-    spec = replace(
-        spec, knots=knots, fixed=fixed, knots_from=knots_from, n_knots=None, df=None, placement=None
-    )
+    spec = replace(spec.with_knots(knots), fixed=fixed, knots_from=knots_from)
     return replace(card, spec=spec, locked=tuple(knot for knot in card.locked if knot in knots))
 
 

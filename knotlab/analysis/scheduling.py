@@ -31,5 +31,7 @@ def preview_fit(lab: Lab, card: Card) -> Lab:
     """The lab with a card as an unfinished gesture has changed it."""
     before, spec = lab.fit(lab.analysis.card(card.id).spec), card.spec
     if spec.estimator and spec.knots != before.spec.knots:  # its penalty is held until the release
-        spec = replace(before.resolved_spec, knots=spec.knots, knots_from=spec.knots_from, fixed=spec.fixed)
+        spec = replace(
+            before.resolved_spec.with_knots(spec.knots or ()), knots_from=spec.knots_from, fixed=spec.fixed
+        )
     return lab.with_preview(card, jobs.with_deadline(lambda: fit_model(before.observations, spec, before)))

@@ -18,7 +18,7 @@ from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
 from .frames import column_named
-from .knots import with_fitting_knots
+from .knots import with_fitting_knots, with_placeholders
 from .lab import table_of
 from .requests import filter_of, spec_of
 from .state import Analysis, Card, Source, View
@@ -70,6 +70,10 @@ def new_analysis(source: Source, setup: Mapping[str, Any], browser: str) -> Anal
     family = "binomial" if suggested_family(frame[y]) == "binomial" else "gaussian"
     models = setup.get("models", [{**model, "family": family} for model in FIRST_MODELS])
     specs = [spec_of(frame, x, y, model) for model in models]
+    specs = [
+        spec if "knots_from" in model else with_placeholders(spec)
+        for spec, model in zip(specs, models, strict=True)
+    ]
     first = 1 if specs[:1] and specs[0].model == Spec().model and specs[1:] else 3  # grey is for a baseline
     cards = tuple(Card(j, spec) for j, spec in enumerate(specs, first))
     rules = setup.get("where", {}).items()
@@ -128,8 +132,8 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
         if x == analysis.x:
             return replace(card, spec=spec)
         count = None if spec.knots is None else len(spec.knots)
-        spec = replace(
-            spec, knots=None, n_knots=count, knots_from="given", fixed=(), log_x=False, season=None
+        spec = with_placeholders(
+            spec.updated(knots=None, n_knots=count, fixed=None, jumps=None, log_x=None, season=None)
         )
         return replace(card, spec=drop_unused_settings(spec), locked=())
 

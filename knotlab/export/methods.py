@@ -14,7 +14,11 @@ from knotlab.models.observations.families import FAMILIES
 from knotlab.models.observations.observations import HARMONICS
 from knotlab.models.shapes import SHAPES
 
-ORIGINS = {"dragged": "placed by hand while looking at the data", "searched": "found by a search of the data"}
+ORIGINS = {
+    "placeholder": "left at the start, and not chosen from the data",
+    "dragged": "placed by hand while looking at the data",
+    "searched": "found by a search of the data",
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Breaks:
             for point in self.points
         ]
         if found and self.fit.spec.knots_from == "dragged":
-            found.append("A set lies round the best place, and need not hold a knot placed by hand.")
+            found.append("These are the best places, which need not be where the knots were put by hand.")
         if test := self.test:
             found.append(f"Verdict: {test.verdict}. {test.explanation} Test: {test.method}.")
         return found + [f"The knots have no interval or verdict here. {self.reason}"] * bool(self.reason)
@@ -84,14 +88,20 @@ def _curve(fit: Fit) -> str:
 
 def _knots(fit: Fit) -> list[str]:
     spec, found = fit.spec, []
-    chosen = [knot for j, knot in enumerate(spec.knots or ()) if j in spec.estimated]
-    given = [knot for knot in spec.knots or () if knot not in chosen]
+    given = spec.given_knots
+    chosen = tuple(knot for knot in spec.knots or () if knot not in given)
     for knots, origin in ((given, "fixed in advance"), (chosen, ORIGINS.get(spec.knots_from))):
         if knots:
             places = formats.listing(map(fit.observations.axis.show, knots), most=len(knots))
             subject = f"The knots at {places} were" if knots[1:] else f"The knot at {places} was"
             found.append(f"{subject} {origin}.")
-    return found + ["Each knot chosen from the data counts as a parameter."] * bool(chosen)
+    if spec.jumps:
+        found.append(
+            f"The curve jumps at {formats.listing(map(fit.observations.axis.show, spec.jumps), most=50)}."
+        )
+    if spec.estimated:
+        found.append("Each knot chosen from the data counts as a parameter.")
+    return found
 
 
 def _terms(fit: Fit) -> list[str]:

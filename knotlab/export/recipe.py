@@ -275,6 +275,10 @@ class Recipe:
         return found
 
     @property
+    def jump_indices(self) -> list[int]:
+        return np.flatnonzero(self.basis.jumps_at).tolist()
+
+    @property
     def whole_gaps(self) -> bool:
         return bool((gaps(self.rows.x) % 1 == 0).all())
 

@@ -14,15 +14,18 @@ import pandas as pd
 
 from knotlab import formats
 from knotlab.analysis.holdout import ListedSplit
-from knotlab.analysis.rows import Selection
+from knotlab.analysis.rows import Selection, axis_of
 from knotlab.analysis.state import Analysis
 from knotlab.data.reading import Table
+from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
-from knotlab.models.observations.axis import as_numbers, is_quantity
+from knotlab.models.observations.axis import Axis, as_numbers, is_quantity
 from knotlab.models.observations.events import event_of
 from knotlab.models.observations.families import FAMILIES
 from knotlab.models.observations.terms import levels_of
+from knotlab.models.shapes import SHAPES
+from knotlab.models.spec import Spec
 
 Corrected = tuple[Analysis, list[str]]  # with the sentences to say on opening
 MOST_LISTED = 5000  # test rows that a link carries, at about 3 bytes each
@@ -135,10 +138,38 @@ def _name_rows_left_out(analysis: Analysis, table: Table) -> Corrected:
     return analysis, [f"It leaves out {formats.count(count, 'more row')}: {why}." for count, why in new]
 
 
+def _mark_placeholders(analysis: Analysis, table: Table) -> Corrected:
+    """Format 1 took a sample's untouched starting knots as fixed in advance."""
+    if analysis.source.kind != "sample" or analysis.x not in table.frame:
+        return analysis, []
+    axis, starts = axis_of(table.frame[analysis.x]), sample(analysis.source.key).setup.get("models", ())
+    for card in analysis.cards:
+        spec = card.spec
+        own = (start for start in starts if start.get("model") == spec.model and "knots_from" not in start)
+        with contextlib.suppress(KnotlabError):  # the knots are in the units of another x
+            if (
+                spec.knots
+                and spec.knots_from == "given"
+                and any(_is_start(spec, s, axis, analysis, table) for s in own)
+            ):
+                analysis = analysis.with_card(replace(card, spec=replace(spec, knots_from="placeholder")))
+    return analysis, []
+
+
+def _is_start(spec: Spec, start: dict[str, Any], axis: Axis, analysis: Analysis, table: Table) -> bool:
+    if "knots" in start:
+        return spec.knots == tuple(map(axis.position, start["knots"]))
+    x = as_numbers(analysis.common_rows(table).training[analysis.x])
+    count = start.get("n_knots", SHAPES[spec.model].default_knots)
+    quantiles = np.quantile(x, np.arange(1, count + 1) / (count + 1))
+    return len(spec.knots or ()) == count and np.allclose(spec.knots or (), quantiles, 0, 1e-4 * axis.span)
+
+
 # In order. Each sees the analysis as those before it left it.
 STEPS: list[Callable[[Analysis, Table], Corrected]] = [
     _follow_the_reader,
     _keep_test_rows,
     _keep_events_and_baselines,
     _name_rows_left_out,
+    _mark_placeholders,
 ]

@@ -11,6 +11,7 @@ from ..errors.autoregression import Autoregression
 from ..fits import BasisFit
 from ..observations.series import gaps
 from ..search.working import group_numbers
+from ..solvers.least_squares import orthonormal
 
 MOST_BINS = 200
 FEWEST_TIMES = 30  # with fewer different x, tied rows stay apart
@@ -91,10 +92,10 @@ class BinnedSeries:
         """The columns of `fit`, and the derivative of its curve in each estimated knot."""
         basis = fit.design.basis(self.t)
         columns = [self.curve(basis), self.covariates]
-        if fit.design.basis.continuous:
-            coef, knots = fit.solution.coef[: fit.design.curve_width], fit.design.knots
-            room = np.diff([self.obs.low, *knots, self.obs.high])
-            for j in fit.spec.estimated:
+        coef, knots = fit.solution.coef[: fit.design.curve_width], fit.design.knots
+        room = np.diff([self.obs.low, *knots, self.obs.high])
+        for j in fit.spec.estimated:
+            if not fit.design.basis.jumps_at[j]:
                 back = knots - 1e-5 * min(room[j], room[j + 1]) * (np.arange(len(knots)) == j)
                 columns.append(self.curve(basis - fit.design.basis_at(back)(self.t)) @ coef)
         return orthonormal(np.column_stack(columns))
@@ -114,10 +115,3 @@ class BinnedSeries:
         phi = self.correlation(residuals, parameters)
         chance = 0 if self.errors.serial == "always" else 1.645 / np.sqrt(self.size)
         return float(min(phi, CORRELATIONS[-1])) if phi > chance else 0.0
-
-
-def orthonormal(columns: Array) -> Array:
-    """An orthonormal basis of the space that `columns` span."""
-    lengths = np.linalg.norm(columns, axis=0)
-    vectors, values, _ = np.linalg.svd(columns[:, lengths > 0] / lengths[lengths > 0], full_matrices=False)
-    return vectors[:, values > 1e-9]

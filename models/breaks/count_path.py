@@ -1,19 +1,21 @@
-"""The best fit with each number of added knots, and the evidence for each step up."""
+"""The best fit with each number of added knots, and the evidence for each further one."""
 
 from dataclasses import replace
 
 from knotlab.errors import KnotlabError
 
+from ..design.design import Design
 from ..fits import BasisFit, fit_basis
 from ..observations import Observations
-from ..search.optimum import best_knots
+from ..search.placing import best_knots
 from ..search.working import unpenalised
+from ..segmentation.proposal import best_knots_of_either_kind
 from ..spec import Spec
 from .evidence import Evidence, one_more
 
 
 class KnotCountPath:
-    """The knots of `spec` stay on every rung. Rungs are computed when first asked for."""
+    """The knots of `spec` stay at every count. Each count is searched when it is first asked for."""
 
     def __init__(self, observations: Observations, spec: Spec) -> None:
         self.obs, self.spec = observations, spec
@@ -26,15 +28,25 @@ class KnotCountPath:
         return observations.cached(("count path", spec), lambda: cls(observations, spec))
 
     @classmethod
-    def under(cls, fit: BasisFit) -> "KnotCountPath":
-        """From the knots of `fit` that were fixed in advance."""
-        return cls.of(fit.observations, replace(fit.spec, knots=fit.spec.given_knots))
+    def under(cls, observations: Observations, spec: Spec) -> "KnotCountPath":
+        """From the knots of `spec` that were fixed in advance."""
+        return cls.of(observations, spec.with_knots(spec.given_knots))
+
+    def searched(self, found: Spec) -> Spec:
+        """`found`, with the knots that it adds marked as the search's."""
+        return replace(found, knots_from="searched", fixed=self.spec.knots or ())
+
+    def best(self, count: int) -> Spec:
+        if count not in self._specs:
+            if count and self.spec.get("jump") == "auto":
+                found = best_knots_of_either_kind(Design(self.obs, self.spec), count)
+            else:
+                found = best_knots(self.obs, self.spec, count)
+            self._specs[count] = self.searched(found)
+        return self._specs[count]
 
     def fit(self, count: int) -> BasisFit:
-        if count not in self._specs:
-            found = best_knots(self.obs, self.spec, count)
-            self._specs[count] = replace(found, knots_from="searched", fixed=self.spec.knots or ())
-        return fit_basis(self.obs, self._specs[count])
+        return fit_basis(self.obs, self.best(count))
 
     def fit_or_none(self, count: int) -> BasisFit | None:
         """None where the rows cannot carry so many knots."""

@@ -1,18 +1,15 @@
-"""How many knots the rows support."""
+"""The best fit with each small number of knots, beside the one that Auto chooses."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from ..design.knots import checked_knots
+from ..fits import fit_basis
 from ..observations import Observations
 from ..spec import Spec
 from .count_path import KnotCountPath
+from .detection import MOST_TESTED, detect
 
-MOST = 10
 SHOWN = 3  # counts up to this are always tried
-PATIENCE = 2  # counts past the best BIC
-LEVEL = 0.02  # for the step up from a supported count
-STRICT = 0.001  # for a step up from one that is not, where missing knots may have hidden the earlier steps
 
 
 @dataclass(frozen=True)
@@ -21,46 +18,21 @@ class KnotCount:
     knots: tuple[float, ...]  # with the held ones
     error: float  # the RSS or the deviance
     bic: float  # NaN for an exact fit
-    p_value: float  # of this count against one fewer; NaN for none
+    p_value: float  # of this count against one fewer; NaN where it is not tested
+    chosen: bool
 
 
-@dataclass(frozen=True)
-class KnotCounts:
-    counts: tuple[KnotCount, ...]
-    chosen: int
-
-
-class Counting:
-    """The largest count, up to the one with the best BIC, whose last knot passes the break test.
-
-    The knots of `spec` are held.
-    """
-
-    def __init__(self, observations: Observations, spec: Spec) -> None:
-
-        held = checked_knots(observations, spec.knots or ())
-        self.path = path = KnotCountPath.of(observations, replace(spec, knots=held))
-        self.tried: list[KnotCount] = []
-        best = 0
-        for count in range(MOST + 1):
-            fit = path.fit_or_none(count) if count else path.fit(0)
-            if fit is None or (count and fit.df_residual < 1):
-                break
-            self.tried.append(
-                KnotCount(count, fit.spec.knots or (), fit.deviance, fit.summary().bic, math.nan)
+def knot_counts(observations: Observations, spec: Spec) -> list[KnotCount]:
+    """Beside the knots of `spec`: from none to one past Auto's choice, or a few and a large choice."""
+    path, counts = KnotCountPath.of(observations, spec), []
+    found = detect(path)
+    tried = range(1 + (max(found.count + 1, SHOWN) if found.count < MOST_TESTED else SHOWN))
+    for count in sorted({*tried, found.count}):
+        fit = fit_basis(observations, found.spec) if count == found.count else path.fit_or_none(count)
+        if fit and (fit.df_residual >= 1 or count == found.count):
+            p_value = path.evidence(count).p_value if count in tried[1:] else math.nan
+            knots = fit.spec.knots or ()
+            counts.append(
+                KnotCount(count, knots, fit.deviance, fit.summary().bic, p_value, count == found.count)
             )
-            if fit.exact or self.tried[count].bic < self.tried[best].bic:
-                best = count
-            if fit.exact or count >= max(SHOWN, best + PATIENCE):
-                break
-        self.chosen = 0
-        for count in range(1, best + 1):
-            if path.evidence(count).p_value <= (LEVEL if self.chosen == count - 1 else STRICT):
-                self.chosen = count
-
-
-def knot_counts(observations: Observations, spec: Spec) -> KnotCounts:
-    """What `find_knots="auto"` weighs, with the test of every count that it tried."""
-    counting = Counting(observations, spec)
-    tested = [replace(row, p_value=counting.path.evidence(row.count).p_value) for row in counting.tried[1:]]
-    return KnotCounts((counting.tried[0], *tested), counting.chosen)
+    return counts

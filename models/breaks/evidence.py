@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..fits import BasisFit
+from ..search.optimum import Search
 from ..search.segments import SegmentRule
 from .binned_series import BinnedSeries
 from .bootstrap import LikelihoodRatio
@@ -28,17 +29,23 @@ class Evidence:
 
 def one_more(null: BasisFit, broken: BasisFit) -> Evidence:
     """For one more knot than `null` has, wherever the segment rule allows. `broken` is the best such fit."""
-    (bins, residuals), design = _linearised(null, broken), null.design
-    rule, values = SegmentRule.of(design, 1), np.unique(bins.t)
+    bins, residuals = _linearised(null, broken)
+    continuous = null.design.basis.continuous
+    if null.spec.get("jump") == "auto":  # the further knot is of the kind that `broken` has one more of
+        continuous = len(broken.spec.jumps) <= len(null.spec.jumps)
+    search = Search(null.design, 1, SegmentRule.of(null.design, 1, continuous))
+    design, rule, values = null.design, search.rule, np.unique(bins.t)
     places = values if rule.continuous else (values[1:] + values[:-1]) / 2
     places = places[rule.allows(places)]
     most = HINGE_PLACES if rule.continuous else JUMP_PLACES
     most = min(most, max(MOST_COLUMNS // (2 * bins.obs.groups), 5))
     if len(places) > most:
         places = places[np.linspace(0, len(places) - 1, most).round().astype(int)]
-    bases = [design.basis_at(np.sort(np.append(design.knots, place)))(bins.t) for place in places]
+    bases = [search.basis_with(place)(bins.t) for place in places]
+    if not bases:
+        return Evidence()
     # A bend is an alternative too, or its misfit under every knot would pass for autocorrelation.
-    lowest, added = design.basis_at(np.empty(0)).size, broken.design.basis.size - design.basis.size
+    lowest, added = design.basis_at(np.empty(0)).size, bases[0].shape[1] - design.basis.size
     bend = np.column_stack([design.basis(bins.t), bins.polynomials(lowest + added - 1)[:, lowest:]])
     return _evidence(null, broken, bins, residuals, [*bases, bend])
 

@@ -1,7 +1,7 @@
 """Confidence sets for knots, by the conditional likelihood ratio (Knowles, Siegmund and Zhang, 1991).
 
-A place is in the set when its error is within an allowance of the least error. Given the fit with the knot at
-that place, the residuals point in a uniformly random direction, so the allowance can be simulated exactly.
+A place is in the set when its error is within a critical value of the least error. Given the fit with the
+knot at that place, the residuals point in a uniformly random direction, so that value can be simulated.
 """
 
 import math
@@ -10,23 +10,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from ..design.jacobian import Jacobian
 from ..fits import BasisFit, Fit
 from ..progress import checkpoint
 from ..search.profile import Profile, on_limit
-from ..search.scan import inverse_roots
+from ..search.scan import inverse_roots, whole_scan
 from ..search.sums import RunningSums
-from ..search.working import to_x
+from ..search.working import WorkingProblem, objective, to_x
+from .count_path import KnotCountPath
 from .noise import inflation
-from .verdict import searchable
+from .verdict import at_best_places, searchable
 
 LEVEL = 0.95
 DRAWS = 1000
 PLACES = 48  # over the knot's whole range, and as many again near its best places
-TESTED = 20  # places at which the allowance is simulated
+TESTED = 20  # places at which the critical value is simulated
 MOST_COLUMNS = 600
-HOPELESS = 5  # no allowance is this many times that of a regular parameter
+HOPELESS = 5  # no critical value is this many times that of a regular parameter
 MERGED = 0.02  # of the set's extent: a narrower hole is filled
 ROUNDING = 1e-11  # of the error without the knot
+MOST_REARRANGED = 5  # knots
 METHOD = "Conditional likelihood ratio"
 
 
@@ -43,29 +46,68 @@ class Breakpoint:
 
 
 def breakpoints(fit: Fit) -> list[Breakpoint]:
-    """One for each estimated knot. A dragged knot's set lies round the best place, not round the knot."""
-    fit = searchable(fit)
-    key = ("breakpoints", fit.spec)
-    return fit.observations.cached(key, lambda: [_breakpoint(fit, j) for j in fit.spec.estimated])
+    """One for each knot that was not fixed in advance. They are the search's, wherever the fit's lie."""
+    best = at_best_places(searchable(fit))
+    return best.observations.cached(
+        ("breakpoints", best.spec), lambda: [_breakpoint(best, j) for j in best.spec.estimated]
+    )
 
 
 def _breakpoint(fit: BasisFit, index: int) -> Breakpoint:
-    obs, estimate = fit.observations, (fit.spec.knots or ())[index]
-    position, se, nuisance = fit.spec.estimated.index(index), math.nan, None
-    if fit.covariance.jacobian.free_knots:
-        se = float(np.linalg.norm(fit.covariance.cov_factor[fit.design.width + position])) or math.nan
+    obs, estimate, width = fit.observations, (fit.spec.knots or ())[index], fit.design.width
+    jacobian, se, nuisance = Jacobian(fit.design, fit.solution.coef, fit.spec.estimated), math.nan, None
+    if index in jacobian.free_knots:
+        se = (
+            float(np.linalg.norm(fit.covariance.cov_factor[width + jacobian.free_knots.index(index)]))
+            or math.nan
+        )
         se *= estimate if obs.axis.log else 1
-        if len(fit.spec.estimated) > 1:
-            nuisance = np.delete(
-                fit.covariance.jacobian(obs.points())[:, fit.design.width :], position, axis=1
-            )
+    if others := [width + place for place, j in enumerate(jacobian.free_knots) if j != index]:
+        nuisance = jacobian(obs.points())[:, others]
     confidence = ConfidenceSet(fit, index, nuisance)
     pieces, method = confidence.pieces(1.0), METHOD
     factor, cause = inflation(confidence.profile, pieces[0][0], pieces[-1][1])
     if factor != 1:
         pieces, method = confidence.pieces(factor), f"{METHOD}, allowing for {cause}"
+    knot = float(fit.design.knots[index])
+    pieces = _merged(
+        [*pieces, (knot, knot), *_with_knots_rearranged(fit, index, factor * confidence.typical)]
+    )
     ends = tuple((float(low), float(high)) for low, high in to_x(obs, np.array(pieces)))
     return Breakpoint(index, estimate, se, ends[0][0], ends[-1][1], ends, on_limit(fit, index), method)
+
+
+def _with_knots_rearranged(fit: BasisFit, index: int, critical_value: float) -> list[tuple[float, float]]:
+    """Places that knot `index` may take when the others are free to go anywhere, as weak knots are.
+
+    The others go where the best fit with one knot fewer has them, and this one keeps its rank among them.
+    """
+    obs, count = fit.observations, len(fit.spec.estimated)
+    if not 1 < count <= MOST_REARRANGED or not critical_value:
+        return []
+    fewer = KnotCountPath.under(obs, fit.spec).fit_or_none(count - 1)
+    if fewer is None or objective(fewer) - objective(fit) > HOPELESS * critical_value:
+        return []
+    edges = [obs.low, *fewer.design.knots, obs.high]
+    if objective(fewer) - objective(fit) <= critical_value:  # the knot may do nothing, anywhere
+        return [(edges[index], edges[index + 1])]
+    sums = RunningSums(fewer.design, WorkingProblem.at(fewer), not fit.design.basis.jumps_at[index])
+    at, errors = whole_scan(sums)
+    inside = (at > edges[index]) & (at < edges[index + 1])
+    at = at[inside & (objective(fewer) - (sums.rss - errors) - objective(fit) <= critical_value)]
+    return [(float(at[0]), float(at[-1]))] if len(at) else []
+
+
+def _merged(pieces: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Their union, with narrow holes filled."""
+    pieces = sorted(pieces)
+    hole, union = MERGED * (max(high for _, high in pieces) - pieces[0][0]), pieces[:1]
+    for low, high in pieces[1:]:
+        if low <= union[-1][1] + hole:
+            union[-1] = union[-1][0], max(high, union[-1][1])
+        else:
+            union.append((low, high))
+    return union
 
 
 class ConfidenceSet:
@@ -75,7 +117,6 @@ class ConfidenceSet:
         from scipy.special import fdtri
 
         self.profile = profile = Profile(fit, index, nuisance)
-        searched_for = fit.spec.knots_from == "searched"
         obs, sums, fit = fit.observations, profile.sums, profile.fit
         self.low, _, self.high = np.array([obs.low, *fit.design.knots, obs.high])[index : index + 3]
         at, errors = profile.everywhere()
@@ -94,7 +135,7 @@ class ConfidenceSet:
         if not self.searched.any():
             self.searched[:] = True
         self.best = np.where(self.searched, self.errors, np.inf).argmin()
-        if searched_for and nuisance is not None:  # a lower error is an artefact of linearising
+        if nuisance is not None:  # a lower error is an artefact of linearising
             self.best = np.abs(self.at - profile.knot).argmin()
         self.least = max(self.errors[self.best], 0)
         variance = (
@@ -145,8 +186,13 @@ class ConfidenceSet:
             critical_values.append(np.partition(falls, int(LEVEL * DRAWS))[int(LEVEL * DRAWS)])
         return self.at[tested], np.maximum(critical_values, self.regular)
 
+    @property
+    def typical(self) -> float:
+        """The usual critical value; zero where the set is the whole range anyway."""
+        return float(np.median(self.critical_value)) if len(self.at) else 0.0
+
     def pieces(self, factor: float) -> list[tuple[float, float]]:
-        """The set as stretches of t, with allowances `factor` times as large."""
+        """The set as stretches of t, with critical values `factor` times as large."""
         if not len(self.at):
             return [(self.low, self.high)]
 

@@ -11,7 +11,7 @@ SIGNIFICANT = 2.0  # standard errors by which the variance near a knot must exce
 
 
 def inflation(profile: Profile, low: float, high: float) -> tuple[float, str]:
-    """The factor on the allowances of a confidence set that runs from `low` to `high`, and its cause.
+    """The factor on the critical values of a confidence set that runs from `low` to `high`, and its cause.
 
     Errors that the user chose are always allowed for, and others when the residuals show them.
     """

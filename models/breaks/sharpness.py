@@ -5,15 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..fits import BasisFit
-from .binned_series import BinnedSeries, orthonormal
+from ..solvers.least_squares import orthonormal
+from .binned_series import BinnedSeries
 
 AIC_PENALTY = 2.0  # for each parameter, as in AIC
+SHARP = 2.0  # the margin in AIC by which breaks must beat every polynomial to be called sharp
 
 
 @dataclass(frozen=True)
 class Rival:
     degree: int  # of the polynomial that is added to the model without the breaks
     margin: float  # its AIC less that of the breaks
+
+
+def curve_name(degree: int) -> str:
+    return {1: "a sloping line", 2: "a parabola", 3: "a cubic"}.get(
+        degree, f"a polynomial of degree {degree}"
+    )
 
 
 def smooth_rival(null: BasisFit, broken: BasisFit) -> Rival:

@@ -6,18 +6,22 @@ from dataclasses import dataclass, replace
 from knotlab import formats
 from knotlab.errors import KnotlabError
 
+from ..design.design import Design
 from ..estimators import with_estimator
 from ..fits import BasisFit, Fit, fit_basis, has_basis
 from ..rules import search_refusal
 from ..search.profile import maximum_likelihood
+from ..segmentation.frame import can_segment
 from .bootstrap import DRAWS
 from .count_path import KnotCountPath
+from .description import best_description
+from .detection import MOST_TESTED, SMOOTH, STRICT, SURE, best_of_count, detect
 from .evidence import Evidence, at_knots
-from .sharpness import Rival, smooth_rival
+from .sharpness import SHARP, curve_name, smooth_rival
 
 LEVEL = 0.05
-SHARP = 2.0  # the margin in AIC by which breaks must beat every polynomial
-SMOOTH = 4.0  # and a polynomial the breaks, which is larger because several polynomials try
+SMALLEST_P = 1 / (DRAWS + 1)
+ALIKE = 0.8  # a correlation between neighbours from which a quiet test says little
 FEWEST_DF = 10  # independent residuals, below which a quiet test says little
 
 
@@ -38,103 +42,145 @@ def searchable(fit: Fit) -> BasisFit:
     return fit
 
 
-def _by_least_squares(fit: Fit) -> BasisFit:
-    return searchable(fit_basis(fit.observations, with_estimator(fit.spec, None), fit))
-
-
 def knots_supported(fit: Fit) -> bool:
-    """Whether the best fit with this many estimated knots beats the best with one fewer."""
+    """Whether the data support as many knots as this fit has chosen from them, wherever it has put them."""
     count = len(fit.spec.estimated)
-    return not count or KnotCountPath.under(_by_least_squares(fit)).evidence(count).p_value <= LEVEL
+    if not count:
+        return True
+    if reason := search_refusal(with_estimator(fit.spec, None)):
+        raise KnotlabError(reason)
+    path = KnotCountPath.under(fit.observations, fit.spec)
+    if not path.spec.knots and best_description(fit.observations, fit.spec).straight:
+        return False
+    if can_segment(Design(path.obs, path.spec)):
+        return count <= detect(path).count
+    return path.evidence(count).p_value <= LEVEL
+
+
+def at_best_places(fit: BasisFit) -> BasisFit:
+    """`fit` if a search placed its knots. Otherwise the search's answer for those not fixed in advance."""
+    spec = fit.spec
+    count = len(spec.knots or ()) - len(spec.given_knots)
+    if spec.knots_from == "searched" or not count:
+        return fit
+    return fit_basis(fit.observations, best_of_count(KnotCountPath.under(fit.observations, spec), count))
 
 
 def break_test(fit: Fit, more: bool = False) -> BreakTest:
-    """The estimated knots against none or, with `more`, one more against those that the fit has.
+    """The chosen knots against none or, with `more`, one more against those that the fit has.
 
     Where every knot was fixed in advance, the test is of those knots at those places.
     """
     fit = searchable(fit)
-    count, path = len(fit.spec.estimated), KnotCountPath.under(fit)
+    path = KnotCountPath.under(fit.observations, fit.spec)
+    count = len(fit.spec.knots or ()) - len(fit.spec.given_knots)
     statistic = "Largest likelihood ratio over the knot's places"
+    broken: BasisFit | None
     if more or not fit.spec.knots:
-        evidence = path.evidence(count + 1)
-        null = path.fit(count)
-        broken = path.fit_or_none(count + 1)
+        null, broken = path.fit(count), path.fit_or_none(count + 1)
+        evidence = _with_detection(path.evidence(count + 1), path, count)
     elif count:
-        evidence, null, broken = _any_of(path, count), path.fit(0), path.fit_or_none(count)
+        null, broken = path.fit(0), maximum_likelihood(at_best_places(fit))
+        evidence = _any_of(path, count)
     else:
-        null = KnotCountPath.of(fit.observations, replace(fit.spec, knots=())).fit(0)
+        null = KnotCountPath.of(fit.observations, fit.spec.with_knots(())).fit(0)
         broken = maximum_likelihood(fit)
         evidence = at_knots(null, broken)
         statistic = "Likelihood ratio at the given knots"
-    allowed = "unequal variance" + " and autocorrelation" * evidence.serial
-    verdict, explanation = _judged(evidence, null, broken)
+    allowed = "unequal variance and autocorrelation" if evidence.serial else "unequal variance"
+    if broken and evidence.p_value <= LEVEL:
+        verdict, explanation = _judge_found(evidence, null, broken)
+    else:
+        verdict, explanation = _judge_quiet(evidence, null)
     method = f"{statistic}, by a wild bootstrap that allows for {allowed}"
     return BreakTest(evidence.statistic, evidence.p_value, method, verdict, explanation)
 
 
+def _with_detection(evidence: Evidence, path: KnotCountPath, count: int) -> Evidence:
+    """One knot cannot show changes that hide each other, so Auto's evidence for more knots counts too."""
+    if evidence.p_value <= SMALLEST_P or not can_segment(Design(path.obs, path.spec)):
+        return evidence
+    found = detect(path)
+    if found.count <= count or found.proposal is None or (count and min(found.proposal.margins()) < SURE):
+        return evidence
+    return replace(evidence, p_value=min(evidence.p_value, found.p_value))
+
+
 def _any_of(path: KnotCountPath, count: int) -> Evidence:
-    """Bonferroni over the steps up to `count`, since breaks that are still missing can hide the first."""
-    steps = []
-    for step in range(1, count + 1):
-        steps.append(path.evidence(step))
-        if steps[-1].p_value <= 1 / (DRAWS + 1):
-            break
-    best = min(steps, key=lambda evidence: evidence.p_value)
+    """Bonferroni over the counts up to `count`, since breaks that are still missing can hide the first."""
+    count = min(count, MOST_TESTED)
+    best = _with_detection(path.evidence(1), path, 0)
+    for further in range(2, count + 1):
+        if best.p_value > SMALLEST_P:
+            best = min(best, path.evidence(further), key=lambda evidence: evidence.p_value)
     return replace(best, p_value=min(1.0, count * best.p_value))
 
 
-def _judged(evidence: Evidence, null: BasisFit, broken: BasisFit | None) -> tuple[str, str]:
+def _name_of(null: BasisFit) -> str:
+    if held := len(null.design.knots):
+        return f"The curve with {formats.count(held, 'knot')}"
+    return {1: "A constant level", 2: "A straight line"}.get(null.design.basis.size, "One polynomial")
+
+
+def _judge_found(evidence: Evidence, null: BasisFit, broken: BasisFit) -> tuple[str, str]:
     obs, basis = null.observations, null.design.basis
-    x, y, held = obs.axis.label, obs.y_label, len(null.design.knots)
-    smooth = basis.continuous and (basis.degree or 0) > 1
-    plain = {1: "A constant level", 2: "A straight line"}.get(basis.size, "One polynomial")
-    plain = f"The curve with {formats.count(held, 'knot')}" if held else plain
-    p = f"p = {formats.p_value(evidence.p_value)}"
-    if broken and evidence.p_value <= LEVEL:
-        found = f"{plain} does not describe {y} against {x} ({p})."
-        if smooth:
-            return "bend", f"A smooth bend. {found} Only a piecewise or step model can show a sharp break."
-        return _sharp_or_smooth(smooth_rival(null, broken), found, null, broken)
-    if math.isnan(evidence.statistic):
-        return "unclear", f"Too little data to tell. The rows leave no room to test a further knot in {x}."
-    if evidence.df_resid < FEWEST_DF and not null.exact:
-        cause = "neighbouring rows are too alike" if evidence.phi > 0.5 else "there are too few rows"
-        quiet = f"The test finds no {'further ' * bool(held)}break in {y} ({p}), but {cause} to rule one out."
-        return "unclear", f"Too little data to tell. {quiet}"
-    quiet = f"{'Another' if held else 'A'} knot in {x} fits {y} no better than chance would ({p})."
-    if held or basis.size <= 2:
-        return "line", f"{plain} is enough. {quiet}"
-    if _curved(null):
-        return "bend", f"A smooth bend: {y} is not straight in {x}, but one polynomial is enough. {quiet}"
-    return "line", f"A straight line is enough. {quiet}"
-
-
-def _curved(null: BasisFit) -> bool:
-    """Whether one hinge improves on a straight line."""
-    spec = null.spec.updated(model="piecewise", degree=None)
-    return KnotCountPath.of(null.observations, spec).evidence(1).p_value <= LEVEL
-
-
-def _sharp_or_smooth(rival: Rival, found: str, null: BasisFit, broken: BasisFit) -> tuple[str, str]:
-    axis, knots = null.observations.axis, broken.spec.knots or ()
-    places = f"{axis.name} = {formats.listing(map(axis.show, knots))}"
+    found = f"{_name_of(null)} does not describe {obs.y_label} against {obs.axis.label} ({_p(evidence)})."
+    if basis.continuous and (basis.degree or 0) > 1:
+        return "bend", f"A smooth bend. {found} Only a piecewise or step model can show a sharp break."
+    rival, knots = smooth_rival(null, broken), broken.spec.knots or ()
+    places = f"{obs.axis.name} = {formats.listing(map(obs.axis.show, knots))}"
     breaks = f"a break at {places}" if len(knots) == 1 else f"breaks at {places}"
-    names = {1: "a sloping line", 2: "a parabola", 3: "a cubic"}
-    curve = names.get(rival.degree, f"a polynomial of degree {rival.degree}")
-    curve = f"adding {curve}" if null.spec.knots else curve
-    by = f"by {formats.number(min(abs(rival.margin), 1e6), 2)}{' or more' * (abs(rival.margin) > 1e6)} in AIC"
+    curve = f"adding {curve_name(rival.degree)}" if null.spec.knots else curve_name(rival.degree)
+    size = abs(rival.margin)
+    by = f"by {formats.number(size, 2) if size < 1e6 else 'over a million'} in AIC"
     if rival.margin > SHARP:
-        return (
-            "break",
-            f"A sharp break. {found} The model with {breaks} beats the best smooth rival, {curve}, {by}.",
-        )
-    beaten = f"{curve.capitalize()} beats {breaks} {by}"
+        beats = f"The model with {breaks} beats the best smooth rival, {curve}, {by}."
+        return "break", f"A sharp break. {found} {beats}"
+    beaten = f"{curve.capitalize()} beats {breaks} {by}."
     if rival.degree == 1 and rival.margin < 0 and not null.spec.knots:
-        return "line", f"A straight line is enough. {found} {beaten}."
+        return "line", f"A straight line is enough. {found} {beaten}"
     if rival.margin < -SMOOTH:
-        return "bend", f"A smooth bend. {found} {beaten}."
-    return "unclear", (
-        f"Too little data to tell a sharp break from a smooth bend. {found} "
-        f"The model with {breaks} fits about as well as {curve}."
-    )
+        return "bend", f"A smooth bend. {found} {beaten}"
+    alike = f"The model with {breaks} fits about as well as {curve}."
+    return "unclear", f"A change, which may be sharp or smooth. {found} {alike}"
+
+
+def _judge_quiet(evidence: Evidence, null: BasisFit) -> tuple[str, str]:
+    """A quiet test does not show that the model without the knot fits."""
+    obs, held = null.observations, len(null.design.knots)
+    x, y = obs.axis.label, obs.y_label
+    if math.isnan(evidence.statistic):
+        return "unclear", f"No test is possible. The values of {x} leave no room to test a further knot."
+    quiet = f"{'Another' if held else 'A'} knot in {x} fits {y} no better than chance would ({_p(evidence)})."
+    if null.exact:
+        return "line", f"{_name_of(null)} is enough. {quiet}"
+    if not held and (degree := _degree_needed(null)) is not None:
+        if degree > 1:
+            return "bend", f"A smooth bend: {y} is not straight in {x}, but one polynomial is enough. {quiet}"
+        return "line", f"A straight line is enough. {quiet}"
+    if evidence.phi >= ALIKE or (evidence.phi > 0.5 and evidence.df_resid < FEWEST_DF):
+        alike = f"{y} wanders: neighbouring rows are so alike that a break cannot be ruled out."
+        return "unclear", f"No clear break. {quiet} But {alike}"
+    if evidence.df_resid < FEWEST_DF:
+        return "unclear", f"Too few rows to tell. {quiet} But {obs.n:,} rows cannot rule a break out."
+    return "line", f"{_name_of(null)} is enough. {quiet}"
+
+
+def _degree_needed(null: BasisFit) -> int | None:
+    """For a model with no knots that is not itself a line: 1 if the rows are straight, 2 if they bend.
+
+    None if it is a line, or a level that fits.
+    """
+    size = null.design.basis.size
+    if size == 2:
+        return None
+    path = KnotCountPath.of(null.observations, null.spec.updated(model="piecewise", degree=None, flat=None))
+    if path.evidence(1).p_value <= (LEVEL if size > 2 else STRICT):
+        return 2
+    if size > 2:
+        return 1
+    return 1 if at_knots(null, path.fit(0)).p_value <= LEVEL else None
+
+
+def _p(evidence: Evidence) -> str:
+    return f"p = {formats.p_value(evidence.p_value)}"

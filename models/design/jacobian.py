@@ -19,7 +19,7 @@ KNOT_STEP = 1e-6  # of the distance to the nearest other knot or end
 class Jacobian:
     def __init__(self, design: Design, coef: Array, estimated: Iterable[int]) -> None:
         self.design, self.curve_coef = design, coef[: design.curve_width]
-        self.free_knots = list(estimated) if design.basis.continuous else []
+        self.free_knots = [j for j in estimated if design.basis.continuous or not design.basis.jumps_at[j]]
         obs, knots = design.observations, design.knots
         room = np.diff([obs.low, *knots, obs.high])
         self._moved = []

@@ -1,17 +1,13 @@
-"""The best places for a given number of knots."""
+"""The best places for a given number of knots under one segment rule."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 
-from knotlab import formats
-from knotlab.errors import KnotlabError
-
 from ..arrays import Array
 from ..design.design import Design
-from ..design.knots import check_count
 from ..fits import BasisFit, fit_basis
-from ..observations import Observations
+from ..shapes.base import Basis
 from ..spec import Spec
 from .grid import PLACES, Grid
 from .partition import best_steps
@@ -19,7 +15,7 @@ from .polish import ROUNDING, coordinate_sweep, polish
 from .scan import lowest
 from .segments import SegmentRule
 from .sums import RunningSums
-from .working import WorkingProblem, fitted_or_none, is_least_squares, objective, to_x, unpenalised
+from .working import WorkingProblem, fitted_or_none, is_least_squares, objective, tidy, unpenalised
 
 KNOTS_A_GRID = (
     4  # one more grid must find nothing better for so many knots, or twice as many if it has every x
@@ -41,7 +37,7 @@ class Search:
 
     def optima(self, working: WorkingProblem, rivals: int) -> Array:
         """Up to `rivals` local optima of one least-squares problem, best first, as rows of t."""
-        sums, rule = RunningSums(self.held, working), self.rule
+        sums, rule = RunningSums(self.held, working, self.rule.continuous), self.rule
         if self.count == 1:
             at, errors = lowest(sums, rule, 200)
             sets = at[:, None]
@@ -94,25 +90,24 @@ class Search:
         return sets, errors
 
     def spec_at(self, knots: Array) -> Spec:
-        return unpenalised(self.held.spec, [*(self.held.spec.knots or ()), *self._tidy(knots).tolist()])
+        spec, added = self.held.spec, tidy(self.obs, knots).tolist()
+        marked = spec.get("jump") == "auto" and not self.rule.continuous
+        spec = unpenalised(spec, [*(spec.knots or ()), *added])
+        return replace(spec, jumps=tuple(sorted([*spec.jumps, *added]))) if marked else spec
 
-    def _tidy(self, knots: Array) -> Array:
-        """In the units of x, without the last digits, which depend on the order of tied rows."""
-        obs, x = self.obs, to_x(self.obs, knots)
-        index = obs.x.searchsorted(x).clip(1, obs.n - 1)
-        below, above = obs.x[index - 1], obs.x[index]
-        rounded = np.array(
-            [
-                round(k, 8 - math.floor(math.log10(gap or 1)))
-                for k, gap in zip(x.tolist(), above - below, strict=True)
-            ]
-        )
-        return np.where((below < rounded) & (rounded < above) & (x != above), rounded, x)
+    def basis_with(self, knot: float) -> Basis:
+        """The held basis with one more knot."""
+        held = self.held
+        if held.spec.get("jump") == "auto":
+            return Design(self.obs, self.spec_at(np.array([knot]))).basis
+        return held.basis_at(np.sort(np.append(held.knots, knot)))
 
     def refine(self, knots: Array, fit: BasisFit) -> BasisFit:
         """Alternate between the knots and the working problem until the real error stops falling."""
         for _ in range(MOST_ROUNDS):
-            found = polish(RunningSums(self.held, WorkingProblem.at(fit)), self.rule, knots[None])[0]
+            found = polish(
+                RunningSums(self.held, WorkingProblem.at(fit), self.rule.continuous), self.rule, knots[None]
+            )[0]
             if not len(found) or (found[0] == knots).all():
                 break
             for share in (1, 0.5, 0.2) if self.rule.continuous else (1,):
@@ -159,25 +154,3 @@ class Search:
 
     def _cell(self, knots: Array) -> bytes:
         return self.rule.values.searchsorted(knots).tobytes()
-
-
-def best_knots(observations: Observations, spec: Spec, count: int) -> Spec:
-    """The unpenalised model with `count` knots added to those of `spec`, where they fit best."""
-    held = Design(observations, unpenalised(spec, spec.knots or ()))
-    if not count:
-        return held.spec
-    check_count(len(held.knots) + count)
-    rule, name = SegmentRule.of(held, count), observations.axis.name
-    if found := Search(held, count, rule).best():
-        return found
-    knots = formats.count(count, "knot")
-    if rule.packed(count) is None:
-        remedy = "Search for fewer knots" + (", or lower min_points." if spec.min_points else ".")
-        raise KnotlabError(
-            f"{name} has {len(rule.values):,} different values, too few to add {knots} with "
-            f"{rule.least:,} in each segment. {remedy}"
-        )
-    raise KnotlabError(
-        f"No places for {knots} were found at which the model can be fitted: some segment has too few values "
-        f"of {name}, or only one outcome. Search for fewer knots, or use a simpler model."
-    )

@@ -13,7 +13,8 @@ from ..progress import checkpoint
 from ..rules import search_refusal
 from ..shapes import SHAPES
 from .optimum import Search
-from .scan import rss_of_sets, valleys, whole_scan
+from .placing import best_knots
+from .scan import rss_of_sets, whole_scan
 from .segments import rule_around
 from .sums import RunningSums
 from .working import WorkingProblem, fitted_or_none, is_least_squares, objective, to_x, unpenalised
@@ -50,7 +51,7 @@ class Profile:
         self.held = Design(obs, unpenalised(fit.spec, knots[:index] + knots[index + 1 :]))
         self.search = Search(self.held, 1, self.rule)
         self.fit = maximum_likelihood(fit)
-        self.sums = RunningSums(self.held, WorkingProblem.at(self.fit), nuisance)
+        self.sums = RunningSums(self.held, WorkingProblem.at(self.fit), self.rule.continuous, nuisance)
         self.anchors = [(self.knot, self.sums, 0.0)]
         if not is_least_squares(fit.spec):
             count = min(MOST_ANCHORS, ANCHOR_ROWS // obs.n)
@@ -68,7 +69,11 @@ class Profile:
 
     def _anchor(self, t: float, refit: BasisFit, nuisance: Array | None) -> tuple[float, RunningSums, float]:
         working = WorkingProblem.at(refit)
-        sums = self.sums if refit is self.fit else RunningSums(self.held, working, nuisance)
+        sums = (
+            self.sums
+            if refit is self.fit
+            else RunningSums(self.held, working, self.rule.continuous, nuisance)
+        )
         squares = refit.solution.rss if not refit.family.least_squares else objective(refit)
         return t, sums, objective(refit) - squares
 
@@ -128,21 +133,12 @@ def landscape(fit: BasisFit, index: int, points: int = 300) -> Landscape:
     return Landscape(to_x(obs, at), errors, profile.rule.allows(at), low, high, label)
 
 
-def nearest_optimum(fit: BasisFit, index: int) -> float:
-    """The nearest allowed place that is the best within 2% of the values of x to each side."""
-    from scipy.ndimage import minimum_filter1d
-
-    profile, obs = Profile(fit, index), fit.observations
-    at, errors = profile.everywhere()
-    errors[~profile.rule.allows(at)] = np.inf
-    bottoms = np.flatnonzero(valleys(errors) & (errors <= minimum_filter1d(errors, 2 * (len(at) // 50) + 1)))
-    if not len(bottoms):
-        raise KnotlabError("The segment rule leaves this knot no place. Remove a knot, or lower min_points.")
-    knot = at[bottoms[np.abs(at[bottoms] - profile.knot).argmin()], None]
-    spec = profile.search.spec_at(knot)
-    if refit := fitted_or_none(obs, spec, profile.fit):
-        spec = profile.search.refine(knot, refit).spec
-    return next(x for x in spec.knots or () if x not in (profile.held.spec.knots or ()))
+def best_place(fit: BasisFit, index: int) -> float:
+    """Where a search puts knot `index`, with the others held."""
+    knots = list(fit.spec.knots or ())
+    held = fit.spec.with_knots(knots[:index] + knots[index + 1 :])
+    found = best_knots(fit.observations, held, 1, continuous=not fit.design.basis.jumps_at[index])
+    return next(knot for knot in found.knots or () if knot not in (held.knots or ()))
 
 
 def on_limit(fit: BasisFit, index: int) -> bool:

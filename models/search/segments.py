@@ -1,7 +1,7 @@
-"""The segment rule: each segment holds at least `min_points` different values of x."""
+"""The segment rule: each segment holds at least so many different values of x."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,17 +31,32 @@ class SegmentRule:
     held: Array  # knots that stay, whether or not they obey the rule among themselves
 
     @classmethod
-    def of(cls, held: Design, added: int) -> "SegmentRule":
-        """For `added` knots besides those of `held`."""
-        obs, continuous = held.observations, held.basis.continuous
-        least = held.spec.min_points
-        if least is not None:
-            return cls(obs.distinct, least, continuous, held.knots)
+    def of(cls, held: Design, added: int, continuous: bool | None = None) -> "SegmentRule":
+        """The usual rule for `added` knots besides those of `held`, by default of the kind that those are."""
+        obs = held.observations
+        continuous = held.basis.continuous if continuous is None else continuous
+        if held.spec.min_points is not None:
+            return cls(obs.distinct, held.spec.min_points, continuous, held.knots)
         least = default_min_points(obs, len(held.knots) + added, continuous)
         rule = cls(obs.distinct, least, continuous, held.knots)
         while len(held.knots) and rule.least > 1 and rule.packed(added) is None:
-            rule = cls(obs.distinct, rule.least * 4 // 5, continuous, held.knots)
+            rule = replace(rule, least=rule.least * 4 // 5)
         return rule
+
+    def loosened(self, design: Design) -> "SegmentRule":
+        """The rule under strong evidence: three rows, on enough values. The user's own never loosens."""
+        if design.spec.min_points is not None:
+            return self
+        values = math.ceil(FEWEST * len(self.values) / design.observations.n - 1e-9)
+        return replace(self, least=min(self.least, max(values, (design.basis.degree or 0) + 1)))
+
+    def shortest(self, knots: Array) -> int:
+        """The fewest values in any segment that one of `knots` bounds."""
+        edges = np.sort(np.append(knots, self.held))
+        ends = np.append(self.values.searchsorted(edges, "right"), len(self.values))
+        lengths = ends - np.append(0, self.values.searchsorted(edges, "left" if self.continuous else "right"))
+        own = np.flatnonzero(np.isin(edges, knots))
+        return int(np.minimum(lengths[own], lengths[own + 1]).min())
 
     def after(self, knots: Array) -> Array:
         """The first place for the next knot."""
@@ -110,8 +125,9 @@ class SegmentRule:
 
 
 def rule_around(observations: Observations, spec: Spec, index: int) -> SegmentRule:
-    """The rule for knot `index` of a fitted spec, with the others held."""
+    """The rule for knot `index` of a fitted spec, with the others held, loosened if the knot needs it."""
     design = Design(observations, spec)
-    continuous, count = design.basis.continuous, len(design.knots)
+    continuous, count = not design.basis.jumps_at[index], len(design.knots)
     least = spec.min_points or default_min_points(observations, count, continuous)
-    return SegmentRule(observations.distinct, least, continuous, np.delete(design.knots, index))
+    rule = SegmentRule(observations.distinct, least, continuous, np.delete(design.knots, index))
+    return rule if rule.allows(design.knots[index, None])[0] else rule.loosened(design)

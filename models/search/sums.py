@@ -20,12 +20,14 @@ MOST_SUMS = 30_000_000  # beyond this, neighbouring values of x share a cell
 
 
 class RunningSums:
-    """For knots added to the model `design`, which may be widened by `nuisance` columns."""
+    """For `continuous` knots or jumps, added to the model `design` and any `nuisance` columns."""
 
-    def __init__(self, design: Design, working: WorkingProblem, nuisance: Array | None = None) -> None:
+    def __init__(
+        self, design: Design, working: WorkingProblem, continuous: bool, nuisance: Array | None = None
+    ) -> None:
         obs, basis = design.observations, design.basis
         assert basis.degree is not None
-        self.degree, self.continuous, self.groups = basis.degree, basis.continuous, obs.groups
+        self.degree, self.continuous, self.groups = basis.degree, continuous, obs.groups
         self.powers = (self.degree,) if self.continuous else tuple(range(self.degree, -1, -1))
         self.width = len(self.powers) * self.groups
         self.low, self.high = obs.low, obs.high

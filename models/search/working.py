@@ -73,7 +73,7 @@ def is_least_squares(spec: Spec) -> bool:
 def unpenalised(spec: Spec, knots: Iterable[float]) -> Spec:
     """The maximum-likelihood model on these knots, taken as given."""
     spec = with_estimator(spec, None).updated(criterion=None)
-    return replace(spec, knots=tuple(sorted(knots)), find_knots=None, knots_from="given", fixed=())
+    return replace(spec.with_knots(knots), find_knots=None, knots_from="given", fixed=())
 
 
 def fitted_or_none(observations: Observations, spec: Spec, near: BasisFit | None = None) -> BasisFit | None:
@@ -95,3 +95,13 @@ def group_numbers(observations: Observations) -> Array:
     if observations.by is None:
         return np.zeros(observations.n, int)
     return (observations.by[:, 1:] @ np.arange(1, observations.groups)).astype(int)
+
+
+def tidy(observations: Observations, t: Array) -> Array:
+    """Knots in the units of x, without the last digits, which depend on the order of tied rows."""
+    x = to_x(observations, t)
+    index = observations.x.searchsorted(x).clip(1, observations.n - 1)
+    below, above = observations.x[index - 1], observations.x[index]
+    digits = (8 - math.floor(math.log10(gap or 1)) for gap in above - below)
+    rounded = np.array([round(knot, places) for knot, places in zip(x.tolist(), digits, strict=True)])
+    return np.where((below < rounded) & (rounded < above) & (x != above), rounded, x)

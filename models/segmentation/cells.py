@@ -22,7 +22,9 @@ def _plain_jumps(y: Array, widest: int) -> Array:
     while width <= 2 * widest and len(totals) > 8:
         differences = totals[2:] - totals[:-2]
         sizes = np.abs(differences)
-        strong = np.flatnonzero(sizes > (math.sqrt(2 * math.log(len(totals))) + 1) * typical_size(differences))
+        strong = np.flatnonzero(
+            sizes > (math.sqrt(2 * math.log(len(totals))) + 1) * typical_size(differences)
+        )
         strong = strong[np.argsort(-sizes[strong])[:MOST_CUTS]]
         windows = y[strong[:, None] * width + np.arange(3 * width)]
         before = np.arange(1, 3 * width)

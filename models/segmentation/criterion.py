@@ -22,11 +22,10 @@ from .series import Series
 CORRELATIONS = np.array([0, 0.15, 0.3, 0.42, 0.53, 0.63, 0.72, 0.8, 0.87, 0.93, 0.97, 0.995])
 PHI_PRICE = 1.0
 # Of a knot: so much, plus so much × log(the number of values)
-BEND_PRICE, STEP_PRICE, JUMP_PRICE = (3.0, 1.3), (4.0, 1.8), (6.5, 2.1)
+BEND_PRICE, STEP_PRICE, JUMP_PRICE = (3.0, 1.5), (4.0, 1.8), (6.5, 2.1)
 SHORT, SHORT_PRICE = 10, 2.5  # a segment of fewer values costs this × log(SHORT / its length)
 FEWEST_VALUES = 3
-SMALL = 0.7
-DISC = 2.0
+SMALL_SAMPLE = 0.7  # the knots' prices are multiplied by (n / residual df) to this power
 
 
 class Knot(NamedTuple):
@@ -40,7 +39,7 @@ class Problem:
 
     series: Series
     t: Array
-    base: Array  # the columns that every segmentation has, orthonormal under the weights
+    base: Array  # the columns that every segmentation has
     sloped: bool  # whether a knot changes the slope
     kinds: tuple[bool, ...]  # the values that `Knot.jumps` may take
     correlations: Array
@@ -113,11 +112,13 @@ class Segmentation:
         own = sum(problem.prices[knot.jumps] for knot in self.knots)
         if count > len(set(self.edges[~given])):  # two knots in one gap
             return math.inf
-        small_sample = (problem.series.n / max(df_resid, 1)) ** SMALL
+        small_sample = (problem.series.n / max(df_resid, 1)) ** SMALL_SAMPLE
         return own * small_sample + float(lengths[~(given[:-1] & given[1:])].sum())
 
     def _misfit(self, rss: Array | float, phi: Array | float) -> Array:
-        return self.problem.series.n * np.log(rss) - np.log1p(-np.square(phi)) + PHI_PRICE * (np.array(phi) > 0)
+        return (
+            self.problem.series.n * np.log(rss) - np.log1p(-np.square(phi)) + PHI_PRICE * (np.array(phi) > 0)
+        )
 
     @property
     def score(self) -> float:
@@ -125,7 +126,12 @@ class Segmentation:
 
         Each knot must earn its price alone, but k knots can be placed in k! orders that are all one model.
         """
-        return self.best_phi[1] - DISC * math.lgamma(len(self.knots) + 1)
+        return self.best_phi[1] - 2 * math.lgamma(len(self.knots) + 1)
+
+    @property
+    def aic(self) -> float:
+        """With each knot's place as one more parameter, and no price for having searched."""
+        return self.best_phi[1] - self.price + 2 * (len(self.r) + len(self.knots))
 
     def with_knots(self, knots: list[Knot]) -> "Segmentation":
         return Segmentation(self.problem, knots, self.phi)

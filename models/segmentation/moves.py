@@ -42,7 +42,10 @@ class Moves:
         self.products = [self.step]
         if self.problem.sloped:
             mixed, ramps = product(sqrt_w, sqrt_w * t), product(sqrt_w * t, sqrt_w * t)
-            self.raw += [mixed - self.left * self.raw[0], ramps - self.left * (2 * mixed - self.left * self.raw[0])]
+            self.raw += [
+                mixed - self.left * self.raw[0],
+                ramps - self.left * (2 * mixed - self.left * self.raw[0]),
+            ]
             self.products.append(_tail_sums(loads * t[:, None]) - self.left[:, None] * self.step)
         explained = [each[:, :-1] for each in self.products]
         self.own = [raw - own for raw, own in zip(self.raw, self._inner(explained), strict=True)]
@@ -63,7 +66,7 @@ class Moves:
         determinant = own[0] * own[2] - own[1] ** 2
         level, slope = scores[0] * own[2] - scores[1] * own[1], scores[1] * own[0] - scores[0] * own[1]
         both = (level * scores[0] + slope * scores[1]) / determinant
-        both = np.where(determinant > LEAST_SHARE * own[0] * self.raw[2], both, 0)
+        both = np.where((own[0] > 0) & (determinant > LEAST_SHARE * own[0] * self.raw[2]), both, 0)
         for jumps in self.problem.kinds:
             # Two free lines that cross inside the gap are its best hinge (Hudson, 1966).
             inside = (-level / slope > 0) & (-level / slope < gap) & (both > 0)
@@ -72,17 +75,25 @@ class Moves:
             places.append(self.left + (gap / 2 if jumps else np.where(inside, -level / slope, 0)))
         return np.array(falls), np.array(places)
 
-    def _best_in_segments(self, falls: Array, places: Array, edges: Array, scale: float) -> list[tuple[float, Knot]]:
+    def _best_in_segments(
+        self, falls: Array, places: Array, edges: Array, scale: float
+    ) -> list[tuple[float, Knot]]:
         """For each segment between `edges`: the gain of its best new knot after its price, and that knot."""
         problem, cuts = self.problem, np.arange(1, len(self.problem.t))
         segment = edges.searchsorted(cuts, "right")
         first, end = edges[segment - 1], edges[segment]
         lengths = problem.length_price(first, cuts) + problem.length_price(cuts, end)
-        gains = falls / scale - lengths - np.array([problem.prices[jumps] for jumps in problem.kinds])[:, None]
+        gains = (
+            falls / scale - lengths - np.array([problem.prices[jumps] for jumps in problem.kinds])[:, None]
+        )
         kinds, best = gains.argmax(axis=0), gains.max(axis=0)
         found = []
         for start, stop in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
-            gap = start + int(best[start : stop - 1].argmax()) if stop - 1 > start else min(start, len(best) - 1)
+            gap = (
+                start + int(best[start : stop - 1].argmax())
+                if stop - 1 > start
+                else min(start, len(best) - 1)
+            )
             gain = float(best[gap]) if stop - 1 > start else -np.inf
             found.append((gain, Knot(float(places[kinds[gap], gap]), problem.kinds[kinds[gap]])))
         return found
@@ -97,7 +108,7 @@ class Moves:
         return own_directions(self.fit)
 
     def relocations(self, parity: int) -> list[tuple[float, int, Knot]]:
-        """For every other knot, its best place and kind between its neighbours: the gain, its index, and that."""
+        """For every other knot, the best one between its neighbours: (gain, index, new knot)."""
         fit, problem = self.fit, self.problem
         moving = np.arange(parity, len(fit.knots), 2)
         cuts = problem.t.searchsorted(fit.places[moving], "right")
@@ -127,7 +138,9 @@ class Moves:
         ends = 2 * phi * mass[0] / len(mass)
         best, width = (0.0, 0, 0), 1 if self.problem.series.stride > 1 else 3
         while width < len(sums) // 2:
-            falls = (sums[:-width] - sums[width:]) ** 2 / ((1 - phi) ** 2 * (mass[:-width] - mass[width:]) + ends)
+            falls = (sums[:-width] - sums[width:]) ** 2 / (
+                (1 - phi) ** 2 * (mass[:-width] - mass[width:]) + ends
+            )
             start = int(falls.argmax())
             best, width = max(best, (float(falls[start]), start, start + width)), width + 1 + width // 3
         return best

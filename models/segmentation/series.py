@@ -37,8 +37,11 @@ class Values:
 class Series:
     """A cell is one value of t or, in a long series, a run of them. Its y is their weighted mean."""
 
-    def __init__(self, t: Array, y: Array, weights: Array | None, measured: bool = True) -> None:
-        """From sorted rows. Unless they are `measured`, the weights are a GLM's and already give the noise."""
+    def __init__(self, t: Array, y: Array, weights: Array | None, measured: bool, uneven: bool) -> None:
+        """From sorted rows. Unless they are `measured`, the weights are a GLM's and already give the noise.
+
+        Where the noise may be `uneven`, each cell is weighted by the local scale too.
+        """
         self.row_weights, values = weights, Values.of(t, y, weights)
         count = len(values.t)
         self.replicated = count < min(FEWEST_TIMES, 0.9 * len(t))
@@ -57,7 +60,7 @@ class Series:
         self.values = values
         self.t, self.y = self._mean(values.t), self._mean(values.y)
         self.size = len(self.t)
-        scale = local_scale(self.y, self.mass) if cleans else 1.0
+        scale = local_scale(self.y, self.mass) if cleans and uneven else 1.0
         if cleans and self.stride == 1:
             self.y = self._cleaned(values, WILD * scale).y
         self.sqrt_weights = np.sqrt(self.mass) / scale

@@ -1,6 +1,6 @@
 """The search for the segmentation with the lowest criterion.
 
-Changes that are left out pass for autocorrelation, and autocorrelation passes for changes. So one search starts
+Changes that are left out pass for autocorrelation, and autocorrelation for changes. So one search starts
 from too many knots and no correlation, and prunes. Another starts from no knot and all the correlation.
 """
 
@@ -36,7 +36,9 @@ def _joint_step(fit: Segmentation) -> Segmentation:
     for share in (1, 0.3):
         places = fit.places + share * shifts
         if np.isfinite(places).all():
-            trial = fit.with_knots([Knot(*each) for each in zip(places.tolist(), fit.jumps.tolist(), strict=True)])
+            trial = fit.with_knots(
+                [Knot(*each) for each in zip(places.tolist(), fit.jumps.tolist(), strict=True)]
+            )
             if trial.criterion < fit.criterion:
                 return trial
     return fit
@@ -76,8 +78,8 @@ def _groups_of_knots(moves: Moves) -> Iterator[list[Knot]]:
 
 def _grown(fit: Segmentation, variance: float) -> Segmentation:
     """With every knot that might be worth its price, if the noise has this variance."""
-    for done in range(MOST_ROUNDS):
-        checkpoint(done / MOST_ROUNDS / 2)
+    for done in range(fit.problem.most_knots):
+        checkpoint(done / (2 * fit.problem.most_knots))
         moves, room = Moves(fit), fit.problem.most_knots - len(fit.knots)
         scale = EXPLORING * min(variance, moves.scale)
         singles = [knot for gain, knot in moves.additions(scale) if gain > 0][:room]
@@ -151,7 +153,9 @@ def best_segmentations(problem: Problem) -> tuple[Segmentation, Segmentation]:
     null = at_best_phi(plain)
     variance = math.inf
     if not series.replicated:
-        variance = typical_size(pseudo_residuals(series.y, series.sqrt_weights**2)) ** 2 + problem.floor / series.n
+        variance = (
+            typical_size(pseudo_residuals(series.y, series.sqrt_weights**2)) ** 2 + problem.floor / series.n
+        )
     best = descended(_pruned(_grown(plain, variance)))
     if null.phi and (best.phi or best.score > null.score - 50):
         best = min(best, descended(null), key=lambda each: each.score if each.knots else math.inf)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knotlab.lazy import cached_property
+
 from ..arrays import Array
 from ..observations import Observations
 from ..observations.axis import Axis
@@ -19,11 +21,16 @@ class Basis(ABC):
     size: int
     degree: int | None  # between breaks; None if the functions are not piecewise polynomials
     breaks: Array = np.empty(0)
-    continuous = True
+    continuous = True  # at every knot
     flat_end: str | None = None  # "first" or "last", if that segment is level
     knot_terms = 1  # the first of the terms that exist because of the knots
     penalty: Array | None = None  # E, for a roughness penalty |E b|²
     key: Hashable = None  # names a basis with no movable knot, whose R factor is then remembered
+
+    @cached_property
+    def jumps_at(self) -> Array:
+        """Whether the curve may jump at each of the breaks."""
+        return np.full(len(self.breaks), not self.continuous)
 
     @abstractmethod
     def __call__(self, t: Array) -> Array:

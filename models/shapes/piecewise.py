@@ -3,7 +3,9 @@
 import numpy as np
 
 from ..arrays import Array
+from ..observations import Observations
 from ..observations.axis import Axis
+from ..spec import Spec
 from ..spec.parameters import Parameter
 from .base import Basis, Shape
 
@@ -13,13 +15,15 @@ class PiecewiseBasis(Basis):
 
     degree = 1
 
-    def __init__(self, knots: Array, flat: str | None = None, jump: bool = False) -> None:
-        self.breaks, self.continuous, self.flat_end = knots, not jump, flat
+    def __init__(self, knots: Array, flat: str | None = None, jump: bool | Array = False) -> None:
+        """`jump` is for every knot, or for each."""
+        self.breaks, self.continuous, self.flat_end = knots, not np.any(jump), flat
+        self.jumps_at = np.broadcast_to(jump, len(knots))
         self.capped = flat == "last" and len(knots) > 0
         self.sloped = flat is None or self.capped
         self.knot_terms = 2 if flat is None else 1
         self.hinges = knots[:-1] if self.capped else knots
-        self.jumps = knots if jump else knots[:0]
+        self.jumps = knots[self.jumps_at]
         self.size = 1 + self.sloped + len(self.hinges) + len(self.jumps)
 
     def __call__(self, t: Array) -> Array:
@@ -66,13 +70,31 @@ def _past(axis: Axis, knot: float) -> str:
 
 FLAT_ENDS = {None: "None", "first": "First (threshold)", "last": "Last (plateau)"}
 FLAT = Parameter("flat", "Flat segment", "choice", choices=FLAT_ENDS, advanced=True)
-JUMP = Parameter("jump", "Allow a jump at each knot", "switch", default=False, advanced=True)
+JUMP = Parameter(
+    "jump", "Allow a jump at each knot", "switch", default=False, advanced=True, may_be_auto=True
+)
+
+
+def _basis(spec: Spec, obs: Observations, knots: Array) -> Basis:
+    jump = JUMP.of(spec)
+    if jump == "auto":
+        jump = np.isin(knots, obs.axis.transform(spec.jumps))
+    return PiecewiseBasis(knots, FLAT.of(spec), jump)
+
+
+def _refusal(spec: Spec) -> str | None:
+    if JUMP.of(spec) == "auto" and spec.separate:
+        return 'jump="auto" describes one curve. Draw parallel curves, or set jump to True or False.'
+    return None
+
+
 PIECEWISE = Shape(
     "Piecewise",
     "Straight lines that meet at knots.",
-    lambda spec, obs, knots: PiecewiseBasis(knots, FLAT.of(spec), JUMP.of(spec)),
+    _basis,
     (FLAT, JUMP),
     default_knots=1,
     searchable=True,
     df_without_knots=lambda spec: 1,
+    refusal=_refusal,
 )

@@ -85,3 +85,10 @@ def solve(reduced: Array, penalty: Array | None = None) -> Solution:
     residual = reduced[:, -1] - reduced[:, :-1] @ coef
     edf = float(np.square(reduced[:, :-1] @ cov_factor).sum())
     return Solution(coef, cov_factor, float(residual @ residual), edf, tuple(aliased))
+
+
+def orthonormal(columns: Array) -> Array:
+    """An orthonormal basis of the space that `columns` span."""
+    lengths = np.linalg.norm(columns, axis=0)
+    vectors, values, _ = np.linalg.svd(columns[:, lengths > 0] / lengths[lengths > 0], full_matrices=False)
+    return vectors[:, values > 1e-9]

@@ -23,6 +23,7 @@ class Parameter:
     choices: Mapping[Any, str] = field(default_factory=dict)
     slider: tuple[float, float] | None = None  # the range of a live slider, on a log scale
     advanced: bool = False  # its control is under More options
+    may_be_auto: bool = False  # a switch that also takes "auto"
     several: bool = False  # it also takes a list, with a value for each smooth
     internal: bool = False  # a fit fills it in, so it has no control or flag
 
@@ -39,8 +40,11 @@ class Parameter:
 
     def _checked_one(self, value: Any) -> Any:
         if self.kind == "switch":
+            if self.may_be_auto and value == "auto":
+                return value
             if value not in (True, False):
-                raise KnotlabError(f"{self.name} is {value!r}. Give True or False.")
+                legal = 'True, False or "auto"' if self.may_be_auto else "True or False"
+                raise KnotlabError(f"{self.name} is {value!r}. Give {legal}.")
             return bool(value)
         if self.kind == "choice":
             if not isinstance(value, str) or value not in self.choices:

@@ -1,6 +1,6 @@
 """The description of one model. docs/api.md explains each option."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -24,8 +24,10 @@ class Spec:
     placement: str | None = None
     find_knots: int | str | None = None
     min_points: int | None = None
-    knots_from: str = "given"  # or "dragged" or "searched", which make each knot a parameter
+    # "given" in advance; a "placeholder" that nobody chose; or "dragged" or "searched", which are parameters
+    knots_from: str = "given"
     fixed: tuple[float, ...] = ()  # knots that were given in advance, when others were not
+    jumps: tuple[float, ...] = ()  # under jump="auto", the knots at which the curve jumps
 
     # Other terms
     covariates: tuple[str, ...] = ()
@@ -105,14 +107,23 @@ class Spec:
     @property
     def estimated(self) -> tuple[int, ...]:
         """The indices of the knots that were chosen by looking at the data."""
-        if self.knots_from == "given":
+        if self.knots_from in ("given", "placeholder"):
             return ()
         return tuple(j for j, knot in enumerate(self.knots or ()) if knot not in self.fixed)
 
     @property
     def given_knots(self) -> tuple[float, ...]:
         """The knots that were fixed in advance."""
-        return tuple(knot for j, knot in enumerate(self.knots or ()) if j not in self.estimated)
+        knots = self.knots or ()
+        return knots if self.knots_from == "given" else tuple(knot for knot in knots if knot in self.fixed)
+
+    def with_knots(self, knots: Iterable[float]) -> "Spec":
+        """On other knots. One that takes the place of another jumps if that one did."""
+        old, new = self.knots or (), tuple(sorted(knots))
+        gone, added = [knot for knot in old if knot not in new], [knot for knot in new if knot not in old]
+        origins = dict(zip(added, gone, strict=True)) if len(added) == len(gone) else {}
+        jumps = tuple(knot for knot in new if origins.get(knot, knot) in self.jumps)
+        return replace(self, knots=new, jumps=jumps, n_knots=None, df=None, placement=None)
 
     def search_spec(self, count: int | str | None = None, keep: tuple[float, ...] | None = None) -> "Spec":
         """The spec that searches for `count` knots beside those to `keep`.
@@ -124,14 +135,10 @@ class Spec:
             return self
         keep = self.given_knots if keep is None else keep
         return replace(
-            self,
-            knots=keep,
+            self.with_knots(keep),
             fixed=tuple(knot for knot in keep if knot in self.given_knots),
             find_knots=len(self.estimated) if count is None else count,
             knots_from="searched",
-            n_knots=None,
-            df=None,
-            placement=None,
         )
 
 

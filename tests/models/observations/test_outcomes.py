@@ -59,7 +59,7 @@ def test_a_declared_order_decides_the_event_unless_a_label_says_yes(order, yes):
 def test_the_event_can_be_chosen_among_labels_or_codes():
     assert slope(logistic(np.where(HAPPENED, "yes", "no"), event="No")) == pytest.approx(-SLOPE)
     assert slope(logistic(np.where(HAPPENED, 1, 2), event=1)) == pytest.approx(SLOPE)
-    with pytest.raises(knotlab.KnotlabError, match="never “maybe”. Choose no or yes"):
+    with pytest.raises(knotlab.KnotlabError, match="Choose no or yes as the event"):
         logistic(np.where(HAPPENED, "yes", "no"), event="maybe")
 
 
@@ -104,7 +104,7 @@ def test_a_level_with_no_events_is_named_and_leaves_the_slope_that_r_approaches(
 def test_a_zero_dose_lies_on_a_level_first_segment():
     dose = np.repeat([0, 0.1, 1, 10, 100], 3)
     frame = pd.DataFrame({"x": dose, "y": 5 + 2 * np.log(np.maximum(dose, 2) / 2)})
-    fit = knotlab.fit(frame, "x", "y", "piecewise", find_knots=1, min_points=2, flat="first", log_x=True)
+    fit = knotlab.fit(frame, "x", "y", "piecewise", find_knots=1, flat="first", log_x=True)
     assert (fit.summary()["n"], fit.summary()["knots"]) == (15, pytest.approx([2]))
     assert_allclose(fit.predict({"x": [0, 0.001]})["fit"], 5)
     with pytest.raises(knotlab.KnotlabError, match="no logarithm"):

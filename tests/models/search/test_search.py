@@ -12,7 +12,7 @@ from knotlab.models import progress
 from knotlab.models.breaks import breakpoints
 from knotlab.models.breaks.counts import knot_counts
 from knotlab.models.search import partition
-from knotlab.models.search.profile import landscape, nearest_optimum, on_limit
+from knotlab.models.search.profile import best_place, landscape, on_limit
 from knotlab.models.search.segments import default_min_points
 from tests.reference import expected, reference_fit
 from tests.shared import SHARED, needs_shared, shared_cases
@@ -181,12 +181,27 @@ def test_a_thinned_landscape_keeps_the_minimum():
     assert np.nanmin(view.error) == pytest.approx(fit(frame, find_knots=1).rss, rel=1e-10)
 
 
-def test_a_knot_snaps_to_the_valley_it_is_in():
-    x = np.linspace(0, 10, 101)
-    frame = {"x": x, "y": np.clip(x, 3, 7)}
-    left, right = (nearest_optimum(fit(frame, knots=[start]), 0) for start in (3, 7))
-    assert left < 4
-    assert left == pytest.approx(10 - right)
+@pytest.mark.parametrize("start", [1, 5, 9])
+def test_a_knot_snaps_to_the_best_place_from_anywhere(start):
+    x = np.arange(101) / 10
+    frame = {"x": x, "y": 3.0 * (x > 2) + (x > 8.5)}
+    assert best_place(fit(frame, "step", knots=[start]), 0) == pytest.approx(2.05)
+
+
+@pytest.mark.parametrize("model", ["step", "piecewise"])
+def test_a_short_segment_wins_on_strong_evidence_and_not_on_one_wild_row(model):
+    x, noise = np.arange(400.0), np.random.default_rng(0).normal(size=400)
+    late = 6.0 * (x > 391) if model == "step" else 3 * np.maximum(x - 391.5, 0)
+    assert fit({"x": x, "y": late + noise}, model, find_knots=1).spec.knots == pytest.approx([391.5], abs=1)
+    assert fit({"x": x, "y": late + noise}, model, find_knots=1, min_points=20).spec.knots[0] <= 380
+    for size in (8, 30, 1000):
+        assert fit({"x": x, "y": size * (x == 399) + noise}, model, find_knots=1).spec.knots[0] <= 380
+
+
+def test_two_replicated_doses_can_fix_a_segment():
+    dose = np.repeat([0.0, 30, 60, 90, 120, 150], 4)
+    frame = {"x": dose, "y": np.minimum(dose, 41) + np.tile([-0.2, 0.2], 12)}
+    assert fit(frame, find_knots=1, flat="last").spec.knots == pytest.approx([41])
 
 
 @pytest.mark.parametrize(
@@ -212,10 +227,12 @@ def test_each_count_reports_its_own_fit():
     frame = table()
     line = fit(frame, find_knots=0)
     tried = knot_counts(line.observations, line.spec)
-    assert tried.chosen == 2
-    for row in tried.counts:
+    assert [row.count for row in tried if row.chosen] == [2]
+    for row in tried:
         own = fit(frame, find_knots=row.count)
-        assert (row.knots, row.error, row.bic) == (own.spec.knots, own.rss, own.summary().bic)
+        assert (*row.knots, row.error, row.bic) == pytest.approx(
+            (*own.spec.knots, own.rss, own.summary().bic)
+        )
 
 
 def test_a_search_can_be_cancelled():

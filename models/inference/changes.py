@@ -1,0 +1,81 @@
+"""Where does the trend change, and is that real? One answer, about the data and not about a model's knots."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..breaks import Breakpoint, breakpoints
+from ..breaks.description import Description, best_description
+from ..breaks.detection import STRICT, SURE
+from ..breaks.sharpness import Rival, smooth_rival
+from ..fits import BasisFit, fit_basis
+from ..observations import Observations
+from ..spec import Spec
+from .slopes import slope_curve
+
+# Margins of the criterion, after the knot's price
+STRONG, MODERATE = 2 * SURE, SURE / 2
+WANDERS = 0.93  # the φ from which a series is said to wander
+HINT = 0.05  # the p-value below which a change that was not taken is still mentioned
+
+
+@dataclass(frozen=True)
+class Change:
+    """Sizes are on the scale of the linear predictor. With a curve for each group, they are the first's."""
+
+    place: Breakpoint
+    jumps: bool
+    level_change: float
+    slope_before: float
+    slope_after: float
+    margin: float
+
+    @property
+    def evidence(self) -> str:
+        return "strong" if self.margin >= STRONG else "moderate" if self.margin >= MODERATE else "weak"
+
+
+@dataclass(frozen=True)
+class Changes:
+    fit: BasisFit  # the best description
+    changes: tuple[Change, ...]
+    phi: float  # of what the description leaves over
+    wanders: bool  # whether the series drifts like a random walk, with or without its changes
+    coarse: bool  # whether only large changes were looked for
+    rival: Rival | None = None  # the smooth curve that comes nearest to the changes
+    hint: tuple[float, float] | None = None  # the place and p-value of a change that is too weak to count
+
+
+def find_changes(obs: Observations, spec: Spec) -> Changes:
+    """With the other terms, outcome and errors of `spec`. `obs` must be those of `general_model(spec)`."""
+    found = best_description(obs, spec)
+    fit, path, proposal = fit_basis(obs, found.spec), found.detection.path, found.detection.proposal
+    coarse, wanders = bool(proposal and proposal.coarse), found.phi >= WANDERS and not fit.exact
+    if not found.spec.knots:
+        hint = None
+        if found.straight and not wanders and (p_value := path.evidence(1).p_value) <= HINT:
+            hint = (path.best(1).knots or ())[0], p_value
+        return Changes(fit, (), found.phi, wanders, coarse, hint=hint)
+    changes = tuple(_change(fit, *each) for each in zip(breakpoints(fit), _margins(found), strict=True))
+    return Changes(fit, changes, found.phi, wanders, coarse, smooth_rival(path.fit(0), fit))
+
+
+def _margins(found: Description) -> list[float]:
+    detection = found.detection
+    if detection.proposal:
+        return detection.proposal.margins()
+    p_value = detection.path.evidence(detection.count).p_value
+    return [STRONG if p_value <= STRICT else MODERATE] * detection.count
+
+
+def _change(fit: BasisFit, place: Breakpoint, margin: float) -> Change:
+    obs, index = fit.observations, place.index
+    left, knot, right = np.array([obs.low, *fit.design.knots, obs.high])[index : index + 3]
+    sides = np.array([place.estimate, math.nextafter(place.estimate + 1e-12 * obs.axis.span, math.inf)])
+    before, after = fit.linear_mean(obs.along(sides))
+    slopes = slope_curve(fit, obs.axis.inverse_transform([(left + knot) / 2, (knot + right) / 2])).fit
+    jumps = bool(fit.design.basis.jumps_at[index])
+    return Change(
+        place, jumps, float(after - before) if jumps else 0.0, float(slopes[0]), float(slopes[1]), margin
+    )
