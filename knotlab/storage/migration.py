@@ -160,7 +160,7 @@ def _is_start(spec: Spec, start: dict[str, Any], axis: Axis, analysis: Analysis,
     if "knots" in start:
         return spec.knots == tuple(map(axis.position, start["knots"]))
     x = as_numbers(analysis.common_rows(table).training[analysis.x])
-    count = start.get("n_knots", SHAPES[spec.model].default_knots)
+    count = start.get("n_knots", SHAPES[spec.model].default_knots or 0)
     quantiles = np.quantile(x, np.arange(1, count + 1) / (count + 1))
     return len(spec.knots or ()) == count and np.allclose(spec.knots or (), quantiles, 0, 1e-4 * axis.span)
 

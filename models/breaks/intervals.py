@@ -81,11 +81,16 @@ def _with_knots_rearranged(fit: BasisFit, index: int, critical_value: float) -> 
     """Places that knot `index` may take when the others are free to go anywhere, as weak knots are.
 
     The others go where the best fit with one knot fewer has them, and this one keeps its rank among them.
+    Knots of mixed kinds are not rearranged.
     """
     obs, count = fit.observations, len(fit.spec.estimated)
     if not 1 < count <= MOST_REARRANGED or not critical_value:
         return []
-    fewer = KnotCountPath.under(obs, fit.spec).fit_or_none(count - 1)
+    kinds = set(fit.design.basis.jumps_at.tolist())
+    if len(kinds) > 1:
+        return []
+    spec = fit.spec.updated(jump=kinds.pop() or None, jumps=None) if fit.spec.get("jump") else fit.spec
+    fewer = KnotCountPath.under(obs, spec).fit_or_none(count - 1)
     if fewer is None or objective(fewer) - objective(fit) > HOPELESS * critical_value:
         return []
     edges = [obs.low, *fewer.design.knots, obs.high]

@@ -59,7 +59,7 @@ def test_sums_give_the_error_of_a_direct_fit(shape, terms, phi):
     working = WorkingProblem.plain(rows)
     if phi:
         working = replace(working, autoregression=Autoregression(phi, 1.0 + np.arange(149) % 3))
-    sums = RunningSums(Design(rows, spec), working)
+    sums = RunningSums(Design(rows, spec), working, Design(rows, spec).basis.continuous)
     sets = rows.axis.transform([[2.03, 3.2, 7.7], [2.5, 6.21, 8.5]])
     sets[1, 0] = rows.t[30]
     assert_allclose(rss_of_sets(sums, sets), [direct(rows, spec, working, each) for each in sets], rtol=1e-8)
@@ -74,7 +74,9 @@ def test_sums_keep_their_digits_when_x_spans_many_magnitudes():
     spec = Spec(model="piecewise")
     rows = Observations(pd.DataFrame({"x": x, "y": np.log(x) + random.normal(size=400)}), "x", "y", spec)
     knots, working = rows.t[[20, 45, 380]], WorkingProblem.plain(rows)
-    found = rss_of_sets(RunningSums(Design(rows, spec), working), knots[None])
+    found = rss_of_sets(
+        RunningSums(Design(rows, spec), working, Design(rows, spec).basis.continuous), knots[None]
+    )
     assert_allclose(found, direct(rows, spec, working, knots), rtol=1e-8)
 
 
@@ -83,7 +85,7 @@ def test_sums_share_cells_rather_than_outgrow_their_memory(monkeypatch):
     spec = Spec(model="step")
     rows = Observations(table(tied=False), "x", "y", replace(spec, covariates=("z", "w")))
     working = WorkingProblem.plain(rows)
-    sums = RunningSums(Design(rows, spec), working)
+    sums = RunningSums(Design(rows, spec), working, Design(rows, spec).basis.continuous)
     assert len(sums.cells) == 75
     at = sums.middles[[10, 50]]
     assert_allclose(rss_of_sets(sums, at[None]), direct(rows, spec, working, at), rtol=1e-9)

@@ -1,0 +1,89 @@
+"""The Break tab gives one answer about the data, whatever the model and wherever its handles are."""
+
+import re
+
+import numpy as np
+import pytest
+
+import knotlab
+from knotlab.analysis.breaks import intervals, optimum
+from tests.components.client import Client, nodes
+
+# The simulations' truths are in data/simulation.py. The Nile's is Cobb's (1978), and the sales' R's segmented.
+OPENING = {
+    "quantity_sales": r"The slope changes from 60\.9 to −20 around 89, probably between",
+    "king_county": r"price bends (gradually|smoothly) with sqft_living",
+    "nile": r"The level falls by 248 around 1898, probably between 189[5-8] and 190[0-2]\.",
+    "co2": r"co2 bends (gradually|smoothly) with month",
+    "engel": r"foodexp bends (gradually|smoothly) with income",
+    "sunspots": r"No lasting change stands out, but sunspots swings",
+    "hinge": r"The slope changes from 1\.0\d? to −1\.0\d? around (5\.9|6)",
+    "wave": r"y bends (gradually|smoothly) with x",
+    "steps": r"There are 2 changes\. The clearest: the level rises by 4\.\d+ around (2\.9|3)",
+    "line": r"No change stands out: y rises steadily with x\.",
+}
+
+
+def headline(page):
+    views = page.do("show", name="tab", value="break").views()
+    (found,) = (node["children"] for node in nodes(views) if node.get("id") == "break-verdict")
+    return found
+
+
+def on(sample):
+    return Client().do("open_sample", value=sample)
+
+
+def put(page, place):
+    """Drag the selected model's only knot there."""
+    card = page.lab.analysis.selected
+    return page.do("move_knot", card=card.id, index=0, value=place)
+
+
+@pytest.mark.parametrize("sample", OPENING)
+def test_each_sample_opens_on_its_true_answer(sample):
+    page = on(sample)
+    assert re.match(OPENING[sample], headline(page))
+    assert not any(card.spec.given_knots for card in page.lab.analysis.cards)
+
+
+def test_the_answer_and_the_set_do_not_depend_on_the_handle_or_the_model():
+    page, seen = on("quantity_sales"), set()
+    for place in (40, 70, 89, 150):
+        lab = put(page, place).lab
+        seen.add((headline(page), intervals(lab, *lab.selected)[0].pieces))
+    assert len(seen) == 1
+    assert headline(page.do("select_model", card=1)) == seen.pop()[0]
+
+
+def test_find_changes_adds_the_best_description_once():
+    page = (
+        on("nile").do("select_model", card=1).do("find_changes").do("select_model", card=1).do("find_changes")
+    )
+    analysis = page.lab.analysis
+    assert (analysis.selected.spec.model, analysis.selected.spec.knots) == ("step", (1898.5,))
+    assert (len(analysis.cards), analysis.view.tab) == (4, "break")
+
+
+def test_no_hand_beats_the_challenge():
+    x = np.arange(60)
+    y = np.random.default_rng(0).normal(size=60) + 9 * (x == 59)
+    page = Client().upload("x,y\n" + "\n".join(f"{a},{b}" for a, b in zip(x, y, strict=True)))
+    for place in (30, 57, 58, 58.5):
+        lab = put(page, place).lab
+        assert optimum(lab).deviance <= lab.selected[1].deviance * (1 + 1e-12)
+
+
+def test_a_random_walk_is_said_to_wander():
+    walks = (np.random.default_rng(seed).normal(size=400).cumsum() for seed in range(10))
+    answers = [knotlab.fit({"x": np.arange(400), "y": y}, "x", "y").changes() for y in walks]
+    assert sum("wanders" in each["headline"] + each["details"] for each in answers) >= 8
+
+
+@pytest.mark.parametrize("n", [60, 12_000])
+def test_a_step_model_never_calls_a_parabola_level_or_the_data_too_few(n):
+    x = np.linspace(0, 10, n)
+    frame = {"x": x, "y": (x - 3) ** 2 + np.random.default_rng(0).normal(size=n)}
+    fit = knotlab.fit(frame, "x", "y", "step", find_knots=1)
+    assert fit.break_test()["verdict"] == "bend"
+    assert fit.changes()["headline"] == "y bends smoothly with x, with no sharp change."
