@@ -71,6 +71,8 @@ class ChangeReport:
             sentences.append(f"There is a hint of a change near {place} (p = {formats.p_value(p_value)}).")
         if found.wanders and (found.changes or self.fit.design.basis.size > 2):
             sentences.append(f"Apart from that, {self.y} wanders like a random walk.")
+        elif found.may_wander:
+            sentences.append("A series that only wanders like a random walk sometimes looks like this too.")
         if found.coarse:
             sentences.append(f"{self.y} drifts a little all the time, so only its large changes are counted.")
         if not found.changes and self.obs.n < FEW_ROWS and not self.fit.exact:

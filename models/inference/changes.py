@@ -17,6 +17,8 @@ from .slopes import slope_curve
 # Margins of the criterion, after the knot's price
 STRONG, MODERATE = 2 * SURE, SURE / 2
 WANDERS = 0.93  # the φ from which a series is said to wander
+# Short random walks get changes in a third of runs, but at margins under BEYOND_WALK and with this φ or more.
+NEAR_WALK, BEYOND_WALK = 0.72, 25.0
 HINT = 0.05  # the p-value below which a change that was not taken is still mentioned
 
 
@@ -44,6 +46,7 @@ class Changes:
     wanders: bool  # whether the series drifts like a random walk, with or without its changes
     coarse: bool  # whether only large changes were looked for
     rival: Rival | None = None  # the smooth curve that comes nearest to the changes
+    may_wander: bool = False  # whether a random walk with no change could look the same
     hint: tuple[float, float] | None = None  # the place and p-value of a change that is too weak to count
 
 
@@ -58,7 +61,8 @@ def find_changes(obs: Observations, spec: Spec) -> Changes:
             hint = (path.best(1).knots or ())[0], p_value
         return Changes(fit, (), found.phi, wanders, coarse, hint=hint)
     changes = tuple(_change(fit, *each) for each in zip(breakpoints(fit), _margins(found), strict=True))
-    return Changes(fit, changes, found.phi, wanders, coarse, smooth_rival(path.fit(0), fit))
+    may_wander = bool(proposal and proposal.null.phi >= NEAR_WALK and proposal.margin < BEYOND_WALK)
+    return Changes(fit, changes, found.phi, wanders, coarse, smooth_rival(path.fit(0), fit), may_wander)
 
 
 def _margins(found: Description) -> list[float]:

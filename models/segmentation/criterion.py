@@ -122,11 +122,13 @@ class Segmentation:
 
     @property
     def score(self) -> float:
-        """By which local minima compete: the criterion at its best φ, less 2 log k!.
+        """By which local minima compete: the criterion at its best φ, and for k knots 2 log k! less.
 
-        Each knot must earn its price alone, but k knots can be placed in k! orders that are all one model.
+        Each knot must earn its price alone, but k of them can be placed in k! orders that are all one model.
+        Bends get that allowance only up to three, since enough of them can trace a random walk.
         """
-        return self.best_phi[1] - 2 * math.lgamma(len(self.knots) + 1)
+        count = min(len(self.knots), 3) if self.problem.sloped else len(self.knots)
+        return self.best_phi[1] - 2 * math.lgamma(count + 1)
 
     @property
     def aic(self) -> float:

@@ -23,6 +23,7 @@ from .stepwise import at_best_phi, best_segmentations, settled, without
 VISIBLE = 0.03
 DRIFTING_PHI = 0.3
 CROWDED = {False: 6, True: 15}  # values in the average level or sloped segment: too few to check the noise on
+STATED = 2.5  # the χ² for each degree of freedom up to which stated standard errors explain the residuals
 HIGHEST_DEGREE = 3  # of the smooth rivals
 
 
@@ -74,6 +75,15 @@ class Proposal:
         return rivals
 
 
+def _within_stated_errors(fit: Segmentation) -> bool:
+    """Whether the residuals are uncorrelated, and about as large as weights of 1 / se² say.
+
+    Such errors leave no room for noise that wanders.
+    """
+    df_resid = fit.problem.series.n - len(fit.r) - len(fit.knots) + 1
+    return not fit.best_phi[0] and fit.rss < STATED * df_resid
+
+
 def _drifts(fit: Segmentation) -> bool:
     """Whether the knots may be tracing a smooth wander, which AR(1) noise does not describe."""
     problem = fit.problem
@@ -91,6 +101,10 @@ def coarsened(problem: Problem) -> Problem:
 def propose(held: Design) -> Proposal:
     """For knots beside those of `held`, an unpenalised model that `can_segment`."""
     frame, obs = Frame(held), held.observations
+    if held.spec.se:
+        null, best = best_segmentations(replace(frame.problem, correlations=frame.problem.correlations[:1]))
+        if _within_stated_errors(Segmentation(frame.problem, best.knots, 0.0)):
+            return Proposal(frame, null, best, coarse=False)
     null, best = best_segmentations(frame.problem)
     if not obs.family.least_squares and best.score < null.score:  # linearise again, nearer the answer
         frame = Frame(held, fitted_or_none(obs, frame.spec_of(best)))

@@ -9,7 +9,7 @@ import knotlab
 from knotlab.analysis.breaks import intervals, optimum
 from tests.components.client import Client, nodes
 
-# The simulations' truths are in data/simulation.py. The Nile's is Cobb's (1978), and the sales' R's segmented.
+# The simulations' truths are in data/simulation.py. The Nile's is Cobb's (1978), the sales' segmented's.
 OPENING = {
     "quantity_sales": r"The slope changes from 60\.9 to −20 around 89, probably between",
     "king_county": r"price bends (gradually|smoothly) with sqft_living",

@@ -1,4 +1,4 @@
-"""`find_knots="auto"` on signals whose changes are known. benchmarks/changes.py measures the rates closely."""
+"""`find_knots="auto"` on signals whose changes are known. benchmarks/changes.py measures the rates."""
 
 import numpy as np
 import pandas as pd
@@ -96,7 +96,7 @@ def test_exact_data_give_back_their_knots(model):
 
 @pytest.mark.parametrize(("flat", "sign"), [("first", 1), ("last", -1)])
 def test_a_flat_end_is_kept(flat, sign):
-    y = 0.5 * np.maximum(sign * (np.arange(120) - 50), 0) + normal(120)
+    y = 0.5 * np.maximum(sign * (np.arange(120) - 50), 0) + normal(120, 1)
     assert knots(y, "piecewise", flat=flat) == pytest.approx([50], abs=2)
 
 
