@@ -92,6 +92,10 @@ class ChangeReport:
 
     @property
     def method(self) -> str:
+        sets = "Each interval is a 95% conditional likelihood-ratio set."
+        if self.found.tested_singly:
+            whole = " of whole subjects" if self.obs.cluster is not None else ""
+            return f"Knots were added while each passed a wild bootstrap test{whole}. {sets}"
         errors = ERRORS[self.fit.spec.errors]
         noise = "uneven noise, wild rows" if errors.uneven != "never" else "wild rows"
         if errors.serial != "never":
@@ -101,7 +105,7 @@ class ChangeReport:
         return (
             f"Steps, bends and jumps were compared by a penalised likelihood that allows for {noise}. A wild "
             "bootstrap decided close cases. The evidence is how much worse the fit is without that change. "
-            "Each interval is a 95% conditional likelihood-ratio set."
+            + sets
         )
 
     def size(self, change: Change) -> str:

@@ -43,15 +43,19 @@ class Detection:
         return max(0.01 * math.exp((SURE - self.proposal.margin) / TAIL), 1 / (DRAWS + 1))
 
 
+def has_proposal(path: KnotCountPath) -> bool:
+    """Otherwise counts are tested one by one: for splines, a curve for each group, and subjects."""
+    return path.obs.cluster is None and can_segment(Design(path.obs, path.spec))
+
+
 def detect(path: KnotCountPath) -> Detection:
     return path.obs.cached(("detection", path.spec), lambda: _detect(path))
 
 
 def _detect(path: KnotCountPath) -> Detection:
-    held = Design(path.obs, path.spec)
-    if not can_segment(held):
+    if not has_proposal(path):
         return Detection(path, path.best(_tested_count(path)))
-    proposal, none = propose(held), path.searched(path.spec)
+    proposal, none = propose(Design(path.obs, path.spec)), path.searched(path.spec)
     margin, count = proposal.margin, len(proposal.best.knots)
     if proposal.coarse or margin >= SURE:
         found = margin > 0
@@ -91,6 +95,6 @@ def _tested_count(path: KnotCountPath) -> int:
 
 def best_of_count(path: KnotCountPath, count: int) -> Spec:
     """Auto's knots where it finds so many, and otherwise the search's. So one count has one answer."""
-    if can_segment(Design(path.obs, path.spec)) and (found := detect(path)).count == count:
+    if has_proposal(path) and (found := detect(path)).count == count:
         return found.spec
     return path.best(count)

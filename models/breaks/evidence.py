@@ -1,6 +1,7 @@
 """The evidence for a break: the largest likelihood ratio over a knot's places, and its simulated p-value."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,10 @@ from ..arrays import Array
 from ..fits import BasisFit
 from ..search.optimum import Search
 from ..search.segments import SegmentRule
+from ..shapes.base import Basis
 from .binned_series import BinnedSeries
 from .bootstrap import LikelihoodRatio
+from .subjects import subject_test
 
 HINGE_PLACES, JUMP_PLACES = 30, 100
 MOST_COLUMNS = 600
@@ -24,7 +27,7 @@ class Evidence:
     p_value: float = 1.0
     phi: float = 0.0  # between neighbouring units in the simulation
     df_resid: float = 0.0  # how many independent residuals the units are worth
-    serial: bool = False  # whether autocorrelation was allowed for
+    allows_for: str = "unequal variance"
 
 
 def one_more(null: BasisFit, broken: BasisFit) -> Evidence:
@@ -41,9 +44,11 @@ def one_more(null: BasisFit, broken: BasisFit) -> Evidence:
     most = min(most, max(MOST_COLUMNS // (2 * bins.obs.groups), 5))
     if len(places) > most:
         places = places[np.linspace(0, len(places) - 1, most).round().astype(int)]
-    bases = [search.basis_with(place)(bins.t) for place in places]
-    if not bases:
+    if not len(places):
         return Evidence()
+    if null.observations.cluster is not None:
+        return _by_subjects(null, map(search.basis_with, places))
+    bases = [search.basis_with(place)(bins.t) for place in places]
     # A bend is an alternative too, or its misfit under every knot would pass for autocorrelation.
     lowest, added = design.basis_at(np.empty(0)).size, bases[0].shape[1] - design.basis.size
     bend = np.column_stack([design.basis(bins.t), bins.polynomials(lowest + added - 1)[:, lowest:]])
@@ -52,8 +57,17 @@ def one_more(null: BasisFit, broken: BasisFit) -> Evidence:
 
 def at_knots(null: BasisFit, broken: BasisFit) -> Evidence:
     """For the knots of `broken`, which were fixed in advance."""
+    if null.observations.cluster is not None:
+        return _by_subjects(null, [broken.design.basis])
     bins, residuals = _linearised(null, broken)
     return _evidence(null, broken, bins, residuals, [broken.design.basis(bins.t)])
+
+
+def _by_subjects(null: BasisFit, bases: Iterable[Basis]) -> Evidence:
+    if null.exact:
+        return Evidence(0.0, allows_for="subjects")
+    statistic, p_value, subjects = subject_test(null, bases)
+    return Evidence(statistic, p_value, df_resid=subjects, allows_for="subjects")
 
 
 def _linearised(null: BasisFit, broken: BasisFit) -> tuple[BinnedSeries, Array]:
@@ -106,4 +120,5 @@ def _evidence(
     block = math.ceil((bins.errors.reach(null.spec, null.n) + 1) * bins.size / null.n)
     p_value = ratio.p_value(series, observed, int(without.argmin()), drawn, block)
     phi = float(bins.correlations[drawn])
-    return Evidence(observed, p_value, phi, df_resid * (1 - phi) / (1 + phi), len(bins.correlations) > 1)
+    allows_for = "unequal variance and autocorrelation" if len(bins.correlations) > 1 else "unequal variance"
+    return Evidence(observed, p_value, phi, df_resid * (1 - phi) / (1 + phi), allows_for)

@@ -6,6 +6,7 @@ from ..arrays import Array
 from ..fits import BasisFit
 from ..search.profile import Profile
 from .binned_series import BinnedSeries
+from .subjects import subject_inflation
 
 SIGNIFICANT = 2.0  # standard errors by which the variance near a knot must exceed the average
 
@@ -18,11 +19,24 @@ def inflation(profile: Profile, low: float, high: float) -> tuple[float, str]:
     fit = profile.fit
     if fit.exact or fit.df_residual < 2:
         return 1.0, ""
+    if fit.observations.cluster is not None:
+        rivals = [profile.search.basis_with(end) for end in _rival_places(profile, low, high)]
+        factor = subject_inflation(fit, rivals)
+        return (factor if profile.sums.continuous else max(factor, 1.0)), "subjects"
     bins = BinnedSeries(fit)
     factors = {"unequal variance": _unequal(fit, bins, _influence(profile, bins, low, high))}
     factors["autocorrelation"] = _serial(fit, bins, profile.held.curve_width + profile.sums.width + 1)
     causes = [cause for cause, factor in factors.items() if factor != 1]
     return float(np.prod(list(factors.values()))), " and ".join(causes)
+
+
+def _rival_places(profile: Profile, low: float, high: float) -> Array:
+    """Just outside a set that runs from `low` to `high`."""
+    obs = profile.obs
+    margin = 0.02 * (obs.high - obs.low)
+    return np.setdiff1d(
+        np.clip([low - margin, high + margin], obs.low + margin, obs.high - margin), profile.held.knots
+    )
 
 
 def _influence(profile: Profile, bins: BinnedSeries, low: float, high: float) -> Array:
@@ -32,12 +46,10 @@ def _influence(profile: Profile, bins: BinnedSeries, low: float, high: float) ->
         first, last = np.sort(bins.t).searchsorted([low, high])
         reach = np.sort(bins.t).take([first - bins.size // 8 - 1, last + bins.size // 8], mode="clip")
         return ((bins.t >= reach[0]) & (bins.t <= reach[1])).astype(float)
-    margin = 0.02 * (rows.high - rows.low)
-    ends = np.clip([low - margin, high + margin], rows.low + margin, rows.high - margin)
     curve = bins.curve(fit.design.basis(bins.t)) @ fit.solution.coef[: fit.design.curve_width]
     misfits = []
-    for end in ends:
-        columns = bins.curve(profile.held.basis_at(np.unique([*profile.held.knots, end]))(bins.t))
+    for end in _rival_places(profile, low, high):
+        columns = bins.curve(profile.search.basis_with(end)(bins.t))
         misfits.append(curve - columns @ np.linalg.lstsq(columns, curve)[0])
     return np.square(misfits).sum(axis=0)
 

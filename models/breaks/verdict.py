@@ -6,16 +6,14 @@ from dataclasses import dataclass, replace
 from knotlab import formats
 from knotlab.errors import KnotlabError
 
-from ..design.design import Design
 from ..estimators import with_estimator
 from ..fits import BasisFit, Fit, fit_basis, has_basis
 from ..rules import search_refusal
 from ..search.profile import maximum_likelihood
-from ..segmentation.frame import can_segment
 from .bootstrap import DRAWS
 from .count_path import KnotCountPath
 from .description import best_description
-from .detection import MOST_TESTED, SMOOTH, STRICT, SURE, best_of_count, detect
+from .detection import MOST_TESTED, SMOOTH, STRICT, SURE, best_of_count, detect, has_proposal
 from .evidence import Evidence, at_knots
 from .sharpness import SHARP, curve_name, smooth_rival
 
@@ -52,7 +50,7 @@ def knots_supported(fit: Fit) -> bool:
     path = KnotCountPath.under(fit.observations, fit.spec)
     if not path.spec.knots and best_description(fit.observations, fit.spec).straight:
         return False
-    if can_segment(Design(path.obs, path.spec)):
+    if has_proposal(path):
         return count <= detect(path).count
     return path.evidence(count).p_value <= LEVEL
 
@@ -74,7 +72,8 @@ def break_test(fit: Fit, more: bool = False) -> BreakTest:
     fit = searchable(fit)
     path = KnotCountPath.under(fit.observations, fit.spec)
     count = len(fit.spec.knots or ()) - len(fit.spec.given_knots)
-    statistic = "Largest likelihood ratio over the knot's places"
+    kind = "likelihood ratio" if fit.observations.cluster is None else "score statistic"
+    statistic = f"Largest {kind} over the knot's places"
     broken: BasisFit | None
     if more or not fit.spec.knots:
         null, broken = path.fit(count), path.fit_or_none(count + 1)
@@ -86,19 +85,18 @@ def break_test(fit: Fit, more: bool = False) -> BreakTest:
         null = KnotCountPath.of(fit.observations, fit.spec.with_knots(())).fit(0)
         broken = maximum_likelihood(fit)
         evidence = at_knots(null, broken)
-        statistic = "Likelihood ratio at the given knots"
-    allowed = "unequal variance and autocorrelation" if evidence.serial else "unequal variance"
+        statistic = f"{kind.capitalize()} at the given knots"
     if broken and evidence.p_value <= LEVEL:
         verdict, explanation = _judge_found(evidence, null, broken)
     else:
         verdict, explanation = _judge_quiet(evidence, null)
-    method = f"{statistic}, by a wild bootstrap that allows for {allowed}"
+    method = f"{statistic}, by a wild bootstrap that allows for {evidence.allows_for}"
     return BreakTest(evidence.statistic, evidence.p_value, method, verdict, explanation)
 
 
 def _with_detection(evidence: Evidence, path: KnotCountPath, count: int) -> Evidence:
     """One knot cannot show changes that hide each other, so Auto's evidence for more knots counts too."""
-    if evidence.p_value <= SMALLEST_P or not can_segment(Design(path.obs, path.spec)):
+    if evidence.p_value <= SMALLEST_P or not has_proposal(path):
         return evidence
     found = detect(path)
     if found.count <= count or found.proposal is None or (count and min(found.proposal.margins()) < SURE):
@@ -162,7 +160,8 @@ def _judge_quiet(evidence: Evidence, null: BasisFit) -> tuple[str, str]:
         alike = f"{y} wanders: neighbouring rows are so alike that a break cannot be ruled out."
         return "unclear", f"No clear break. {quiet} But {alike}"
     if evidence.df_resid < FEWEST_DF:
-        return "unclear", f"Too few rows to tell. {quiet} But {obs.n:,} rows cannot rule a break out."
+        few = "rows" if obs.cluster is None else "subjects"
+        return "unclear", f"Too few {few} to tell. {quiet} But so few cannot rule a break out."
     return "line", f"{_name_of(null)} is enough. {quiet}"
 
 

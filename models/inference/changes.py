@@ -45,6 +45,7 @@ class Changes:
     phi: float  # of what the description leaves over
     wanders: bool  # whether the series drifts like a random walk, with or without its changes
     coarse: bool  # whether only large changes were looked for
+    tested_singly: bool  # whether knots were tested one by one, with no criterion to propose them
     rival: Rival | None = None  # the smooth curve that comes nearest to the changes
     may_wander: bool = False  # whether a random walk with no change could look the same
     hint: tuple[float, float] | None = None  # the place and p-value of a change that is too weak to count
@@ -59,10 +60,12 @@ def find_changes(obs: Observations, spec: Spec) -> Changes:
         hint = None
         if found.straight and not wanders and (p_value := path.evidence(1).p_value) <= HINT:
             hint = (path.best(1).knots or ())[0], p_value
-        return Changes(fit, (), found.phi, wanders, coarse, hint=hint)
+        return Changes(fit, (), found.phi, wanders, coarse, proposal is None, hint=hint)
     changes = tuple(_change(fit, *each) for each in zip(breakpoints(fit), _margins(found), strict=True))
     may_wander = bool(proposal and proposal.null.phi >= NEAR_WALK and proposal.margin < BEYOND_WALK)
-    return Changes(fit, changes, found.phi, wanders, coarse, smooth_rival(path.fit(0), fit), may_wander)
+    return Changes(
+        fit, changes, found.phi, wanders, coarse, proposal is None, smooth_rival(path.fit(0), fit), may_wander
+    )
 
 
 def _margins(found: Description) -> list[float]:

@@ -37,7 +37,7 @@ def on(sample):
 def put(page, place):
     """Drag the selected model's only knot there."""
     card = page.lab.analysis.selected
-    return page.do("move_knot", card=card.id, index=0, value=place)
+    return page.do("move_knot", **page.knot(card.id), value=place)
 
 
 @pytest.mark.parametrize("sample", OPENING)
