@@ -1,4 +1,4 @@
-"""The knot search against pwlf, piecewise-regression and R's segmented, each with its defaults."""
+"""The knot search against pwlf, piecewise-regression, ruptures, and R's segmented and changepoint."""
 
 import subprocess
 import tempfile
@@ -119,6 +119,35 @@ def large() -> Iterator[Result]:
             yield Result(f"{name}, {n:,} rows", duration(seconds(partial(work, found), 0, 1)))
 
 
+def _pelt(y: Array) -> tuple[float, int]:
+    with tempfile.NamedTemporaryFile() as file:
+        y.tofile(file.name)
+        command = [str(RSCRIPT), str(Path(__file__).with_name("pelt.R")), file.name]
+        taken, count = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    return float(taken), int(count)
+
+
+def _ruptures(y: Array) -> tuple[float, int]:
+    """Its compiled PELT, which is its quickest search."""
+    from ruptures import KernelCPD
+
+    taken, ends = _timed(lambda: KernelCPD("linear").fit(y).predict(pen=3 * np.log(len(y))))
+    return taken, len(ends) - 1
+
+
+def steps() -> Iterator[Result]:
+    for n in (3000, 100_000, 1_000_000):
+        random, x = np.random.default_rng(n), np.arange(n)
+        y = np.cumsum(random.uniform(1, 3, 8) * random.choice([-1, 1], 8))[x * 8 // n] + random.normal(size=n)
+        fit = partial(knotlab.fit, pd.DataFrame({"x": x, "y": y}), "x", "y", "step", find_knots="auto")
+        work = f"Auto, 7 steps in {n:,} rows (finds {len(fit().summary()['knots'])})"
+        rivals = [("PELT", _pelt, 2)] if RSCRIPT else []
+        for name, search, target in rivals + ([("ruptures", _ruptures, 10)] if n <= 100_000 else []):
+            taken, count = search(y)
+            yield against(work, seconds(fit), f"{name} (finds {count})", taken, target)
+
+
 def run() -> Iterator[Result]:
     yield from peers()
+    yield from steps()
     yield from large()

@@ -10,11 +10,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-# R's peers are left out where R, segmented or mgcv is missing.
+# R's peers are left out where R, segmented, mgcv or changepoint is missing.
 RSCRIPT = shutil.which("Rscript")
 if (
     RSCRIPT
-    and subprocess.run([RSCRIPT, "-e", "library(segmented); library(mgcv)"], capture_output=True).returncode
+    and subprocess.run(
+        [RSCRIPT, "-e", "library(segmented); library(mgcv); library(changepoint)"], capture_output=True
+    ).returncode
 ):
     RSCRIPT = None
 

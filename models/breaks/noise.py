@@ -41,7 +41,7 @@ def _rival_places(profile: Profile, low: float, high: float) -> Array:
 
 def _influence(profile: Profile, bins: BinnedSeries, low: float, high: float) -> Array:
     """The share of each unit in telling a knot at `low` from one at `high`."""
-    fit, rows = profile.fit, profile.obs
+    fit = profile.fit
     if not profile.sums.continuous:  # the rows in between, and enough neighbours to judge their variance
         first, last = np.sort(bins.t).searchsorted([low, high])
         reach = np.sort(bins.t).take([first - bins.size // 8 - 1, last + bins.size // 8], mode="clip")
