@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from knotlab.errors import KnotlabError
 
-from .base.cells import TEXT, Body, Grid, Origin, RawColumn, as_slice
+from .base.cells import TEXT, Body, Grid, Origin, RawColumn, as_slice, take_rows
 from .base.notes import Notes
 from .base.options import ReadOptions
 from .base.sizes import check_table_size
@@ -26,9 +26,10 @@ from .values.columns import read_columns
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Analyses in format 1 were made with a reader that had fewer rules, and `revisions` is for opening them.
+    """A table, and how it was read.
 
-    Their positions count the rows `numpy.setxor1d(lines, revised_lines)`.
+    Analyses stored in format 1 were made with fewer reading rules. `revised_lines` are the rows that were
+    data then and are not here, or the reverse, so their positions count `np.setxor1d(lines, revised_lines)`.
     """
 
     frame: pd.DataFrame
@@ -37,8 +38,8 @@ class Table:
     sheet: str | None
     lines: np.ndarray  # the file's row number of each row of the frame; repeated in a stacked table
     stackable: str | None = None  # the columns that are stacked, or that look as if they should be
-    revisions: list[str] = field(default_factory=list)  # the notes on what format 1 read otherwise
-    revised_lines: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))  # data for only one
+    revisions: list[str] = field(default_factory=list)  # notes on what format 1 read otherwise
+    revised_lines: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     origin: Origin | None = None  # of a stored extract
 
 
@@ -78,20 +79,17 @@ def _read(path: Path, options: ReadOptions, name: str) -> Table:
     body.columns.clear()
     columns = read_columns(raw, body, options, notes)
 
-    kept = np.arange(len(body.lines))
+    kept: np.ndarray | slice = slice(None)
     if may_have_totals:
         unstacked = stack.unstacked(columns) if stack else list(columns.values())
-        kept = np.delete(kept, find_totals(unstacked, body.lines, options.cell_range.bottom, notes))
+        if len(totals := find_totals(unstacked, body.lines, options.cell_range.bottom, notes)):
+            kept = as_slice(np.delete(np.arange(len(body.lines)), totals))
     if stack:
-        columns, lines = stack.long_table(columns, kept)
+        columns, lines = stack.long_table(columns, np.arange(len(body.lines))[kept])
         stackable = options.stack
     else:
-        rows = as_slice(kept)
-        columns = {
-            title: array[rows] if isinstance(rows, slice) else array.take(rows)
-            for title, array in columns.items()
-        }
-        lines, stackable = body.lines[rows], find_stackable(columns, body, notes)
+        columns = {title: take_rows(array, kept) for title, array in columns.items()}
+        lines, stackable = body.lines[kept], find_stackable(columns, body, notes)
 
     origin = None if stack else body.origin
     titles = list(columns)

@@ -75,6 +75,10 @@ class Cells:
         return self.text.null_count == len(self)
 
     @property
+    def mostly_repeats(self) -> bool:
+        return 2 * len(self.text.unique()) < len(self)
+
+    @property
     def _bounds(self) -> np.ndarray:
         return np.frombuffer(self.text.buffers()[1], np.int64, len(self) + 1, 8 * self.text.offset)
 
@@ -87,7 +91,7 @@ class Cells:
     def lengths(self) -> np.ndarray:
         return np.diff(self._bounds)
 
-    @property
+    @cached_property
     def first_bytes(self) -> np.ndarray:
         """Each filled cell's first byte."""
         return np.frombuffer(self.text.buffers()[2] or b"\0", np.uint8).take(self._bounds[:-1], mode="clip")
@@ -199,12 +203,7 @@ class Body:
     origin: Origin | None = None
 
     def take(self, rows: np.ndarray | slice) -> "Body":
-        columns = {
-            title: column[rows]
-            if isinstance(rows, slice) and isinstance(column, pa.Array)
-            else column.take(rows)
-            for title, column in self.columns.items()
-        }
+        columns = {title: take_rows(column, rows) for title, column in self.columns.items()}
         origin = self.origin and Origin(self.origin.size, self.origin.positions[rows])
         return replace(self, columns=columns, lines=self.lines[rows], origin=origin)
 
@@ -214,6 +213,10 @@ class RawColumn:
     name: str
     cells: Cells | pa.Array
     lines: np.ndarray
+
+
+def take_rows(column: Cells | pa.Array, rows: np.ndarray | slice) -> Cells | pa.Array:
+    return column[rows] if isinstance(rows, slice) and isinstance(column, pa.Array) else column.take(rows)
 
 
 def is_numeric(array: pa.Array) -> bool:

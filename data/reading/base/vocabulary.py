@@ -45,10 +45,10 @@ UNIT_PHRASE = re.compile(
     rf"|(?:\S+ )?per .+|% of .+|[^\W\d]+/{UNIT}"
 )
 # A unit that would otherwise be the number 0.
-THOUSANDS = re.compile(rf"(?:{CURRENCY}) ?['’]?000s?|['’]000s?")
+THOUSANDS = re.compile(rf"(?:{CURRENCY}) ?['’]?000s?|['’]?000s?")
 # A footnote's mark after a number: Eurostat's letters, "(p)", "[note 3]", "*", or the e of 125e.
 FLAG = re.compile(
-    rf"(?:\s(?:[bcdefinprsuz]{{1,3}}|[aEPRx])|\s?(?:[*†‡§]+|[ᵃᵇᶜᵈᵉᵖʳ]|\[[^\[\]]{{1,12}}\]"
+    rf"(?:\s(?:[bcdefinprsuz]{{1,3}}|[aEPRx])|\s?(?:[*#†‡§]+|[ᵃᵇᶜᵈᵉᵖʳ]|\[[^\[\]]{{1,12}}\]"
     rf"|\((?!(?:{_AMOUNT}|{_SCALE})\))[^\W\d_]{{1,15}}\.?\))|[eprEPR])$"
 )
 # A label that tells the rows of one frequency from the others.

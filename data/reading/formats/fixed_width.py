@@ -20,6 +20,7 @@ from ..base.vocabulary import REMARK
 
 _NINES = str.maketrans("012345678", "9" * 9)  # rows that differ only in their digits are examined once
 _NUMBER = re.compile(r"[-+−$£€(]?\.?\d")
+_FUSED = re.compile(r"\d(?:-\d*\.\d|\*{3})")
 _COMMENT = re.compile(r"\s*[#%]")
 _WORD = re.compile(r"\S+")
 _PHRASE = re.compile(r"\S+(?: \S+)*")
@@ -30,6 +31,7 @@ class Span(NamedTuple):
     start: int
     end: int
     numeric: bool
+    fused: bool = False  # plainly two cells, as 23.4-0.4 and 19.5****
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,10 @@ def read_fixed_width(text: str, uneven: np.ndarray, notes: Notes) -> Grid | None
 
 
 def _words(line: str, regex: re.Pattern[str] = _WORD) -> list[Span]:
-    return [Span(*match.span(), bool(_NUMBER.match(match[0]))) for match in regex.finditer(line)]
+    return [
+        Span(*match.span(), bool(_NUMBER.match(match[0])), bool(_FUSED.search(match[0])))
+        for match in regex.finditer(line)
+    ]
 
 
 def _looks_like_row(line: str, words: list[Span]) -> bool:
@@ -108,9 +113,9 @@ def _find_layout(lines: list[str]) -> _Layout | None:
 
 
 def _header_line(above: list[str], usual: int) -> str:
-    """Of the lines above the rows, the padded one with the most names."""
+    """Of the lines above the rows, the padded one whose names are nearest to theirs in number."""
     labels = [line for line in above if re.search(r"[^\W_]", line) and not _is_sentence(line, usual)]
-    return max(labels, key=lambda line: ("  " in line.strip(), len(line.split())), default="")
+    return max(labels, key=lambda line: ("  " in line.strip(), -abs(len(line.split()) - usual)), default="")
 
 
 def _is_sentence(line: str, usual: int) -> bool:
@@ -124,12 +129,12 @@ def _find_columns(rows: list[list[Span]], header: str) -> list[Span] | None:
     rows = [_with_whole_labels(row, filled) for row in rows]
     words = {word for row in rows for word in row}
     neighbours = {pair for row in rows for pair in pairwise(row)}
-    touching = [end for end in _number_ends(words, neighbours) if filled[end]]
+    touching = list(_touching_ends(words, neighbours))
     gaps = {right.start - left.end for left, right in neighbours if right.numeric}
     if len(gaps) == 1 and not touching and len({sum(word.numeric for word in row) for row in rows}) > 1:
         return None  # the blanks are a separator, not padding, so a short row's place is unknown
     edges = np.flatnonzero(np.diff(filled, prepend=False)).tolist()
-    bounds = sorted(edges + 2 * touching)
+    bounds = sorted([*edges, *touching, *touching])  # where columns touch, one ends and the next starts
     columns = [
         Span(start, end, any(word.numeric and start <= word.start < end for word in words))
         for start, end in zip(bounds[::2], bounds[1::2], strict=True)
@@ -157,13 +162,17 @@ def _with_whole_labels(row: list[Span], filled: np.ndarray) -> list[Span]:
     return words
 
 
-def _number_ends(words: set[Span], neighbours: set[tuple[Span, Span]]) -> set[int]:
+def _touching_ends(words: set[Span], neighbours: set[tuple[Span, Span]]) -> set[int]:
     """Where columns of right-aligned numbers end, though in some rows the next cell fills its width."""
     found = set()
-    for end in {left.end for left, right in neighbours if left.numeric and right.start - left.end > 1}:
-        aligned = all(left.end == end for left, right in neighbours if left.end <= end <= right.start)
+    for end in {left.end for left, _ in neighbours if left.numeric}:
+        if not (across := [word for word in words if word.start < end < word.end]):
+            continue
+        gaps = [(left, right) for left, right in neighbours if left.end <= end <= right.start]
+        padded = any(right.start - left.end > 1 for left, right in gaps)
         later_ends = {word.end for word in words if word.start >= end}
-        if aligned and all(word.end in later_ends for word in words if word.start < end < word.end):
+        aligned = all(left.end == end for left, _ in gaps) and all(word.end in later_ends for word in across)
+        if aligned and (padded or all(word.fused for word in across)):
             found.add(end)
     return found
 

@@ -40,8 +40,9 @@ def head_rows(text: str, separator: str) -> list[list[str]]:
 
 def find_separator(text: str) -> str:
     """The separator that gives rows of one width, with the most text in cells that read as values."""
-    uncommented = re.sub(r"(?m)^[ \t]*[#%].*\n", "", text)
-    text = uncommented if uncommented.strip().count("\n") else text
+    if "#" in text or "%" in text:
+        uncommented = re.sub(r"(?m)^[ \t]*[#%].*\n", "", text)
+        text = uncommented if "\n" in uncommented.strip() else text
     scores = {s: _score(head_rows(text, s)) - penalty for s, penalty in _PENALTIES.items() if s in text}
     best = max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
     if best == "\t" and "\t\t" in text and _is_lined_up(text):

@@ -10,8 +10,6 @@ from ..base.cells import Grid, to_mask
 from ..base.vocabulary import PROSE
 from ..values.kinds import Kind, kinds
 
-_MAY_OPEN_COMMENT = np.isin(np.arange(256), list(b"#%/`"))  # by first byte
-
 
 @dataclass(frozen=True)
 class Comments:
@@ -23,7 +21,8 @@ class Comments:
 def find_comments(grid: Grid, width: np.ndarray) -> Comments:
     """`width` counts each row's filled cells."""
     first = grid.columns[0]
-    rows = np.flatnonzero(_MAY_OPEN_COMMENT.take(first.first_bytes) & first.filled)
+    marked = np.logical_or.reduce([first.first_bytes == mark for mark in b"#%/`"])
+    rows = np.flatnonzero(marked & first.filled)
     rows = rows[to_mask(pc.match_substring_regex(first.text.take(rows), "^([#%]|//|```)"))]
     if not len(rows) or len(rows) == np.count_nonzero(width):
         return Comments(rows[:0], np.empty(0, bool), np.empty(0, bool))

@@ -36,5 +36,5 @@ def note_moved_start(search: HeaderSearch, header: Header, filled: np.ndarray, n
         return
     top = search.grid.top
     names = "no header" if header.row is None else f"its header in {cite_rows(header.row + top)}"
-    notes.add(f"The table has {names}, and its data start in {cite_rows(header.start + top)}.", revision=True)
+    notes.revisions.append(f"The table has {names}, and its data start in {cite_rows(header.start + top)}.")
     notes.revise_lines(moved + top)

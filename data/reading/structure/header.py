@@ -17,7 +17,6 @@ from ..base.vocabulary import REMARK, THOUSANDS, UNIT_LABEL, UNIT_PHRASE
 from ..values.kinds import Kind, row_kinds
 
 _SEARCHED_CELLS = 20_000  # which shortens the search in a wide table
-_UNIT_ROWS = 40  # rows searched for a unit such as $000
 _PREAMBLE = 10  # rows with values that can still be details above the table
 
 
@@ -70,10 +69,13 @@ class HeaderSearch:
         kinds = self.cell_kinds.copy()
         top = kinds[: int((self.width >= np.median(self.width)).argmax()) + 1]
         top[top == Kind.FLAGGED] = Kind.WORD
-        for index in np.flatnonzero((kinds[:_UNIT_ROWS] == Kind.NUMBER).any(axis=1)):
-            numbers = np.flatnonzero(kinds[index] == Kind.NUMBER)
-            if all(THOUSANDS.fullmatch(self.grid.columns[place][self.rows[index]]) for place in numbers):
-                kinds[index, numbers] = Kind.WORD
+        for index in np.flatnonzero((kinds == Kind.NUMBER).any(axis=1))[:_PREAMBLE]:
+            numbers = kinds[index] == Kind.NUMBER
+            columns = (self.grid.columns[place] for place in np.flatnonzero(numbers))
+            row, below = self.rows[index], self.rows[min(index + 1, len(self.rows) - 1)]
+            # 000 above 001 is an identifier.
+            if all(THOUSANDS.fullmatch(cells[row]) and cells[below][:2] != "00" for cells in columns):
+                kinds[index][numbers] = Kind.WORD
         return kinds
 
     def is_unit(self, cell: str) -> bool:

@@ -56,8 +56,7 @@ def find_totals(arrays: list[pa.Array], lines: np.ndarray, last_row: int | None,
 
 
 def _labels(text: pa.Array) -> dict[int, str]:
-    sample = Cells(text).sample.text
-    repeats = 2 * len(sample.unique()) < len(sample)
+    repeats = Cells(text).sample.mostly_repeats
 
     def matching(start: int) -> pa.Array:
         levels = text[start : start + _PART].unique() if repeats else text[start : start + _PART]

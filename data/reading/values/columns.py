@@ -4,19 +4,15 @@ Columns are first examined alone. What they prove about the decimal mark and the
 settles the columns that prove nothing themselves.
 """
 
-import unicodedata
-
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from knotlab.errors import KnotlabError
 
-from ..base.cells import TEXT, Body, Cells, RawColumn, is_numeric, to_mask
+from ..base.cells import Body, Cells, RawColumn, is_numeric
 from ..base.notes import Notes
 from ..base.options import ReadOptions
 from ..base.threads import map_in_threads
-from ..base.vocabulary import ALWAYS_MISSING, FALSE, TRUE
 from ..base.wording import quoted_list
 from .column import Column
 from .conventions import Conventions
@@ -26,9 +22,8 @@ from .kinds import Kind, kinds
 from .missing_codes import declared_codes, without_missing_codes
 from .number_columns import accept_numbers, read_numbers
 from .numbers import NumberCells, plain_numbers
+from .text_columns import read_logicals, read_text
 from .time_spans import read_durations, read_split_years
-
-_REGIONS = {"EU", "EMEA", "APAC", "US", "ZA", "DE", "FR", "GB"}  # among which NA is North America or Namibia
 
 
 def read_columns(raw: list[RawColumn], body: Body, options: ReadOptions, notes: Notes) -> dict[str, pa.Array]:
@@ -78,7 +73,7 @@ def _examine(column: Column, cells: Cells | pa.Array) -> pa.Array | NumberCells 
         return plain[0]
     if requested != "number" and (stamps := iso_dates(cells)) is not None:
         return stamps
-    for read in (read_split_years, read_durations, _read_logicals):
+    for read in (read_split_years, read_durations, read_logicals):
         if (values := read(column, cells)) is not None:
             return values
     seen = np.bincount(kinds(cells.sample), minlength=len(Kind))
@@ -87,14 +82,11 @@ def _examine(column: Column, cells: Cells | pa.Array) -> pa.Array | NumberCells 
     if requested != "number" and dates > numbers:
         if requested or 3 * dates > words:
             found = accept_dates(column, cells)
-    elif requested or 3 * numbers >= words or (numbers and _repeats_itself(cells.sample)):
+    elif (
+        requested or 3 * numbers >= words or (numbers and cells.sample.mostly_repeats)
+    ):  # as "Suppressed" may
         found = accept_numbers(column, cells)
-    return found or _read_text(column, cells)
-
-
-def _repeats_itself(sample: Cells) -> bool:
-    """Whether most cells repeat others, as where one word stands for many withheld numbers."""
-    return 2 * len(sample.text.unique()) < len(sample)
+    return found or read_text(column, cells)
 
 
 def _as_requested(column: Column, values: pa.Array) -> pa.Array:
@@ -104,33 +96,3 @@ def _as_requested(column: Column, values: pa.Array) -> pa.Array:
         column.note("read true as 1 and false as 0.")
         return values.cast(pa.int64())
     return values
-
-
-def _read_logicals(column: Column, cells: Cells) -> pa.Array | None:
-    if column.requested == "date" or {*TRUE, *FALSE}.isdisjoint(cells.sample.patterns.distinct):
-        return None
-    true, false, missing = (_is_in(cells, words) for words in (TRUE, FALSE, ALWAYS_MISSING))
-    if (cells.filled & ~(true | false | missing)).any():
-        return None
-    column.note_missing(cells, np.flatnonzero(missing))
-    return pa.array(true, mask=~(true | false))
-
-
-def _read_text(column: Column, cells: Cells) -> pa.Array:
-    missing = _is_in(cells, ALWAYS_MISSING)
-    if missing.any():
-        labels = {label for label in cells.sample.text.to_pylist() if label}
-        are_codes = len(labels) > 2 and all(len(label) <= 4 and label.isupper() for label in labels)
-        if are_codes and labels & _REGIONS:
-            missing = missing & ~_is_in(cells, ("NA",))
-        column.note_missing(cells, np.flatnonzero(missing))
-    text = cells.blank_out(missing).text
-    if cells.bytes.max(initial=0) < 0xCC:  # UTF-8's combining accents start with this byte
-        return text
-    encoded = text.dictionary_encode()
-    levels = [unicodedata.normalize("NFC", level) for level in encoded.dictionary.to_pylist()]
-    return pa.array(levels, TEXT).take(encoded.indices)
-
-
-def _is_in(cells: Cells, words: tuple[str, ...]) -> np.ndarray:
-    return to_mask(pc.is_in(cells.text, pa.array(words, TEXT)))

@@ -27,12 +27,15 @@ def declared_codes(preamble: str) -> set[float]:
 
 
 def without_missing_codes(column: Column, values: pa.Array, declared: set[float]) -> pa.Array:
-    def is_candidate(number: float | None) -> bool:
-        return number is not None and (number in declared or _nines(number) > 0)
+    def is_candidate(number: float) -> bool:
+        return number in declared or _nines(number) > 0
 
-    if not any(map(is_candidate, pc.min_max(values).as_py().values())):
-        return values
     numbers = values.to_numpy(zero_copy_only=False)
+    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    if not (
+        is_candidate(low) or high in declared or (is_candidate(high) and not _is_approached(high, numbers))
+    ):
+        return values
     others = numbers[~np.isnan(numbers)]
     candidates: list[float] = []
     while len(others) and len(candidates) < _MOST_CODES:
@@ -65,6 +68,13 @@ def _nines(number: float) -> int:
     if set(digits) != {"9"} or -0.99 < number < 99:
         return 0
     return len(digits)
+
+
+def _is_approached(largest: float, numbers: np.ndarray) -> bool:
+    """Whether a sample comes so near the largest number that the whole column need not be looked at."""
+    sample = numbers[:: len(numbers) // 1000 + 1]
+    sample = sample[(sample < largest) & (sample >= 0)]
+    return len(sample) > 0 and largest - sample.max() < np.ptp(sample) / 10
 
 
 def _distance(code: float, others: np.ndarray) -> float:

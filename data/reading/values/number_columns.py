@@ -62,7 +62,7 @@ def _words_mean_missing(found: NumberCells) -> bool:
         return True
     numbers = found.cells.text.take(found.rows([*found.formats])[:10_000])
     distinct = len(numbers.unique())
-    return bool(words) and distinct > _LEVELS and (2 * distinct > len(numbers) or distinct > 30)
+    return bool(words) and distinct > _LEVELS and (2 * distinct > len(numbers) or distinct > 2 * _LEVELS)
 
 
 def read_numbers(column: Column, found: NumberCells) -> pa.Array:

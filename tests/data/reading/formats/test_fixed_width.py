@@ -11,6 +11,10 @@ CASES = {
         "1993   22.9    3\n1994  122.9-12.5\n",
         {"x": range(1990, 1995), "y": [19.5, 21.2, 22.2, 22.9, 122.9], "z": [nan, 1, 12345, 3, -12.5]},
     ),
+    "touching signs": (
+        "week     sst anom\n   1    23.4-0.4\n   2    23.4 0.8\n   3    24.2-0.3\n   4    24.4 0.5\n",
+        {"week": range(1, 5), "sst": [23.4, 23.4, 24.2, 24.4], "anom": [-0.4, 0.8, -0.3, 0.5]},
+    ),
     "empty cells": (
         "Rainfall at the hill station\n\nyear    rain    snow\n----    ----    ----\n1990    19.5       3\n"
         "1991               4\n1992     2.2\n1993    22.9      15\n\nSource: the 1994 yearbook\n",

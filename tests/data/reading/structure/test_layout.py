@@ -213,6 +213,7 @@ def test_a_long_file_keeps_its_rows_in_order(read, text, middle):
     "units",
     [
         ",$000",
+        "year,000",
         ",£'000",
         "years,£ million",
         "days,mg per kg",
@@ -233,7 +234,8 @@ def test_a_header_may_read_like_units_or_flags(read, header):
     assert list(read(f"Trial 4\n{header}\n{XY}").frame) == header.split(",")
 
 
-def test_a_first_value_of_zero_dollars_is_data(read):
+def test_a_first_value_of_zero_is_data(read):
+    assert read("id,g\n000,a\n001,b\n").frame["id"].tolist() == ["000", "001"]
     assert read("x,y\n1,$0\n2,$5\n").frame["y"].tolist() == [0, 5]
 
 

@@ -149,7 +149,7 @@ def test_a_formatted_number_is_read_right_or_asked_about(column, units, places, 
 
 
 @pytest.mark.parametrize(
-    "flag", [" b", " ep", "e", "p", "*", " **", "†", " (p)", " [note 3]", " (Unreliable)", "ᵇ", " E"]
+    "flag", [" b", " ep", "e", "p", "*", "#", " **", "†", " (p)", " [note 3]", " (Unreliable)", "ᵇ", " E"]
 )
 def test_a_flag_does_not_lose_its_number(column, flag):
     found, notes = column([f"12.5{flag}", 13, f"-1,250.5{flag}", 15, 16])
