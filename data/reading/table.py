@@ -77,13 +77,14 @@ def _read(path: Path, options: ReadOptions, name: str) -> Table:
     stack = Stack(body, options.stack, name, notes) if options.stack else None
     raw = stack.raw_columns() if stack else [RawColumn(*pair, body.lines) for pair in body.columns.items()]
     body.columns.clear()
-    columns = read_columns(raw, body, options, notes)
+    columns, levels = read_columns(raw, body, options, notes)
 
     kept: np.ndarray | slice = slice(None)
     if may_have_totals:
-        unstacked = stack.unstacked(columns) if stack else list(columns.values())
-        if len(totals := find_totals(unstacked, body.lines, options.cell_range.bottom, notes)):
+        unstacked = stack.unstacked(columns) if stack else columns
+        if len(totals := find_totals(unstacked, levels, body.lines, options.cell_range.bottom, notes)):
             kept = as_slice(np.delete(np.arange(len(body.lines)), totals))
+        del unstacked
     if stack:
         columns, lines = stack.long_table(columns, np.arange(len(body.lines))[kept])
         stackable = options.stack

@@ -56,11 +56,13 @@ class Stack:
             RawColumn(VALUE, values, np.repeat(body.lines, count)),
         ]
 
-    def unstacked(self, columns: dict[str, pa.Array]) -> list[pa.Array]:
+    def unstacked(self, columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
         """The typed columns with one row for each row of the file."""
         values, count = columns[VALUE], len(self.stacked)
-        parts = [values.take(np.arange(place, len(values), count)) for place in range(count)]
-        return [*(columns[title] for title in self.others), *parts]
+        parts = {
+            f"{VALUE}\t{place}": values.take(np.arange(place, len(values), count)) for place in range(count)
+        }
+        return {title: columns[title] for title in self.others} | parts
 
     def long_table(
         self, columns: dict[str, pa.Array], kept: np.ndarray

@@ -19,14 +19,21 @@ _PART = 250_000  # rows searched by one thread
 _CHECKED = 20  # columns of numbers
 
 
-def find_totals(arrays: list[pa.Array], lines: np.ndarray, last_row: int | None, notes: Notes) -> np.ndarray:
+def find_totals(
+    columns: dict[str, pa.Array],
+    levels: dict[str, list[str]],
+    lines: np.ndarray,
+    last_row: int | None,
+    notes: Notes,
+) -> np.ndarray:
     """The rows to leave out. The user's `last_row` is never one of them."""
+    arrays = list(columns.values())
     numeric = [array for array in arrays if is_numeric(array)][:_CHECKED]
     if len(lines) < 3 or not numeric:
         return np.empty(0, int)
     labels: dict[int, str] = {}
-    for text in [array for array in arrays if array.type == TEXT][:_LABEL_COLUMNS]:
-        labels = _labels(text) | labels
+    for title in [title for title, array in columns.items() if array.type == TEXT][:_LABEL_COLUMNS]:
+        labels = _labels(columns[title], levels.get(title)) | labels
     found = np.array(sorted(labels), int)
     totals = _labelled_totals(found, [labels[row] for row in found], numeric) if labels else found
     totals = totals[lines[totals] != last_row]
@@ -55,14 +62,17 @@ def find_totals(arrays: list[pa.Array], lines: np.ndarray, last_row: int | None,
     return totals
 
 
-def _labels(text: pa.Array) -> dict[int, str]:
-    repeats = Cells(text).sample.mostly_repeats
+def _labels(text: pa.Array, levels: list[str] | None) -> dict[int, str]:
+    """The cells that read as a summary's label, by row. `levels` are the distinct cells, if known."""
+    searched = text if levels is None else pa.array(levels, TEXT)
+    repeats = levels is None and Cells(text).sample.mostly_repeats
 
     def matching(start: int) -> pa.Array:
-        levels = text[start : start + _PART].unique() if repeats else text[start : start + _PART]
-        return levels.filter(pc.match_substring_regex(levels, SUMMARY))
+        part = searched[start : start + _PART]
+        part = part.unique() if repeats else part
+        return part.filter(pc.match_substring_regex(part, SUMMARY))
 
-    matches = pa.concat_arrays(map_in_threads(matching, range(0, len(text), _PART), len(text)))
+    matches = pa.concat_arrays(map_in_threads(matching, range(0, len(searched), _PART), len(searched)))
     if not len(matches):
         return {}
     where = np.flatnonzero(to_mask(pc.is_in(text, matches)))

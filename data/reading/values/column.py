@@ -25,6 +25,7 @@ class Column:
     conventions: Conventions
     typed_by_file: bool
     notes: Notes = field(default_factory=Notes)
+    levels: list[str] | None = None  # every label, once the column is read as text with few of them
 
     def note(self, text: str, revision: bool = False) -> None:
         self.notes.add(f"Column {quoted(self.name)}: {text}", revision)

@@ -26,8 +26,13 @@ from .text_columns import read_logicals, read_text
 from .time_spans import read_durations, read_split_years
 
 
-def read_columns(raw: list[RawColumn], body: Body, options: ReadOptions, notes: Notes) -> dict[str, pa.Array]:
-    """The typed columns. This empties `raw`, so that each column's text is freed once it is read."""
+def read_columns(
+    raw: list[RawColumn], body: Body, options: ReadOptions, notes: Notes
+) -> tuple[dict[str, pa.Array], dict[str, list[str]]]:
+    """The typed columns, and the labels of those that have few.
+
+    This empties `raw`, so that each column's text is freed once it is read.
+    """
     types, cells = dict(options.types), {column.name: column.cells for column in raw}
     if unknown := [name for name in types if name not in cells]:
         raise KnotlabError(
@@ -55,7 +60,8 @@ def read_columns(raw: list[RawColumn], body: Body, options: ReadOptions, notes: 
     arrays = map_in_threads(finish, columns, size)
     for column in columns:
         notes.extend(column.notes)
-    return {column.name: array for column, array in zip(columns, arrays, strict=True)}
+    levels = {column.name: column.levels for column in columns if column.levels}
+    return {column.name: array for column, array in zip(columns, arrays, strict=True)}, levels
 
 
 def _examine(column: Column, cells: Cells | pa.Array) -> pa.Array | NumberCells | DateCells:

@@ -34,7 +34,7 @@ def read_text(column: Column, cells: Cells) -> pa.Array:
         encoded = cells.text.dictionary_encode()
         composed = [unicodedata.normalize("NFC", label) for label in encoded.dictionary.to_pylist()]
         cells = Cells(pa.array(composed, TEXT).take(encoded.indices))
-    levels = _levels(cells)
+    levels = column.levels = _levels(cells)
     if levels is None or not set(ALWAYS_MISSING).isdisjoint(levels):
         cells = _without_missing(column, cells)
     return _with_one_spelling(column, cells, levels or []).text
