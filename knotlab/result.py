@@ -88,6 +88,7 @@ class Fit:
             *self._notes,
             *(f"Left out {formats.count(n, 'row')}: {why}." for why, n in left_out),
             *self._model.notes,
+            *filter(None, [self._model.errors_sentence]),
         ]
 
     # The curve

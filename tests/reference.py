@@ -39,5 +39,7 @@ def reference_fit(name, **arguments):
     case, topic = expected(name), name.split("_")[0]
     frame = DERIVED.get(topic, lambda d: d)(knotlab.read(SHARED / "reference" / case["data"]).frame)
     points = case["prediction"]
-    fit = knotlab.fit(frame, **{"x": points["variable"], "y": RESPONSES[topic], **arguments})
+    fit = knotlab.fit(
+        frame, **{"x": points["variable"], "y": RESPONSES[topic], "errors": "independent", **arguments}
+    )
     return fit, pd.DataFrame({points["variable"]: points["x"], **(points["at"] or {})})

@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Card
 from knotlab.analysis.titles import title_of
 from knotlab.models.arrays import Array
-from knotlab.models.errors import ERRORS
 from knotlab.models.fits import Fit, has_basis
 from knotlab.models.observations import Observations
 
@@ -120,7 +118,7 @@ def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
     reported, coef = basis.reported(rows.axis), fit.solution.coef[: basis.size]
     values = basis(rows.axis.transform(x))
     rises = np.linalg.solve(reported.T, (values - values[0]).T) * (reported @ coef)[:, None]
-    start = fit.linear(rows.along(x[:1]))[0]
+    start = fit.linear_mean(rows.along(x[:1]))
     names = ["start", *basis.names(rows.axis)]
     return [
         Curve(f"{card}.basis{j}", palette.colour(card), "basis", x, fit.response(start + rise), label=name)
@@ -130,8 +128,7 @@ def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
 
 def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing:
     fit, view, selected = shown_fit(lab, card.spec), lab.view, card == lab.analysis.selected
-    every_row = ERRORS[fit.spec.errors].meat is not None and fit.n > LIVE_ROWS
-    curves = fit_curves(fit, card.id, "none" if live and every_row else view.band, selected, screen.window)
+    curves = fit_curves(fit, card.id, view.band, selected, screen.window)
     knots = []
     for j, knot in enumerate(fit.spec.knots or ()):
         height = float(np.interp(knot, curves[0].x, curves[0].y))

@@ -34,4 +34,6 @@ def preview_fit(lab: Lab, card: Card) -> Lab:
         spec = replace(
             before.resolved_spec.with_knots(spec.knots or ()), knots_from=spec.knots_from, fixed=spec.fixed
         )
-    return lab.with_preview(card, jobs.with_deadline(lambda: fit_model(before.observations, spec, before)))
+    fit = jobs.with_deadline(lambda: fit_model(before.observations, spec, before))
+    fit.held = before.held or before
+    return lab.with_preview(card, fit)

@@ -47,7 +47,7 @@ def _fan(simulation: Simulation, used: Array, card: Card) -> Fan:
         frame = replace(simulation, seed=simulation.seed + draw).draw().iloc[used]
         with contextlib.suppress(KnotlabError):
             fit = fit_model(Observations(frame, "x", "y", card.spec), card.spec)
-            curves.append(fit.response(fit.linear(fit.observations.along(x))[0]))
+            curves.append(fit.response(fit.linear_mean(fit.observations.along(x))))
     if len(curves) < 2:
         raise KnotlabError("This model cannot be fitted to other draws. Simplify it.")
     variance = float(np.var(curves, axis=0, ddof=1).mean())

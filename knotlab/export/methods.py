@@ -7,7 +7,7 @@ import pandas as pd
 from knotlab import formats
 from knotlab.errors import KnotlabError
 from knotlab.models.breaks import Breakpoint, BreakTest, break_test, breakpoints
-from knotlab.models.errors import ERRORS
+from knotlab.models.errors import ERRORS, by_subject
 from knotlab.models.estimators import estimator_of
 from knotlab.models.fits import Fit, has_basis
 from knotlab.models.observations.families import FAMILIES
@@ -18,6 +18,13 @@ ORIGINS = {
     "placeholder": "left at the start, and not chosen from the data",
     "dragged": "placed by hand while looking at the data",
     "searched": "found by a search of the data",
+}
+SANDWICHES = {
+    "hc3": "robust (HC3)",
+    "uneven": "a sandwich over a smooth model of the variance",
+    "correlated": "a sandwich over AR(1) plus independent noise",
+    "cr1": "cluster-robust (CR1)",
+    "cr2": "cluster-robust (CR2)",
 }
 
 
@@ -114,6 +121,7 @@ def _terms(fit: Fit) -> list[str]:
         )
     terms += [f"{formats.count(spec.lags, 'lag')} of {fit.observations.y_label}"] * bool(spec.lags)
     terms += [f"the offset {spec.offset}"] * bool(spec.offset)
+    terms += [f"the exposure {spec.exposure}"] * bool(spec.exposure)
     return [f"The model also included {formats.listing(terms, most=len(terms))}."] * bool(terms)
 
 
@@ -122,10 +130,12 @@ def _estimation(fit: Fit) -> list[str]:
     found = []
     if spec.weights:
         found.append(f"Rows were weighted by {spec.weights}.")
+    if spec.counts:
+        found.append(f"Each row stood for the number of cases in {spec.counts}.")
     if spec.se:
         found.append(f"Rows were weighted by their precision, from the standard errors in {spec.se}.")
     if not has_basis(fit):
-        return found
+        return [*found, *fit.choices_sentences, *_errors(fit)]
     if estimator.reads_rows:
         found.append(f"The estimator was {estimator.label}.")
     elif not estimator.penalised:
@@ -147,8 +157,25 @@ def _estimation(fit: Fit) -> list[str]:
         else:
             chosen = each.of(spec) is None
             text = formats.number(value)
-            found.append(f"{each.label}: {text}{', chosen by cross-validation' * chosen}.")
-    return [*found, ERRORS[spec.errors].describe(spec, fit.n, fit.phi)]
+            found.append(
+                f"{each.label}: {text}{', chosen by cross-validation' * (chosen and estimator.has_path)}."
+            )
+    return [*found, *fit.choices_sentences, *_errors(fit)]
+
+
+def _errors(fit: Fit) -> list[str]:
+    spec, meat = fit.spec, fit.covariance.meat if has_basis(fit) else None
+    if not estimator_of(spec).intervals:
+        return []
+    errors = ERRORS[spec.errors]
+    found = [errors.describe(spec, fit.n, fit.phi)] if errors.solve_correlated or not by_subject(spec) else []
+    if meat and (errors.textbook or by_subject(spec)):
+        found.append(
+            f"Standard errors are {SANDWICHES[meat.method]}, with Satterthwaite's degrees of freedom."
+        )
+    elif errors.textbook and errors.uneven != "never" and not fit.errors_sentence:
+        found.append("Neither was found, so the standard errors are the usual ones.")
+    return found + [fit.errors_sentence] * bool(fit.errors_sentence)
 
 
 def methods(fit: Fit) -> str:

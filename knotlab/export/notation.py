@@ -108,6 +108,9 @@ class Notation:
         """The other terms with their leading sign, to follow the curve."""
         terms = [self.addend(addend) for addend in self.equation.addends]
         terms += [(1, self.column(offset))] if (offset := self.fit.spec.offset) else []
+        terms += (
+            [(1, self.call("log", self.column(exposure)))] if (exposure := self.fit.spec.exposure) else []
+        )
         return self.sum([(1, "?"), *terms])[1:]
 
     def condition(self, piece: Piece) -> str:

@@ -14,13 +14,14 @@ from knotlab.analysis.rows import Filter
 from knotlab.lazy import cached_property
 from knotlab.models.arrays import Array
 from knotlab.models.errors import ERRORS
+from knotlab.models.errors.linearisation import Meat
 from knotlab.models.errors.sandwich import newey_west_lag
 from knotlab.models.estimators.bayes import PRIOR
 from knotlab.models.fits import Fit, has_basis
 from knotlab.models.fits.loess_fit import LoessFit
 from knotlab.models.observations.axis import as_numbers, is_dated, is_quantity
 from knotlab.models.observations.observations import Lagged
-from knotlab.models.observations.series import gaps, lag_names
+from knotlab.models.observations.series import lag_names
 from knotlab.models.observations.smooths import Smooth
 from knotlab.models.observations.spline_bases import MOST_THIN_PLATE_KNOTS, THINNED_KNOTS, Spline
 from knotlab.models.observations.terms import Factor, Season, Term, labels
@@ -56,6 +57,7 @@ FITTERS: dict[object, str] = {
 
 
 SCRIPTED_ERRORS = {"auto", "independent", "robust", "newey_west", "ar1"}
+UNRELATED = 10_000  # steps, over which no correlation lasts
 
 
 @dataclass(frozen=True)
@@ -152,9 +154,27 @@ class Recipe:
     @cached_property
     def carried(self) -> dict[str, Array]:
         """Columns that a script cannot make for itself, for the rows used."""
-        rows = self.rows
         if self.fitter == "unknown":
             return {"knotlab_fitted": self.fit.rows()["fitted"].to_numpy()}
+        return self.given_basis | {
+            name: self.rows.in_frame_order(values) for name, values in self._noise.items()
+        }
+
+    @property
+    def _noise(self) -> dict[str, Array]:
+        """Each row's standard deviation under a model of the noise, and its step in any series."""
+        if not (has_basis(self.fit) and self.meat and self.meat.method in ("uneven", "correlated")):
+            return {}
+        noise = self.fit.uncertainty.noise
+        if not (self.meat.process and (units := noise.units)):
+            return {"noise_sd": noise.row_sd}
+        steps = np.append(0, np.minimum(units.gaps, UNRELATED).cumsum())
+        sd = noise.unit_sd * np.sqrt(self.meat.process.scale)
+        return {"noise_sd": sd[units.index], "noise_step": steps[units.index]}
+
+    @cached_property
+    def given_basis(self) -> dict[str, Array]:
+        rows = self.rows
         if self.curve != "given":
             return {}
         columns = np.linalg.solve(self.basis.reported(rows.axis).T, self.basis(rows.t).T)[1:]
@@ -213,8 +233,20 @@ class Recipe:
         return as_numbers(column)[firsts].tolist() if factor.column in dict(self.spec.baseline) else None
 
     @property
-    def sandwich(self) -> bool:
-        return ERRORS[self.spec.errors].meat is not None
+    def meat(self) -> Meat | None:
+        """None where the standard errors are the textbook's."""
+        return self.fit.covariance.meat if has_basis(self.fit) else None
+
+    @property
+    def timed(self) -> bool:
+        """Whether the script needs the gaps between the rows' times."""
+        return ERRORS[self.spec.errors].serial == "always"
+
+    @property
+    def series(self) -> str | None:
+        """The column that tells one series from another, where there are several."""
+        column = self.spec.cluster or self.spec.group
+        return self.alias[column] if column and self.rows.timeline.new_series.any() else None
 
     @property
     def textbook(self) -> bool:
@@ -280,7 +312,8 @@ class Recipe:
 
     @property
     def whole_gaps(self) -> bool:
-        return bool((gaps(self.rows.x) % 1 == 0).all())
+        gaps = self.rows.timeline.gaps
+        return bool((gaps == gaps.round()).all())
 
     @property
     def prior(self) -> float:
@@ -301,11 +334,17 @@ class Recipe:
             smooth=tuple(alias[name] for name in spec.smooth),
             group=spec.group and "group",
             offset=spec.offset and alias[spec.offset],
-            weights=None if self.rows.w is None else "weight",
+            exposure=spec.exposure and alias[spec.exposure],
+            cluster=spec.cluster and alias[spec.cluster],
+            time=spec.time and alias[spec.time],
+            weights=None if self.rows.w is self.rows.counts else "weight",
+            counts=None,
             se=None,
             event=None,
             baseline=(),
             lags=0,
             log_y=False,
         )
+        if spec.exposure and self.spec.log_y:
+            spec = replace(spec, exposure=None, offset="known")
         return spec.options

@@ -26,7 +26,7 @@ class Spreadsheet(Exact):
 
         super().__init__(fit)
         names = [self.axis.name, *(term.column for term in fit.observations.terms)]
-        names += filter(None, [fit.spec.group, fit.spec.offset])
+        names += filter(None, [fit.spec.group, fit.spec.offset, fit.spec.exposure])
         self.cells = {name: xl_rowcol_to_cell(1, j) for j, name in enumerate(dict.fromkeys(names))}
 
     def column(self, name: str) -> str:

@@ -48,6 +48,13 @@ class Design:
         assert build
         return build(self.spec, self.observations, knots)
 
+    def moved(self, index: int, place: float, observations: Observations) -> "Design":
+        """With one knot at another t, for rows that differ from its own at most in their outcome."""
+        knots, row = list(self.spec.knots or ()), min(observations.t.searchsorted(place), observations.n - 1)
+        on_a_row = observations.t[row] == place
+        knots[index] = float(observations.x[row] if on_a_row else observations.axis.inverse_transform(place))
+        return Design(observations, self.spec.with_knots(knots))
+
     def matrix(self, points: Points) -> Array:
         curve = crossed(self.basis(points.t), points.by)
         return np.concatenate([curve, points.z], axis=1) if points.z.shape[1] else curve

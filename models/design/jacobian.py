@@ -4,7 +4,7 @@ An estimated knot adds the column ∂curve/∂knot to the design, as in nonlinea
 (Muggeo, 2003). A knot at which the curve jumps converges too fast to add any.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -53,3 +53,8 @@ class Jacobian:
         knots = slice(design.curve_width, design.curve_width + len(self.free_knots))
         order = order[: knots.start] + order[knots.stop : -1] + order[knots] + order[-1:]
         return r_factor(design.reduce(functions)[:, order])
+
+
+# Linear combinations of the coefficients, one to a row, as a function of a model's columns. That way they can
+# be made again with the knots elsewhere. The curve at `points` is `lambda columns: columns(points)`.
+Contrast = Callable[[Jacobian], Array]

@@ -14,6 +14,8 @@ from ..observations import Observations
 from ..shapes import SHAPES
 from ..spec import Spec
 
+MOST_CASES = 1_000_000  # whose quantiles are taken, where rows stand for several
+
 
 def check_count(count: int) -> None:
     LIMITS.check("knots", count, f"The model has {count:,} knots", "Use fewer.")
@@ -34,6 +36,8 @@ def placed(observations: Observations, count: int, placement: str | None = None)
     check_count(count)
     shares = np.arange(1, count + 1) / (count + 1)
     x = observations.axis.drawn(observations.x)
+    if observations.counts is not None:
+        x = x[observations.case_rows(MOST_CASES)]
     if placement == "even":
         low, high = observations.low, observations.high
         return tuple(observations.axis.inverse_transform(low + shares * (high - low)).tolist())

@@ -1,18 +1,23 @@
 """One predictor at a time: partial residuals, the term's own curve, and y with the other terms held."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..design.jacobian import Jacobian
 from ..fits import Band, Fit, has_basis
+from ..fits.intervals import Interval
 from ..observations import Points
 from ..observations.axis import as_numbers, is_dated
+from ..observations.observations import Rows
 from ..observations.terms import Factor, Season
 from ..solvers.local_regression import Sites, bandwidth, local_fits
 
 CURVE_POINTS = 200
+CENTRED_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -49,14 +54,26 @@ def partial_residuals(fit: Fit, index: int = 0) -> Partial:
         grid = np.linspace(x.min(), x.max(), CURVE_POINTS)
     contrasts = np.zeros((len(grid), fit.design.width))
     contrasts[:, columns] = term(pd.Series(levels or grid)) - obs.centre[own]
-    curve = _band(fit, contrasts @ fit.solution.coef, fit.covariance.se(contrasts))
+    curve = _band(fit.uncertainty.interval(lambda _: contrasts))
     residuals = fit.working_residuals + obs.z[:, own] @ fit.solution.coef[columns]
     dated = is_dated(values) and not levels and not isinstance(term, Season)
     return Partial(term.label, x[obs.order], residuals, grid, [curve], levels, dated)
 
 
-def _band(fit: Fit, estimate: Array, se: Array) -> Band:
-    return Band(estimate, se, estimate - fit.t_critical() * se, estimate + fit.t_critical() * se)
+def _band(found: Interval, shift: float = 0.0) -> Band:
+    return Band(found.estimate + shift, found.se, found.lower + shift, found.upper + shift)
+
+
+def _centred_curve(grid: Array, level: int, means: dict[Jacobian, Array], columns: Jacobian) -> Array:
+    """The curve less its mean over the rows, with other terms left out. `means` keeps the columns' means."""
+    design, obs = columns.design, columns.design.observations
+    if columns not in means:  # for the knots' other places, a sample of the rows is close enough
+        blocks: list[Rows] = [obs.case_rows(CENTRED_ROWS)] if means else list(obs.blocks(design.width))
+        totals = [(len(matrix), matrix.sum(axis=0)) for matrix in (columns(obs.points(at)) for at in blocks)]
+        means[columns] = np.sum([total for _, total in totals], axis=0) / sum(size for size, _ in totals)
+    contrasts = columns(obs.along(grid, level)) - means[columns]
+    contrasts[:, design.curve_width : design.width] = 0
+    return contrasts
 
 
 def _of_x(fit: Fit) -> Partial:
@@ -65,17 +82,11 @@ def _of_x(fit: Fit) -> Partial:
     grid = np.union1d(grid, [*(knots := fit.spec.knots or ()), *np.nextafter(knots, np.inf)])
     term = fit.eta - _other_terms(fit, obs.points(), with_group=True)
     if has_basis(fit):
-        jacobian, design = fit.covariance.jacobian, fit.design
-        mean = sum(jacobian(obs.points(block)).sum(axis=0) for block in obs.blocks(design.width)) / obs.n
-        curves = []
-        for level in range(obs.groups):
-            contrasts = jacobian(obs.along(grid, level)) - mean
-            contrasts[:, design.curve_width : design.width] = 0
-            estimate = contrasts[:, : design.width] @ fit.solution.coef
-            curves.append(_band(fit, estimate, fit.covariance.se(contrasts)))
+        means: dict[Jacobian, Array] = {}
+        contrasts = (partial(_centred_curve, grid, level, means) for level in range(obs.groups))
+        curves = [_band(fit.uncertainty.interval(contrast)) for contrast in contrasts]
     else:
-        estimate, se = fit.linear(obs.along(grid))
-        curves = [_band(fit, estimate - term.mean(), se)]
+        curves = [_band(fit.linear_interval(obs.along(grid), 0.95), -term.mean())]
     residuals = fit.working_residuals + term - term.mean()
     return Partial(obs.axis.name, obs.x, residuals, grid, curves, dated=obs.axis.dated)
 

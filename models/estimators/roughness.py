@@ -116,6 +116,23 @@ class Roughness:
         target = np.clip(edf, self.common(high)[2], self.common(low)[2])
         return brentq(lambda rho: self.common(rho)[2] - target, low, high, xtol=1e-10)
 
+    def quantiles(self, smooth: int, rho: Array, criterion: Criterion, shares: Array) -> Array:
+        """Of one smooth's ρ with the others held, under the restricted likelihood and a prior flat in edf."""
+        own, (low, high) = np.arange(len(rho)) == smooth, self.bounds
+        grid = np.union1d(
+            np.linspace(low, high, GRID // 5), (rho[smooth] + np.linspace(-3, 3, 13)).clip(low, high)
+        )
+        if len(rho) == 1:
+            grid = np.union1d(grid, np.linspace(low, high, 3 * GRID))
+            figures = self.common(grid)
+            scores, edf = criterion(self, *figures), figures[2]
+        else:
+            trials = [self.separate(np.where(own, each, rho), criterion) for each in grid]
+            scores, edf = np.array([(trial.value, trial.edfs[smooth]) for trial in trials]).T
+        density = np.exp((scores.min() - scores) / 2)
+        mass = np.append(0, np.cumsum((density[1:] + density[:-1]) * np.abs(np.diff(edf))))
+        return np.interp(shares * mass[-1], mass, grid)
+
     def best(self, criterion: Criterion) -> Array:
         """The ρ of each smooth: the best shared one over the whole range, and then a descent from it."""
         from scipy.optimize import minimize

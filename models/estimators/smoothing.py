@@ -20,6 +20,7 @@ CRITERION = Parameter(
 )
 # The λ of each smooth, once it has been chosen
 PENALTIES = Parameter("penalties", "Penalties", "number", 1e-300, default=(), several=True, internal=True)
+SCORES = np.linspace(-2.4, 2.4, 7)  # the normal scores of the penalties over which intervals are averaged
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Smoother:
     def _chosen(self, problem: Roughness) -> Smoothness:
         obs, spec = self.design.observations, self.design.spec
         counted = not obs.family.least_squares
-        criterion = Criterion(CRITERION.of(spec), obs.n, counted)
+        criterion = Criterion(CRITERION.of(spec), obs.cases, counted)
         if spec.df is not None:
             rho = np.array([problem.with_edf(problem.free + (spec.df - 2) * obs.groups)])
         elif penalties := PENALTIES.of(spec):
@@ -61,7 +62,7 @@ class Smoother:
                 loose = replace(criterion, known_scale=False)
                 rho = problem.best(loose)
                 at = problem.separate(rho, loose)
-                if overdispersed(at.rss, obs.n - problem.free - at.edfs.sum()):
+                if overdispersed(at.rss, obs.cases - problem.free - at.edfs.sum()):
                     return Smoothness(problem, loose, rho)
             rho = problem.best(criterion)
         return Smoothness(problem, criterion, rho)
@@ -70,19 +71,35 @@ class Smoother:
         if not self.roots:
             return solve(reduced)
         spec, chosen = self.design.spec, self._chosen(self._problem(reduced))
-        problem, penalties = chosen.problem, np.ones(self.count)
-        penalties[self.places] = weights = problem.unit * np.exp(chosen.rho)
-        penalty = np.zeros((len(problem.c), self.design.width))
-        for j, (columns, root) in enumerate(zip(self.columns, self.roots, strict=True)):
-            penalty[np.ix_(problem.smooth == j, columns)] = np.sqrt(weights[j]) * root
+        penalties, penalty = np.ones(self.count), self._penalty(chosen.problem, chosen.rho)
+        penalties[self.places] = chosen.problem.unit * np.exp(chosen.rho)
         settings = {} if spec.df is not None else {"penalties": tuple(penalties.tolist())}
 
         def fixed(reduced: Array) -> Solution:
-            return replace(solve(reduced, penalty), chosen=settings, detail=chosen, fixed_solver=fixed)
+            others = (
+                partial(self._alternatives, chosen, reduced) if settings and not PENALTIES.of(spec) else None
+            )
+            solution = solve(reduced, penalty)
+            return replace(solution, chosen=settings, detail=chosen, fixed_solver=fixed, alternatives=others)
 
         if not ERRORS[spec.errors].solve_correlated:
             return fixed(reduced)
-        return replace(fixed(reduced), score=problem.separate(chosen.rho, chosen.criterion).value)
+        return replace(fixed(reduced), score=chosen.problem.separate(chosen.rho, chosen.criterion).value)
+
+    def _penalty(self, problem: Roughness, rho: Array) -> Array:
+        penalty = np.zeros((len(problem.c), self.design.width))
+        for j, (columns, root) in enumerate(zip(self.columns, self.roots, strict=True)):
+            penalty[np.ix_(problem.smooth == j, columns)] = np.sqrt(problem.unit[j] * np.exp(rho[j])) * root
+        return penalty
+
+    def _alternatives(self, chosen: Smoothness, reduced: Array) -> list[tuple[float, Solution]]:
+        """The fits with every penalty at the same quantile of its own posterior, for a range of quantiles."""
+        from scipy.special import ndtr
+
+        problem, criterion = chosen.problem, replace(chosen.criterion, name="reml")
+        rho = [problem.quantiles(j, chosen.rho, criterion, ndtr(SCORES)) for j in range(len(chosen.rho))]
+        solutions = [solve(reduced, self._penalty(problem, each)) for each in np.transpose(rho)]
+        return list(zip(np.exp(-(SCORES**2) / 2), solutions, strict=True))
 
 
 def _refusal(spec: Spec) -> str | None:

@@ -1,6 +1,8 @@
 """The fit of a measurement on any basis, by any estimator. GLMs and correlated errors build on it."""
 
 import math
+import weakref
+from dataclasses import replace
 from typing import TypeGuard
 
 import numpy as np
@@ -12,18 +14,19 @@ from knotlab.lazy import cached_property
 
 from ..arrays import Array
 from ..design.design import Design
-from ..design.jacobian import Jacobian
-from ..errors import ERRORS
+from ..design.jacobian import Contrast
+from ..errors import ERRORS, by_subject
 from ..errors.autoregression import Autoregression
-from ..errors.base import Linearisation
 from ..estimators import estimator_of
 from ..observations import Observations, Points
 from ..shapes import SHAPES
-from ..solvers.least_squares import Solution, Solver, r_factor_of_blocks, solve
+from ..solvers.least_squares import Solution, Solver
 from ..spec import Spec
-from .covariance import Covariance, sandwich
+from .covariance import Covariance
 from .fit import Fit
+from .intervals import Interval
 from .leave_one_out import refitted_errors
+from .uncertainty import Uncertainty
 
 
 class BasisFit(Fit):
@@ -131,73 +134,84 @@ class BasisFit(Fit):
     # Uncertainty
 
     @cached_property
+    def uncertainty(self) -> Uncertainty:
+        return Uncertainty(weakref.proxy(self))  # with no cycle, a drag's fits are freed at once
+
+    @property
     def covariance(self) -> Covariance:
-        free_knots = self.spec.estimated if self.estimator.searches else ()
-        jacobian = Jacobian(self.design, self.solution.coef, free_knots)
-        bread = solve(self._reduced(jacobian)).cov_factor if jacobian.free_knots else self.solution.cov_factor
-        meat_of = ERRORS[self.spec.errors].meat
-        if not self.estimator.intervals:
-            return Covariance(jacobian, np.full((len(bread), 1), np.nan))
-        if meat_of is None:
-            return Covariance(jacobian, bread * np.sqrt(self.dispersion))
-        q = np.vstack(
-            [self._weighted(jacobian, block) @ bread for block in self.observations.blocks(len(bread))]
-        )
-        meat = meat_of(Linearisation(self.observations, self.spec, q, self.pearson, self.dispersion))
-        if self.estimator.penalised:  # a smooth's band also allows for its bias: the prior's share
-            meat += (np.eye(q.shape[1]) - q.T @ q) * np.nan_to_num(self.dispersion)
-        return Covariance(jacobian, sandwich(bread, meat))
+        return self.uncertainty.covariance
 
-    def _weighted(self, jacobian: Jacobian, block: slice) -> Array:
-        return jacobian(self.observations.points(block)) * np.sqrt(self.working_weights[block, None])
-
-    def _reduced(self, jacobian: Jacobian) -> Array:
-        """The R factor of the weighted Jacobian, with any last column."""
+    @property
+    def errors_sentence(self) -> str:
         obs = self.observations
-        if self._solves_the_rows and obs.groups == 1:
-            return jacobian.reduced()
-        blocks = [slice(None)] if self.autoregression else obs.blocks(self.design.width)
-        matrices = (np.pad(self._weighted(jacobian, block), [(0, 0), (0, 1)]) for block in blocks)
-        return r_factor_of_blocks(
-            map(self.autoregression.whiten, matrices) if self.autoregression else matrices
-        )
+        if not self.uncertainty.has_noise:
+            return ""
+        if obs.cluster is not None and by_subject(self.spec):
+            subjects = f"{obs.cluster.max() + 1:,} subjects in {self.spec.cluster}"
+            return f"Intervals and tests allow for the rows of one subject being alike ({subjects})."
+        return ERRORS[self.spec.errors].explain(self.uncertainty.noise)
+
+    @property
+    def choices_sentences(self) -> list[str]:
+        found = []
+        if self.estimator.intervals and self.solution.alternatives:
+            found.append(f"Intervals are averaged over {'φ' if self.autoregression else 'the penalty'}.")
+        if self.estimator.intervals and self.spec.estimated:
+            found.append("Intervals hold for every place of the chosen knots that the data allow.")
+        return found
+
+    @property
+    def noise_source(self) -> Uncertainty:
+        return self.uncertainty
 
     def linear(self, points: Points) -> tuple[Array, Array]:
-        jacobian = self.covariance.jacobian(points)
-        eta = jacobian[:, : self.design.width] @ self.solution.coef + points.offset
-        return eta, self.covariance.se(jacobian)
+        matrix = self.uncertainty.jacobian(points)
+        eta = matrix[:, : self.design.width] @ self.solution.coef + points.offset
+        return eta, self.uncertainty.textbook.se(matrix)
+
+    def linear_interval(self, points: Points, level: float, knots: bool = True) -> Interval:
+        found = self.uncertainty.interval(lambda columns: columns(points), level, knots)
+        return replace(
+            found, **{k: getattr(found, k) + points.offset for k in ("estimate", "lower", "upper")}
+        )
+
+    def new_row_reach(self, points: Points, weights: Array, level: float) -> Array:
+        return self.uncertainty.new_row_reach(points, weights, self.sigma, level)
 
     def linear_mean(self, points: Points) -> Array:
         return self.design.matrix(points) @ self.solution.coef + points.offset
 
-    def contrasts(self, matrix: Array) -> pd.DataFrame:
-        """Estimates, tests and 95% intervals for combinations of the solved coefficients."""
-        from scipy.special import stdtr
+    def contrasts(self, contrast: Contrast, level: float = 0.95) -> pd.DataFrame:
+        """estimate, se, statistic, p_value, lower and upper, for combinations of the solved coefficients."""
+        return self.uncertainty.interval(contrast, level).table(self.estimator.tests and not self.exact)
 
-        estimate = matrix[:, : self.design.width] @ self.solution.coef
-        se = self.covariance.se(matrix)
-        testable = (se > 0) & (self.estimator.tests and not self.exact)
-        statistic = estimate / np.where(testable, se, np.nan)
-        half_width = self.t_critical() * se
-        columns = {"estimate": estimate, "se": se, "statistic": statistic}
-        columns["p_value"] = 2 * stdtr(self.interval_df, -np.abs(statistic))
-        return pd.DataFrame(columns | {"lower": estimate - half_width, "upper": estimate + half_width})
+    @property
+    def _shown(self) -> Array:
+        """The reported terms. A smooth's own coefficients mean nothing singly and are left out."""
+        shown = np.ones(self.design.width, dtype=bool)
+        for part in self.design.parts:
+            shown[part.columns] = part.penalty is None
+        return np.flatnonzero(shown)
 
     def terms(self) -> pd.DataFrame:
-        """Aliased terms are NaN. A smooth's own coefficients mean nothing singly and are left out."""
-        design = self.design
-        table = self.contrasts(design.reported)
-        table.iloc[list(self.solution.zeroed), 0] = 0.0
-        table.iloc[list(self.solution.aliased)] = np.nan
+        """Aliased terms are NaN."""
+        design, shown = self.design, self._shown
+        table = self.contrasts(lambda columns: columns.design.reported[shown])
+        table.loc[np.isin(shown, self.solution.zeroed), "estimate"] = 0.0
+        table.loc[np.isin(shown, self.solution.aliased)] = np.nan
         if self.spec.estimated:  # whether the curve changes at a chosen knot is the break test's to say
-            curve = np.arange(design.curve_width)
-            at_knots = curve[curve % design.basis.size >= design.basis.knot_terms]
+            at_knots = (shown < design.curve_width) & (shown % design.basis.size >= design.basis.knot_terms)
             table.loc[at_knots, ["statistic", "p_value"]] = np.nan
-        table.insert(0, "term", design.names)
-        shown = np.ones(design.width, dtype=bool)
-        for part in design.parts:
-            shown[part.columns] = part.penalty is None
-        return table[shown].reset_index(drop=True)
+        table.insert(0, "term", [design.names[j] for j in shown])
+        return table
+
+    def vcov(self) -> pd.DataFrame:
+        """The covariance of `terms()`, whose `se` is the root of its diagonal."""
+        design, shown = self.design, self._shown
+        factor = design.reported[shown] @ self.covariance.cov_factor[: design.width]
+        factor[np.isin(shown, self.solution.aliased)] = np.nan
+        names = [design.names[j] for j in shown]
+        return pd.DataFrame(factor @ factor.T, names, names)
 
 
 def has_basis(fit: Fit) -> TypeGuard[BasisFit]:

@@ -12,15 +12,21 @@ from knotlab.errors import KnotlabError
 from knotlab.lazy import cached_property
 
 from ..arrays import Array
+from ..errors import ERRORS
 from ..observations import Observations, Points
 from ..observations.axis import as_numbers
 from ..observations.families import Family
 from ..observations.weights import row_weights
 from ..spec import Spec
 from .influence import Influence, unexplained
+from .intervals import Interval, ratio_of, t_critical
 from .summary import Summary
+from .uncertainty import Uncertainty
 
 TERM_COLUMNS = ["term", "estimate", "se", "statistic", "p_value", "lower", "upper"]
+BAND_BLOCK = 5000  # points, each of which may take a value for every place of a knot
+HELD_POINTS = 40
+SKEWED = 0.3
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class Fit(ABC):
     phi = math.nan  # of AR(1) errors
     restricted = False  # whether the likelihood is REML's, which cannot rank models with different terms
     loo_refits = False  # whether leaving a row out takes a refit
+    held: "Fit | None" = None  # during a gesture: the fit before it, whose allowance for the noise bands keep
 
     # What each kind of fit supplies
 
@@ -60,7 +67,15 @@ class Fit(ABC):
 
     @abstractmethod
     def linear(self, points: Points) -> tuple[Array, Array]:
-        """The linear predictor at `points`, and its standard error."""
+        """The linear predictor at `points`, and its standard error under the textbook's errors."""
+
+    @abstractmethod
+    def linear_interval(self, points: Points, level: float, knots: bool = True) -> Interval:
+        """The same with its interval, under the fit's errors. Without `knots`, those count to first order."""
+
+    @abstractmethod
+    def new_row_reach(self, points: Points, weights: Array, level: float) -> Array:
+        """How far below and above the true curve a new row of each weight may lie."""
 
     def linear_mean(self, points: Points) -> Array:
         """The linear predictor alone."""
@@ -76,6 +91,21 @@ class Fit(ABC):
         """What the fit did that the user did not ask for."""
         return []
 
+    @property
+    def errors_sentence(self) -> str:
+        """What the intervals allow for beyond the textbook's, if anything. Reading it runs the checks."""
+        return ""
+
+    @property
+    def choices_sentences(self) -> list[str]:
+        """How the intervals allow for what was chosen from the data."""
+        return []
+
+    @property
+    def noise_source(self) -> Uncertainty | None:
+        """What the noise is judged from."""
+        return None
+
     # Residuals
 
     @property
@@ -88,7 +118,7 @@ class Fit(ABC):
 
     @property
     def df_residual(self) -> float:
-        return self.n - self.edf
+        return self.observations.cases - self.edf
 
     @cached_property
     def fitted(self) -> Array:
@@ -120,12 +150,20 @@ class Fit(ABC):
 
     @cached_property
     def influence(self) -> Influence:
-        return Influence(self.pearson, self.leverage, math.nan if self.exact else self.dispersion, self.edf)
+        """Of one case, in a row that stands for several."""
+        counts = self.observations.counts
+        pearson = self.pearson if counts is None else self.pearson / np.sqrt(counts)
+        return Influence(pearson, self.case_leverage, math.nan if self.exact else self.dispersion, self.edf)
+
+    @property
+    def case_leverage(self) -> Array:
+        counts = self.observations.counts
+        return self.leverage if counts is None else self.leverage / counts
 
     @cached_property
     def loo_errors(self) -> Array:
         """Each row's error when it is left out, with knots and penalties fixed: e / (1 − h)."""
-        return self.residuals / unexplained(self.leverage)
+        return self.residuals / unexplained(self.case_leverage)
 
     # Likelihood
 
@@ -161,12 +199,14 @@ class Fit(ABC):
         obs = self.observations
         if self.exact or n <= 0:
             return math.nan
-        log_w = obs.cached("log w", lambda: 0.0 if obs.w is None else float(np.log(obs.w).sum()))
+        log_w = obs.cached(
+            "log w", lambda: 0.0 if obs.w is obs.counts else float(np.log(obs.prior_weights).sum())
+        )
         return (log_w - n * (math.log(2 * math.pi * rss / n) + 1)) / 2
 
     @property
     def loglik(self) -> float:
-        return self._normal_loglik(self.rss, self.n)
+        return self._normal_loglik(self.rss, self.observations.cases)
 
     @property
     def parameters(self) -> float:
@@ -203,14 +243,6 @@ class Fit(ABC):
         """The degrees of freedom of tests and intervals; infinite where they are normal."""
         return self.df_residual
 
-    def t_critical(self, level: float = 0.95) -> float:
-        """An interval's half-width, in standard errors."""
-        from scipy.special import stdtrit
-
-        if not (isinstance(level, float) and 0 < level < 1):
-            raise KnotlabError(f"level is {level!r}. Give a number between 0 and 1, such as 0.95.")
-        return float(stdtrit(self.interval_df, (1 + level) / 2))
-
     def band(
         self, points: Points, prediction: bool = False, level: float = 0.95, weights: Any = None
     ) -> Band:
@@ -218,22 +250,77 @@ class Fit(ABC):
 
         A new row has the mean weight unless `weights` are given.
         """
-        eta, se = self.linear(points)
-        spread = se
+        obs, size = self.observations, len(points.t)
+        weights = np.broadcast_to(obs.total_weight / obs.cases if weights is None else weights, size)
+        blocks = (slice(start, start + BAND_BLOCK) for start in range(0, size or 1, BAND_BLOCK))
+        ends = self._held_ends if self.held else self._ends
+        eta, se, below, above = np.hstack([ends(points[at], weights[at], prediction, level) for at in blocks])
+        fit, lower, upper = map(self.response, (eta, eta - below, eta + above))
+        if prediction and self._never_negative:
+            lower = np.where(fit > 0, np.maximum(lower, 0), lower)
+        return Band(fit, se * (fit if self.spec.log_y else self.family.variance(fit)), lower, upper)
+
+    def _ends(
+        self, points: Points, weights: Array, prediction: bool, level: float, knots: bool = True
+    ) -> Array:
+        """The linear predictor, its standard error, and how far the interval reaches below and above it."""
+        found = self.linear_interval(points, level, knots)
+        reach = np.array([found.estimate - found.lower, found.upper - found.estimate])
         if prediction:
-            weights = self.observations.total_weight / self.n if weights is None else weights
-            spread = np.sqrt(se**2 + self.sigma**2 / weights)
-        fit, half_width = self.response(eta), self.t_critical(level) * spread
-        se = se * (fit if self.spec.log_y else self.family.variance(fit))
-        return Band(fit, se, self.response(eta - half_width), self.response(eta + half_width))
+            reach = np.hypot(reach, self.new_row_reach(points, weights, level))
+        return np.array([found.estimate, found.se, *reach])
+
+    def _textbook_ends(self, points: Points, weights: Array, prediction: bool, level: float) -> Array:
+        eta, se = self.linear(points)
+        reach = t_critical(self.interval_df, level) * (
+            np.sqrt(se**2 + self.sigma**2 / weights) if prediction else se
+        )
+        return np.array([eta, se, reach, reach])
+
+    def _held_ends(self, points: Points, weights: Array, prediction: bool, level: float) -> Array:
+        """The textbook's, stretched as the held fit's are. That reads no rows."""
+        assert self.held
+        ends, (t, ratios) = (
+            self._textbook_ends(points, weights, prediction, level),
+            self.held._stretch(prediction),
+        )
+        ends[2:] *= [np.interp(points.t, t, ratio) for ratio in ratios]
+        return ends
+
+    def _stretch(self, prediction: bool) -> tuple[Array, Array]:
+        """Along t: the reach of the 95% interval below and above the curve, over the textbook's."""
+        known, obs = vars(self).setdefault("_stretches", {}), self.observations
+        if prediction not in known:
+            points = obs.along(obs.axis.inverse_transform(np.linspace(obs.low, obs.high, HELD_POINTS)))
+            asked = points, np.full(HELD_POINTS, obs.total_weight / obs.cases), prediction, 0.95
+            known[prediction] = (
+                points.t,
+                ratio_of(self._ends(*asked, False)[2:], self._textbook_ends(*asked)[2:]),
+            )
+        return known[prediction]
+
+    @cached_property
+    def _never_negative(self) -> bool:
+        """Whether y is a size or an amount: never negative, and with a long tail above."""
+        obs = self.observations
+        if self.spec.log_y or ERRORS[self.spec.errors].uneven == "never":
+            return False
+        return obs.cached(
+            "never negative", lambda: _is_amount(obs.y[obs.case_rows(10_000)]) and obs.y.min() >= 0
+        )
 
     def predict(self, frame: pd.DataFrame, interval: str = "confidence", level: float = 0.95) -> pd.DataFrame:
         """A row with a missing value or an unseen level gets NaN."""
         if interval not in ("confidence", "prediction"):
             raise KnotlabError(f"interval is {interval!r}. Choose confidence or prediction.")
         obs = self.observations
-        points, weights = obs.encode(frame), row_weights(frame, self.spec, obs.y_name)
+        points = obs.encode(frame)
+        weights = None if self.spec.counts else row_weights(frame, self.spec, obs.y_name)
         unknown = ~np.isfinite(points.t)
         points = replace(points, t=np.where(unknown, 0, points.t))
         band = self.band(points, interval == "prediction", level, weights)
         return pd.DataFrame(vars(band), index=frame.index).mask(np.repeat(unknown[:, None], 4, axis=1))
+
+
+def _is_amount(y: Array) -> bool:
+    return bool(len(y) >= 20 and np.mean((y - y.mean()) ** 3) > SKEWED * y.std() ** 3)

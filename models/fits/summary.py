@@ -44,7 +44,7 @@ class Summary(Mapping[str, Any]):
     """Each is computed when it is read. Read as an item, one that is not defined is None."""
 
     def __init__(self, fit: Likelihood) -> None:
-        self._fit, self._obs, self.n = fit, fit.observations, fit.observations.n
+        self._fit, self._obs, self.n = fit, fit.observations, fit.observations.cases
 
     def __getitem__(self, name: str) -> Any:
         if name not in STATISTICS:

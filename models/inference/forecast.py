@@ -9,13 +9,13 @@ import pandas as pd
 from knotlab import formats
 from knotlab.errors import KnotlabError
 
-from ..fits import BasisFit, Fit, has_basis
+from ..fits import Fit, has_basis
 from ..observations import Observations
 from ..observations.axis import as_numbers, is_quantity
 from ..observations.series import lag_names, periods
-from ..observations.weights import row_weights
 from ..spec.parameters import Parameter
 from .calendar import following
+from .carrying import carried_forward
 from .prediction import prediction_table
 
 STEPS = Parameter("steps", "Steps ahead", "whole", 1, 1000, default=12)
@@ -56,17 +56,18 @@ def _one_series(
 ) -> pd.DataFrame:
     obs, spec, name = fit.observations, fit.spec, fit.observations.axis.name
     held = {term.column: term.typical for term in obs.terms if term.column not in (name, *group)}
-    if spec.offset:
-        held[spec.offset] = as_numbers(known[spec.offset])[-1]
+    for column in filter(None, (spec.offset, spec.exposure)):
+        held[column] = as_numbers(known[column])[-1]
 
     def rows_at(x: pd.Index) -> pd.DataFrame:
         return pd.DataFrame({name: x, **held, **group})
 
     table = prediction_table(fit, rows_at(ahead), level)
-    if has_basis(fit) and (spec.lags or fit.autoregression):
+    one_series = spec.cluster is None and spec.time in (None, name)  # or no last row is the one to go on from
+    if has_basis(fit) and (spec.lags or (fit.autoregression and one_series)):
         last = _last_usable(fit, known)
         between = following(times, last[name].iloc[0], _steps_to_end(times, last[name]))
-        carried = _carried_forward(fit, last, rows_at(between.append(ahead)), level)
+        carried = carried_forward(fit, last, rows_at(between.append(ahead)), level)
         table.update(carried.tail(len(ahead)).reset_index(drop=True))
     lags = lag_names(obs.y_name, spec.lags)
     shown = [f"{key} at {_shown(obs, key, value)}" for key, value in held.items() if key not in lags]
@@ -97,36 +98,3 @@ def _steps_to_end(times: pd.Series, start: pd.Series) -> int:
 def _shown(obs: Observations, name: str, value: Any) -> str:
     numeric = is_quantity(obs.frame[name]) and not isinstance(value, str | pd.Timestamp)
     return formats.number(value) if numeric else str(value)
-
-
-def _carried_forward(fit: BasisFit, last: pd.DataFrame, future: pd.DataFrame, level: float) -> pd.DataFrame:
-    """y(h) = x(h)'b + Σ aⱼ y(h − j) + φʰ e(0), with the variance of new errors and, to first order, b."""
-    from scipy.signal import lfilter
-
-    obs, coef, steps, lags = fit.observations, fit.solution.coef, len(future), fit.spec.lags
-    width, start = fit.design.width, fit.design.curve_width
-    names = lag_names(obs.y_name, lags)
-    own = [at.start for term, at in zip(obs.terms, obs.slices, strict=True) if term.column in names]
-    columns, centres = start + np.array(own, dtype=int), obs.centre[own]
-    points = obs.encode(future)
-    jacobian = fit.covariance.jacobian(points)
-    phi = fit.phi if fit.autoregression else 0.0
-    origin, weight = obs.encode(last), row_weights(last, fit.spec, obs.y_name)
-    y = np.log(as_numbers(last[obs.y_name])) if fit.spec.log_y else as_numbers(last[obs.y_name])
-    relative_weight = 1.0 if weight is None else weight[0] * obs.n / obs.total_weight
-    decay = phi ** np.arange(1, steps + 1) * np.sqrt(relative_weight)
-    outside = points.offset + decay * (y - fit.linear_mean(origin))
-    earlier, means = [y[0], *(origin.z[0, own] + centres)], np.empty(steps)
-    for h in range(steps):
-        jacobian[h, columns] = earlier[:lags] - centres
-        means[h] = jacobian[h, :width] @ coef + outside[h]
-        earlier.insert(0, means[h])
-    feedback = np.append(1, -coef[columns])
-    jacobian -= decay[:, None] * fit.covariance.jacobian(origin)
-    se = fit.covariance.se(lfilter([1], feedback, jacobian, axis=0))
-    impulse = lfilter([1], feedback, phi ** np.arange(steps))
-    noise = fit.sigma**2 * (1 - phi**2) * np.cumsum(impulse**2) * obs.n / obs.total_weight
-    near, far = fit.t_critical(level) * se, fit.t_critical(level) * np.sqrt(se**2 + noise)
-    ends = {"fit": 0, "lower": -near, "upper": near, "prediction_lower": -far, "prediction_upper": far}
-    table = pd.DataFrame({name: fit.response(means + reach) for name, reach in ends.items()})
-    return table.assign(se=se * table["fit"] if fit.spec.log_y else se)

@@ -19,7 +19,7 @@ def prediction_table(fit: Fit, frame: pd.DataFrame, level: float = 0.95) -> pd.D
 
 
 def _notes(obs: Observations, frame: pd.DataFrame) -> Array:
-    notes, offset = np.full(len(frame), "", dtype=object), obs.spec.offset
+    notes = np.full(len(frame), "", dtype=object)
     factors = {term.column: term for term in [*obs.terms, obs.group] if isinstance(term, Factor)}
     for name in dict.fromkeys([obs.axis.name, *(term.column for term in obs.terms), *factors]):
         blank = frame[name].isna().to_numpy()
@@ -32,8 +32,10 @@ def _notes(obs: Observations, frame: pd.DataFrame) -> Array:
         no_log = (values <= 0) & (name == obs.axis.name and obs.axis.log)
         notes[no_log] += f"This {name} has no logarithm. "
         notes[((values < known.min()) | (values > known.max())) & ~no_log] += f"Extrapolated in {name}. "
-    if offset in frame.columns:
-        notes[np.isnan(as_numbers(obs.like(frame, str(offset))))] += f"No value for {offset}. "
-    elif offset:
-        notes += f"{offset} is taken as 0. "
+    for column, neutral in ((obs.spec.offset, 0), (obs.spec.exposure, 1)):
+        if column is not None and column in frame.columns:
+            values = as_numbers(obs.like(frame, column))
+            notes[np.isnan(values) | ((values <= 0) & bool(neutral))] += f"No value for {column}. "
+        elif column is not None:
+            notes += f"{column} is taken as {neutral}. "
     return pd.Series(notes, dtype="str").str.rstrip().to_numpy()

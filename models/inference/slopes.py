@@ -1,6 +1,7 @@
 """How fast the curve changes: for each straight segment, and at any x."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,8 @@ import pandas as pd
 from knotlab.errors import KnotlabError
 
 from ..arrays import Array
-from ..fits import Band, BasisFit, Fit, has_basis
+from ..design.jacobian import Jacobian
+from ..fits import Band, Fit, has_basis
 from ..observations import Observations
 from ..observations.axis import DAYS_IN_YEAR
 
@@ -28,12 +30,19 @@ def has_segments(fit: Fit) -> bool:
     return has_basis(fit) and fit.design.basis.degree == 1
 
 
-def _rise(fit: BasisFit, start: Array, stop: Array, level: int) -> Array:
+def _rise(columns: Jacobian, start: Array, stop: Array, level: int) -> Array:
     """The contrasts that give the slope from each t in `start` to that in `stop`."""
-    obs = fit.observations
+    obs = columns.design.observations
     points = obs.along(obs.axis.inverse_transform(start), level)
-    before, after = (fit.covariance.jacobian(replace(points, t=t)) for t in (start, stop))
+    before, after = (columns(replace(points, t=t)) for t in (start, stop))
     return (after - before) / (stop - start)[:, None] * slope_unit(obs)[1]
+
+
+def _slopes_and_changes(level: int, columns: Jacobian) -> Array:
+    obs = columns.design.observations
+    edges = np.array([obs.low, *columns.design.knots, obs.high])
+    slopes = _rise(columns, edges[:-1] + np.diff(edges) / 3, edges[1:] - np.diff(edges) / 3, level)
+    return np.vstack([slopes, np.diff(slopes, axis=0)])
 
 
 def segments(fit: Fit) -> pd.DataFrame:
@@ -50,11 +59,9 @@ def segments(fit: Fit) -> pd.DataFrame:
     places = [f"{low} to {high}" for low, high in pairwise(shown)] + [f"at {knot}" for knot in shown[1:-1]]
     tables = []
     for level in range(obs.groups):
-        third = np.diff(edges) / 3
-        slopes = _rise(fit, edges[:-1] + third, edges[1:] - third, level)
-        table = fit.contrasts(np.vstack([slopes, np.diff(slopes, axis=0)]))
+        table = fit.contrasts(partial(_slopes_and_changes, level))
         if fit.spec.estimated:  # the break test is the valid one
-            table.loc[len(slopes) :, ["statistic", "p_value"]] = np.nan
+            table.loc[len(edges) - 1 :, ["statistic", "p_value"]] = np.nan
         group = f"{obs.group.levels[level]}: " if obs.group and obs.groups > 1 else ""
         table.insert(0, "segment", [group + place for place in places])
         table.insert(0, "kind", kinds)
@@ -71,9 +78,9 @@ def slope_curve(fit: Fit, x: Array, level: int = 0) -> Band:
     obs = fit.observations
     t, step = obs.axis.transform(x), STEP * (obs.high - obs.low)
     if has_basis(fit):
-        table = fit.contrasts(_rise(fit, t - step, t + step, level))
+        table = fit.contrasts(lambda columns: _rise(columns, t - step, t + step, level))
         return Band(*(table[name].to_numpy() for name in ("estimate", "se", "lower", "upper")))
     step *= 1000  # a local smoother is smooth only at a coarser scale
-    before, after = (fit.linear(replace(obs.along(x), t=t + shift))[0] for shift in (-step, step))
+    before, after = (fit.linear_mean(replace(obs.along(x), t=t + shift)) for shift in (-step, step))
     unknown = np.full(len(x), np.nan)
     return Band((after - before) / (2 * step) * slope_unit(obs)[1], unknown, unknown, unknown)

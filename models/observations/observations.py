@@ -40,6 +40,10 @@ class Points:
     by: Array | None = None  # a one and the group's contrasts, when each group has its own curve
     offset: Array | float = 0.0
 
+    def __getitem__(self, rows: slice) -> "Points":
+        offset = self.offset[rows] if isinstance(self.offset, np.ndarray) else self.offset
+        return Points(self.t[rows], self.z[rows], None if self.by is None else self.by[rows], offset)
+
 
 def variables_of(spec: Spec) -> Hashable:
     """Specs that agree on this can share one `Observations`."""

@@ -35,6 +35,11 @@ class WorkingProblem:
         """The problem whose sum of squares changes as `objective` does near `fit`."""
         obs = fit.observations
         if fit.autoregression:
+            if not fit.autoregression.follows_x:
+                raise KnotlabError(
+                    "Under AR(1) errors, knots are searched for only in one series that x orders. "
+                    "Use automatic errors, which allow for the same correlation."
+                )
             return cls(obs.target, fit.working_weights * _volume(fit), fit.autoregression)
         if fit.family.least_squares:
             return cls.plain(obs)

@@ -3,7 +3,7 @@
 from ..spec.parameters import Parameter
 from .base import Shape
 
-SPAN = Parameter("span", "Span", "number", 0.005, 1, default=0.75, slider=(0.05, 1))
+SPAN = Parameter("span", "Span", "number", 0.005, 1, slider=(0.05, 1))
 DEGREE = Parameter("degree", "Degree", "whole", 0, 2, default=2, advanced=True)
 ITERATIONS = Parameter("iterations", "Robustness passes", "whole", 0, 10, default=0, advanced=True)
 LOESS = Shape("LOESS", "At each x, a small regression on the rows nearby.", None, (SPAN, DEGREE, ITERATIONS))

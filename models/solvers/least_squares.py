@@ -28,6 +28,8 @@ class Solution:
     zeroed: tuple[int, ...] = ()  # reported terms that it set to exactly zero
     detail: Any = None  # the `Shrinkage` of an estimator with a path, or the `Smoothness` of one that smooths
     fixed_solver: "Callable[[Array], Solution] | None" = None  # the same solver, with its choices fixed
+    # The solutions under other values of what was chosen from the data, each with its relative probability
+    alternatives: "Callable[[], list[tuple[float, Solution]]] | None" = None
 
 
 # From the R factor of the weighted [X y] to a solution. A GLM calls it in every iteration.

@@ -37,6 +37,7 @@ def frame(n=150):
             "exposure": rng.normal(0, 0.2, n),
             "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(steps, "D"),
             "moment": pd.Timestamp("2020-01-01") + pd.to_timedelta(np.round(x * 3600, 3), "s"),
+            "week": steps // 7,
             "stamp": 1.7e9 + 1000 * x,
         }
     )

@@ -28,7 +28,7 @@ COUNTS = {"y": "count", "family": "poisson", "covariates": ["z"]}
     ],
 )
 def test_coefficients_and_their_errors_match(name, options, tolerance):
-    terms = fitted(FRAME, **options).terms()
+    terms = fitted(FRAME, **{"errors": "independent"} | options).terms()
     for column in ("estimate", "se"):
         assert_allclose(terms[column], FITS[name][column], rtol=tolerance)
 

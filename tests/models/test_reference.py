@@ -76,9 +76,9 @@ def test_fit_matches_r(name):
 def test_fit_matches_nist_to_seven_digits(case):
     frame = knotlab.read(SHARED / "reference" / case["data"]).frame
     if case["degree"]:
-        fit = knotlab.fit(frame, "x", "y", "polynomial", degree=case["degree"])
+        fit = knotlab.fit(frame, "x", "y", "polynomial", degree=case["degree"], errors="independent")
     else:
-        fit = knotlab.fit(frame, "x1", "y", covariates=list(frame.columns[2:]))
+        fit = knotlab.fit(frame, "x1", "y", covariates=list(frame.columns[2:]), errors="independent")
     exact = case["rss"] == 0
     assert_allclose(fit.terms()["estimate"], [c["estimate"] for c in case["coefficients"]], rtol=1e-7)
     assert_allclose(fit.terms()["se"], [c["se"] for c in case["coefficients"]], rtol=1e-7, atol=1e-7 * exact)

@@ -1,5 +1,7 @@
 """Diagnostics, findings and tests between models, against statsmodels and SciPy."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
@@ -17,6 +19,7 @@ from knotlab.models.rules import checked
 from tests.models.tables import fitted, table
 
 FRAME = table()
+textbook = partial(fitted, errors="independent")
 CLEAN = FRAME.assign(y=FRAME.x + FRAME.noise1)
 
 
@@ -70,13 +73,13 @@ def test_classic_summary_is_statsmodels_only_where_that_holds():
 def test_nested_models_get_the_f_or_likelihood_ratio_test():
     hinge = "x + I(np.maximum(x - 4, 0))"
     theirs = smf.ols(f"y ~ {hinge} + z", FRAME).fit().compare_f_test(smf.ols("y ~ x", FRAME).fit())
-    ours = compare(fitted(FRAME, "piecewise", knots=[4], covariates=["z"]), fitted(FRAME))
+    ours = compare(textbook(FRAME, "piecewise", knots=[4], covariates=["z"]), textbook(FRAME))
     assert_allclose([ours.statistic, ours.p_value, ours.df], theirs)
     small, large = (
         smf.glm(f"yes ~ {terms}", FRAME, family=families.Binomial()).fit() for terms in ("x", hinge)
     )
     binary = {"y": "yes", "family": "binomial"}
-    ours = compare(fitted(FRAME, **binary), fitted(FRAME, "piecewise", knots=[4], **binary))
+    ours = compare(textbook(FRAME, **binary), textbook(FRAME, "piecewise", knots=[4], **binary))
     assert ours.p_value == pytest.approx(stats.chi2.sf(small.deviance - large.deviance, 1))
 
 
@@ -87,7 +90,7 @@ def test_nested_models_get_the_f_or_likelihood_ratio_test():
         ({"model": "bspline", "knots": [4], "knots_from": "dragged"}, "break test"),
         ({"model": "gam"}, "smoother"),
         ({"model": "polynomial", "weights": "w"}, "weights"),
-        ({"model": "polynomial", "errors": "robust"}, "equal variance"),
+        ({"model": "polynomial", "errors": "robust"}, "differ in their errors"),
         ({"model": "polynomial", "degree": 2}, "same model"),
     ],
 )
@@ -99,8 +102,8 @@ def test_no_test_is_given_where_none_is_valid(options, reason):
 
 def test_group_test_is_the_f_test_of_levels_or_of_shapes():
     one, parallel, separate = (smf.ols(f"y ~ {terms}", FRAME).fit() for terms in ("x", "x + g", "x * g"))
-    assert group_test(fitted(FRAME, group="g")).p_value == pytest.approx(parallel.compare_f_test(one)[1])
-    ours = group_test(fitted(FRAME, group="g", separate=True))
+    assert group_test(textbook(FRAME, group="g")).p_value == pytest.approx(parallel.compare_f_test(one)[1])
+    ours = group_test(textbook(FRAME, group="g", separate=True))
     assert ours.p_value == pytest.approx(separate.compare_f_test(parallel)[1])
     crossing = FRAME.assign(y=FRAME.y + (FRAME.g == "c") * np.cos(FRAME.x) * 2)
     assert group_test(fitted(crossing, "gam", group="g", separate=True)).p_value < 1e-4

@@ -60,8 +60,8 @@ def test_loess_matches_r_evaluated_directly():
         assert_allclose(fit.predict(new)[column], case["prediction"][column], rtol=1e-8)
 
 
-def test_default_loess_is_the_curve_that_r_interpolates():
-    fit, new = reference_fit("mcycle_loess_default", model="loess")
+def test_loess_with_rs_span_is_the_curve_that_r_interpolates():
+    fit, new = reference_fit("mcycle_loess_default", model="loess", span=0.75)
     # From loess(accel ~ times, surface = "direct"), which R's own default misses by up to 12.5.
     direct = [-22.1232817080336, -63.2298093418379, -91.5464160175802, 0.5974119156521, 16.6691179136511]
     assert_allclose(fit.predict(new)["fit"][1:-1], direct, rtol=1e-8)

@@ -46,9 +46,8 @@ def table(seed, rows, decimals):
 @pytest.mark.parametrize("model", R["fits"])
 def test_weighted_fit_and_both_bands_match_r(model):
     frame, expected = pd.read_csv(ROOT / "data/samples/engel.csv"), R["fits"][model]
-    fit = knotlab.fit(
-        frame.assign(w=1 / frame.income), "income", "foodexp", model, weights="w", **OPTIONS.get(model, {})
-    )
+    options = OPTIONS.get(model, {}) | {"weights": "w", "errors": "independent"}
+    fit = knotlab.fit(frame.assign(w=1 / frame.income), "income", "foodexp", model, **options)
     assert {name: fit.summary()[name] for name in expected["summary"]} == pytest.approx(
         expected["summary"], rel=1e-8
     )
