@@ -50,7 +50,10 @@ class Design:
 
     def moved(self, index: int, place: float, observations: Observations) -> "Design":
         """With one knot at another t, for rows that differ from its own at most in their outcome."""
-        knots, row = list(self.spec.knots or ()), min(observations.t.searchsorted(place), observations.n - 1)
+        knots, row = (
+            list(self.spec.knots or ()),
+            min(int(observations.t.searchsorted(place)), observations.n - 1),
+        )
         on_a_row = observations.t[row] == place
         knots[index] = float(observations.x[row] if on_a_row else observations.axis.inverse_transform(place))
         return Design(observations, self.spec.with_knots(knots))

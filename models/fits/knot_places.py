@@ -48,7 +48,10 @@ def scan(
     fewest = min(spec.min_points or FEWEST_VALUES, FEWEST_VALUES)
     low = min(values[min(left + fewest - 1, len(values) - 1)], own)
     high = max(values[max(right - fewest - 1, 0)], own)
-    jumps, count = not design.basis.continuous and design.basis.jumps_at[index], max(PLACES - len(spec.estimated), 5)
+    jumps, count = (
+        not design.basis.continuous and design.basis.jumps_at[index],
+        max(PLACES - len(spec.estimated), 5),
+    )
     tried: dict[float, tuple[Jacobian, Solution]] = {}
 
     def fit_at(places: Array) -> None:

@@ -17,6 +17,7 @@ from ..design.jacobian import Contrast, Jacobian
 from ..errors import ERRORS, meat_of
 from ..errors.autoregression import Autoregression
 from ..errors.linearisation import Linearisation, Meat
+from ..errors.modelled import df_of
 from ..errors.new_rows import NewRows
 from ..errors.noise import Noise
 from ..estimators.base import Estimator
@@ -27,7 +28,6 @@ from ..spec import Spec
 from .covariance import Covariance, lengths
 from .intervals import Interval, averaged, ratio_of, t_critical
 from .knot_places import Place, scan, united
-from ..errors.modelled import df_of
 
 MOST_LINEARISED = 3  # with more chosen knots, the others stay where they are while one moves
 
