@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, fields
 
-from .errors import KnotlabError
+from .errors import KnotlabError, LimitError
 
 MB = 1_000_000
 
@@ -25,8 +25,10 @@ class Limits:
     browser_mb: int = 5000  # one browser's share of the store
     store_days: int = 30
     cache_mb: int = 3000  # in each worker
+    work_mb: int = 8000  # that a worker's jobs may use at once; others wait
+    job_mb: int = 100_000  # that one job may need
     job_seconds: int = 600
-    jobs: int = 32  # in each queue of a worker
+    jobs: int = 48  # of one browser in a worker
 
     @classmethod
     def from_environment(cls) -> "Limits":
@@ -44,7 +46,7 @@ class Limits:
         limit = getattr(self, name)
         if value > limit:
             unit = " MB" if name.endswith("_mb") else ""
-            raise KnotlabError(f"{what}; the limit is {limit:,}{unit}. {remedy}")
+            raise LimitError(f"{what}; the limit is {limit:,}{unit}. {remedy}")
 
 
 LIMITS = Limits.from_environment()

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from knotlab.analysis.lab import Lab, table_of
+from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Source
+from knotlab.analysis.tables import table_of
 from knotlab.data import store
 from knotlab.data.reading import AmbiguousError, ReadOptions
 from knotlab.errors import KnotlabError

@@ -6,9 +6,10 @@ from typing import Any, Literal
 from dash import html
 
 from knotlab import formats
-from knotlab.analysis.lab import Lab, table_of
+from knotlab.analysis.lab import Lab
 from knotlab.analysis.setup import carried_over, new_analysis, sample_source
 from knotlab.analysis.state import Analysis
+from knotlab.analysis.tables import table_of
 from knotlab.analysis.titles import rows_sentence
 from knotlab.data.reading import ReadOptions
 from knotlab.data.samples import sample, samples

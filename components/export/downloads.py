@@ -12,10 +12,11 @@ from flask import Response
 from plotly.io.json import to_json_plotly
 
 from knotlab.analysis.comparison import Comparison, compare
-from knotlab.analysis.lab import Lab, identity, table_of
+from knotlab.analysis.lab import Lab
 from knotlab.analysis.predictions import forecast_of, predicted
 from knotlab.analysis.scheduling import run_job
 from knotlab.analysis.state import Card
+from knotlab.analysis.tables import identity, table_of
 from knotlab.analysis.titles import title_of
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.export.methods import Breaks

@@ -4,7 +4,6 @@ from knotlab import formats
 from knotlab.analysis.lab import Lab
 from knotlab.data import store
 from knotlab.limits import LIMITS
-from knotlab.runtime import jobs
 from knotlab.settings import SETTINGS
 from knotlab.storage.links import to_token
 from knotlab.storage.saving import Extract, opened, shared, without_new_rows
@@ -31,7 +30,6 @@ def share(lab: Lab, sent: Event) -> dict[str, str]:
         analysis = without_new_rows(lab.analysis)
         said = f"{who} can open this analysis for as long as this server offers its table."
     else:
-        jobs.defer()
         extract = Extract.of(lab)
         analysis = shared(extract)
         copy = store.find(analysis.source.key, lab.browser)
@@ -45,5 +43,4 @@ def share(lab: Lab, sent: Event) -> dict[str, str]:
 
 
 def open_saved(lab: Lab, key: str) -> Edit:
-    jobs.defer()  # before the file is used up
     return Edit(*opened(key, lab.browser))

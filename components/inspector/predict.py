@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from knotlab import formats
-from knotlab.analysis.lab import Lab, table_of
+from knotlab.analysis.lab import Lab
 from knotlab.analysis.predictions import MOST_SHOWN, forecast_of, inputs, predicted, typed_row
 from knotlab.analysis.state import Analysis, Card
+from knotlab.analysis.tables import table_of
 from knotlab.data.reading import ReadOptions
 from knotlab.errors import KnotlabError
 from knotlab.models.fits import Fit

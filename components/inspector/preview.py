@@ -8,9 +8,10 @@ import pandas as pd
 from dash import html
 
 from knotlab import formats
-from knotlab.analysis.lab import Lab, identity
+from knotlab.analysis.lab import Lab
 from knotlab.analysis.setup import carried_over
 from knotlab.analysis.state import Analysis, Source
+from knotlab.analysis.tables import identity
 from knotlab.data import store
 from knotlab.data.reading import ReadOptions
 from knotlab.data.samples import sample

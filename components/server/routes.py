@@ -13,12 +13,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.scheduling import preview_fit
+from knotlab.analysis.scheduling import fitted_lab, preview_fit
 from knotlab.data import store
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.limits import LIMITS, MB
 from knotlab.runtime import jobs
-from knotlab.runtime.jobs import PATIENCE, Pending
+from knotlab.runtime.jobs import Pending
 from knotlab.settings import SETTINGS
 
 from ..actions import GESTURES, call
@@ -75,12 +75,12 @@ class Posted:
 
 
 def lab_route(function: Callable[[Lab, Event], Any]) -> Callable[[], Any]:
-    """A route that answers an event on a lab, as a job if it is heavy. It must not use Flask's request."""
+    """A route that answers an event on a lab, as a job. It must not use Flask's request."""
 
     def answer() -> Any:
         posted = Posted.read()
         key = function.__name__, posted.token, json.dumps(posted.event)
-        return jobs.run_or_defer(key, lambda: function(posted.lab(), posted.event), posted.browser, PATIENCE)
+        return jobs.run_request(key, lambda: function(posted.lab(), posted.event), posted.browser)
 
     return answer
 
@@ -88,24 +88,20 @@ def lab_route(function: Callable[[Lab, Event], Any]) -> Callable[[], Any]:
 def frame() -> Response:
     """The curves and figures that an unfinished gesture would give. It never holds the scatter."""
     began, posted, turn = time.perf_counter(), Posted.read(), own_turn()
-
-    def answer() -> dict[str, Any]:
-        lab = posted.lab()
-        if len(lab.selection.used) > LIVE_ROWS:
-            turn.close()
+    lab = posted.lab()
+    if not lab.is_fitted or len(lab.selection.used) > LIVE_ROWS:
+        turn.close()
+    lab = fitted_lab(lab)
+    with jobs.frame_task(posted.browser):
         card = call(GESTURES, lab, posted.event)
-        with jobs.patience(0):
-            lab = preview_fit(lab, card)
-            drawn = compact(drawing(lab, card, posted.screen, live=True))
-            return {
-                "card": card.id,
-                "drawing": drawn,
-                "live": {"comparison-panel": live_table(lab)},
-                "event": posted.event,
-            }
-
-    # A worker that first has to read the table answers a later frame with this one.
-    content = jobs.run_or_defer(("frame", posted.token), answer, posted.browser, 0, inline=False)
+        lab = preview_fit(lab, card)
+        drawn = compact(drawing(lab, card, posted.screen, live=True))
+        content = {
+            "card": card.id,
+            "drawing": drawn,
+            "live": {"comparison-panel": live_table(lab)},
+            "event": posted.event,
+        }
     return reply(content | {"ms": 1000 * (time.perf_counter() - began)})
 
 

@@ -6,6 +6,7 @@ sent again.
 
 import hashlib
 import json
+import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from knotlab.analysis.setup import on_sample
 from knotlab.data.samples import first_sample
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.runtime import jobs
-from knotlab.runtime.jobs import PATIENCE, Pending
+from knotlab.runtime.jobs import REQUEST_WAIT, Pending
 from knotlab.storage.links import from_token, to_token
 from knotlab.storage.opening import up_to_date
 
@@ -32,6 +33,7 @@ from ..page import PANELS
 from .visitors import browser
 
 PANEL_PATIENCE = 0.1  # seconds that all the panels of a request wait for slow work
+PANEL_WAIT = 0.05  # seconds that a request waits for each panel at least, so that a quick one is drawn
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def outcome(request: Request, visitor: str) -> dict[str, Any]:
     """The edit's new token, its refusal or its progress."""
     try:
         key = "edit", request.token, json.dumps(request.event), request.back_to
-        return jobs.run_or_defer(key, lambda: edited(request, visitor), visitor, PATIENCE)
+        return jobs.run_request(key, lambda: edited(request, visitor), visitor)
     except Pending as work:
         return {"pending": work.done}
     except KnotlabError as error:
@@ -92,13 +94,16 @@ def outcome(request: Request, visitor: str) -> dict[str, Any]:
         return {"error": FAULT}
 
 
-def drawn(panel: Panel, token: str, screen: Screen, visitor: str, wait: float) -> Drawn:
+def drawn(panel: Panel, token: str, screen: Screen, visitor: str, wait: float, until: float) -> Drawn:
+    """The panel waits `wait` seconds for slow work, and the request for the panel `until` that time."""
+
     def rendered() -> tuple[Any, bool]:
         with jobs.patience(wait) as waited:
             return panel.render(lab_of(token, visitor), screen), waited.pending
 
     try:
-        view, pending = jobs.run_or_defer((panel.name, token, screen), rendered, visitor, wait, inline=False)
+        key, left = (panel.name, token, screen), max(until - time.monotonic(), PANEL_WAIT)
+        view, pending = jobs.run_request(key, rendered, visitor, left, inline=False)
     except Pending:
         return Drawn()
     except KnotlabError as error:
@@ -116,11 +121,12 @@ def update(request: Request, visitor: str) -> tuple[dict[str, Any], dict[str, An
         not token or "pending" in reply or ("error" in reply and not request.event)
     ):  # a link that does not open
         return reply, contents
+    until = time.monotonic() + REQUEST_WAIT
     with jobs.patience(PANEL_PATIENCE):
         for panel in (panel for panel in PANELS if panel.name in request.panels):
             try:
                 with jobs.time_left() as wait:
-                    found = drawn(panel, token, request.screen, visitor, wait)
+                    found = drawn(panel, token, request.screen, visitor, wait, until)
             except Exception as fault:  # one panel's fault leaves the others working
                 log_fault(fault)
                 found = Drawn(

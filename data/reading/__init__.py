@@ -9,8 +9,9 @@ from .base.names import unique_names
 from .base.options import AmbiguousError, Reading, ReadOptions
 from .base.sizes import check_unpacked
 from .formats.parquet import copy_metadata
+from .formats.workbook import Sheet, read_sheet, sheet_memory
 from .raw_cells import RawCells, read_cells
-from .table import Table, read_table
+from .table import Table, is_text, read_table
 
 __all__ = [
     "AmbiguousError",
@@ -18,10 +19,14 @@ __all__ = [
     "RawCells",
     "ReadOptions",
     "Reading",
+    "Sheet",
     "Table",
     "check_unpacked",
     "copy_metadata",
+    "is_text",
     "read_cells",
+    "read_sheet",
     "read_table",
+    "sheet_memory",
     "unique_names",
 ]

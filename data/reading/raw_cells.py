@@ -14,7 +14,7 @@ from .base.options import CellRange, ReadOptions, column_letters
 from .formats.delimited import head_text, read_delimited
 from .formats.detection import detect_format, load_text, read_single_table, system_errors_explained
 from .formats.json_tables import is_json, read_json
-from .formats.workbook import read_workbook
+from .formats.workbook import read_sheet
 
 ROWS, COLUMNS = 30, 15
 _LONGEST = 200  # characters shown of a cell
@@ -42,7 +42,8 @@ def read_cells(path: Path, options: ReadOptions = ReadOptions(), name: str | Non
     content: Grid | Body
     with system_errors_explained(name):
         if (file_format := detect_format(path, name)) == "workbook":
-            content, sheets, sheet = read_workbook(path, options.sheet, name, Notes(), top + ROWS)
+            found = read_sheet(path, options.sheet, name, first_rows=top + ROWS)
+            content, sheets, sheet = found.grid, found.sheets, found.name
         elif file_format == "text":
             content = _text_cells(path, options, name)
         else:

@@ -1,5 +1,6 @@
 """A file's table, with the account of how it was read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from .base.sizes import check_table_size
 from .base.threads import map_in_threads
 from .base.wording import quoted
 from .formats.detection import detect_format, read_single_table, system_errors_explained
-from .formats.workbook import read_workbook
+from .formats.workbook import Sheet, read_sheet
 from .structure.layout import crop_body, find_body
 from .structure.periods import skip_longer_periods
 from .structure.stacking import Stack, find_stackable
@@ -43,21 +44,37 @@ class Table:
     origin: Origin | None = None  # of a stored extract
 
 
-def read_table(path: Path, options: ReadOptions = ReadOptions(), name: str | None = None) -> Table:  # noqa: B008
+SheetReader = Callable[[Path, str | None, str], Sheet]
+
+
+def read_table(
+    path: Path,
+    options: ReadOptions = ReadOptions(),  # noqa: B008
+    name: str | None = None,
+    sheet_reader: SheetReader = read_sheet,
+) -> Table:
     """Read the table in a file. Messages call the file `name`, which defaults to that of the path."""
     path = Path(path)
     name = name or path.name
     with system_errors_explained(name):
-        return _read(path, options, name)
+        return _read(path, options, name, sheet_reader)
 
 
-def _read(path: Path, options: ReadOptions, name: str) -> Table:
+def is_text(path: Path, name: str) -> bool:
+    with system_errors_explained(name):
+        return detect_format(path, name) == "text"
+
+
+def _read(path: Path, options: ReadOptions, name: str, sheet_reader: SheetReader) -> Table:
     notes = Notes()
     sheets: tuple[str, ...] = ()
     sheet = None
     content: Grid | Body
     if (file_format := detect_format(path, name)) == "workbook":
-        content, sheets, sheet = read_workbook(path, options.sheet, name, notes)
+        found = sheet_reader(path, options.sheet, name)
+        content, sheets, sheet = found.grid, found.sheets, found.name
+        notes.extend(found.notes)
+        del found
         name = f"{name} (sheet {quoted(sheet)})" if len(sheets) > 1 else name
     elif options.sheet is not None:
         raise KnotlabError(f"{name} is not a workbook, so it has no sheet {quoted(options.sheet)}. Set none.")

@@ -12,10 +12,11 @@ from knotlab.models.inference.prediction import prediction_table
 from knotlab.models.observations.axis import as_numbers
 from knotlab.models.observations.terms import Factor
 
-from .lab import Lab, table_of
+from .lab import Lab
 from .rows import axis_of
 from .scheduling import run_job
 from .state import Card
+from .tables import table_of
 
 MOST_SHOWN = 100
 

@@ -19,9 +19,9 @@ from knotlab.models.spec import Spec
 
 from .frames import column_named
 from .knots import with_fitting_knots, with_placeholders
-from .lab import table_of
 from .requests import filter_of, spec_of
 from .state import Analysis, Card, Source, View
+from .tables import table_of
 
 FIRST_MODELS = [{"model": "linear"}, {"model": "quadratic"}, {"model": "piecewise"}, {"model": "natural"}]
 SETUP_KEYS = {"x", "y", "models", "selected", "where", "holdout", "seed", "view", "simulation", "read"}

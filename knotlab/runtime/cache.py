@@ -1,14 +1,16 @@
 """A worker's caches, bounded in bytes. They hold nothing that cannot be computed again."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from knotlab.errors import KnotlabError
+from knotlab.errors import KnotlabError, TooSlowError
 from knotlab.limits import LIMITS, MB
+
+from .scheduler import holding
 
 T = TypeVar("T")
 SMALLEST = 100_000  # what an entry counts for at least, with its key
@@ -28,12 +30,13 @@ class Cache:
             raise type(value)(*value.args)
         return value
 
+    def has(self, keys: Iterable[Hashable]) -> bool:
+        with self._lock:
+            return all(key in self._entries for key in keys)
+
     def put(self, key: Hashable, value: Any, size: int = 0) -> None:
         with self._lock:  # an entry too large to fit still gets half, or each request would compute it again
             self._entries[key] = (value, int(min(max(size, SMALLEST), self._entries.maxsize // 2)))
-
-    def refuse(self, key: Hashable, refusal: KnotlabError) -> None:
-        self.put(key, type(refusal)(*refusal.args))  # without its traceback, which holds the rows
 
     def get(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int] = lambda value: 0) -> T:
         """The value for `key`. Requests that want it at the same time share one computation."""
@@ -41,12 +44,14 @@ class Cache:
             return value
         with self._lock:
             turn = self._computing.setdefault(key, threading.RLock())
-        with turn:
+        with holding(turn):
             if (value := self.peek(key)) is None:
                 try:
                     value = compute()
-                except KnotlabError as refusal:
-                    self.refuse(key, refusal)
+                except TooSlowError:
+                    raise
+                except KnotlabError as refusal:  # kept without its traceback, which holds the rows
+                    self.put(key, type(refusal)(*refusal.args))
                     raise
                 self.put(key, value, size(value))
             return value

@@ -1,22 +1,25 @@
-"""Slow work, off the request's thread. Whoever wants a result asks for it again until it is there.
+"""Work off the request's thread. Whoever wants a result asks for it again until it is there.
 
-Everyone who asks for the same work shares one job. A job stops at its next checkpoint when nobody has
-asked for it lately, which is how Cancel and a closed tab stop it, or when it passes its deadline.
+A request's own work is one job, which runs once however long it takes. A slow result that several may want
+is a job that they share. A job stops at its next checkpoint when nobody has asked for it lately, which is
+how Cancel and a closed tab stop it, or when it passes its deadline. `scheduler.py` decides which one runs.
 """
 
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from knotlab.errors import KnotlabError
-from knotlab.limits import LIMITS
-from knotlab.models import progress
+from cachetools import TTLCache
 
+from knotlab.errors import TooSlowError
+from knotlab.limits import LIMITS
+
+from . import scheduler
 from .cache import RESULTS
 
 T = TypeVar("T")
@@ -24,16 +27,17 @@ T = TypeVar("T")
 # requests for an old job may go to the others for a while.
 ABANDONED = (2.0, 10.0)
 FRAME_SECONDS = 3
-PATIENCE = 0.2  # seconds that one request waits for slow work, in all
-SMALL_TABLE = 5000  # rows
+PATIENCE = 0.2  # seconds that a request's job waits for shared jobs, in all
+REQUEST_WAIT = 0.35  # seconds that a request waits for its own job, which is longer
+CROWDED = 300  # jobs in a worker, beyond which a browser has two of each kind
+# Requests start their jobs a few at a time, and make way when theirs is done or is clearly not instant.
+_DOOR, _DOOR_SECONDS = threading.Semaphore(4), 0.05
 
-# Work on small tables, work on large ones and whole requests each have a queue, so none waits behind
-# another. One browser's large jobs cannot fill a queue's threads, so others always get a turn.
-JOBS_A_BROWSER = {"small": 8, "large": 1, "request": 1}
-_LANES = {lane: futures.ThreadPoolExecutor(2, "job") for lane in JOBS_A_BROWSER}
+_threads = futures.ThreadPoolExecutor(10_000, "job")  # made as needed, so that no job waits for a thread
 _jobs: dict[Hashable, "Job"] = {}
+# Only so that the page does not start the same job again after each edit. Others may have better luck.
+_too_slow: TTLCache[Hashable, str] = TTLCache(4096, 120)
 _lock = threading.Lock()
-_hurried = ContextVar("hurried", default=False)  # on a request's own thread
 _inline = ContextVar("inline", default=False)  # in a job that does any further slow work itself
 
 
@@ -44,12 +48,8 @@ class Pending(Exception):
         self.done = done
 
 
-class _Deferred(Exception):
-    pass
-
-
 class _Stopped(Exception):
-    """Not a refusal, which the work might catch and carry on from. It has a message past a deadline."""
+    """Not a refusal, which the work might catch or cache. It has a message past a deadline."""
 
 
 @contextmanager
@@ -91,74 +91,79 @@ def time_left() -> Iterator[float]:
         raise
 
 
-def _check_age(started: float, seconds: float) -> None:
-    if time.monotonic() - started > seconds:
-        raise _Stopped(f"This took longer than the server allows, {seconds:g} s. Use fewer knots or rows.")
+@contextmanager
+def frame_task(browser: str) -> Iterator[None]:
+    """Work on the request's own thread, which a frame's short deadline keeps from holding it."""
 
-
-def with_deadline(compute: Callable[[], T]) -> T:
-    """`compute()` on this thread, with the short deadline of a frame."""
-    started = time.monotonic()
-    try:
-        with _setting(progress.listener, lambda done: _check_age(started, FRAME_SECONDS)):
-            return compute()
-    except _Stopped:
-        raise KnotlabError("This model is too slow to follow the pointer. Let go to fit it.") from None
-
-
-@dataclass
-class Job:
-    lane: str
-    browser: str
-    asked: float = field(default_factory=time.monotonic)
-    started: float = 0.0
-    done: float = 0.0
-    future: "futures.Future[Any]" = field(init=False)
-
-    def checkpoint(self, done: float) -> None:
-        self.done, now = done, time.monotonic()
-        grace = min(max((now - self.started) / 2, ABANDONED[0]), ABANDONED[1])
-        if now - self.asked > grace or not threading.main_thread().is_alive():
+    def check() -> None:
+        if time.monotonic() - task.started > FRAME_SECONDS:
             raise _Stopped
-        _check_age(self.started, LIMITS.job_seconds)
+
+    task = scheduler.Task(browser, check)
+    try:
+        with scheduler.running(task), patience(0):
+            yield
+    except _Stopped:
+        raise TooSlowError("This model is too slow to follow the pointer. Let go to fit it.") from None
+
+
+class Job:
+    def __init__(self, compute: Callable[[], Any], browser: str, shared: bool, inline: bool) -> None:
+        self.asked = time.monotonic()
+        self.task = scheduler.Task(browser, self.check, background=shared)
+        self.future = _threads.submit(self.run, compute, inline)
 
     def run(self, compute: Callable[[], Any], inline: bool) -> Any:
-        self.started = time.monotonic()
-        with _setting(progress.listener, self.checkpoint), _setting(_inline, inline):
-            self.checkpoint(0)
+        with scheduler.running(self.task), _setting(_inline, inline):
             return compute()
 
+    def check(self) -> None:
+        """The deadline counts the job's own processor time, so a busy server brings it no nearer."""
+        now = time.monotonic()
+        grace = min(max((now - self.task.started) / 2, ABANDONED[0]), ABANDONED[1])
+        if now - self.asked > grace or not threading.main_thread().is_alive():
+            raise _Stopped
+        if self.task.seconds > (limit := LIMITS.job_seconds):
+            raise _Stopped(f"This took longer than the server allows, {limit:g} s. Use fewer knots or rows.")
 
-def _collect(
-    key: Hashable, compute: Callable[[], T], lane: str, browser: str, wait: float, inline: bool
-) -> T:
-    """Start or join the job. It keeps its outcome for the next request, whatever the cache has dropped."""
+
+def _joined(key: Hashable, compute: Callable[[], Any], browser: str, shared: bool, inline: bool) -> Job:
+    """The job for `key`, which is started if need be."""
     with _lock:
         now = time.monotonic()
-        for old in [k for k, job in _jobs.items() if job.future.done() and now - job.asked > ABANDONED[1]]:
-            del _jobs[old]
         if (job := _jobs.get(key)) is None:
-            queue = [
-                other.browser for other in _jobs.values() if other.lane == lane and not other.future.done()
-            ]
-            if len(queue) >= LIMITS.jobs or queue.count(browser) >= JOBS_A_BROWSER[lane]:
+            for old in [
+                k for k, job in _jobs.items() if now - job.asked > ABANDONED[1] and job.future.done()
+            ]:
+                del _jobs[old]
+            busy = [other.task for other in _jobs.values() if not other.future.done()]
+            own = sum((task.browser, task.background) == (browser, shared) for task in busy)
+            if own >= (LIMITS.jobs if len(busy) < CROWDED else 2):
                 raise Pending
-            job = _jobs[key] = Job(lane, browser)
-            job.future = _LANES[lane].submit(job.run, compute, inline)
+            job = _jobs[key] = Job(compute, browser, shared, inline)
         job.asked = now
-    if not futures.wait([job.future], wait).done:
-        raise Pending(job.done)
+        return job
+
+
+def _outcome(key: Hashable, job: Job, wait: float) -> Any:
+    """A job keeps its outcome for the next request, whatever the cache has dropped."""
+    if wait > 0:
+        with scheduler.idle():
+            futures.wait([job.future], wait)
+    job.asked = time.monotonic()
+    if not job.future.done():
+        raise Pending(job.task.done)
     with _lock:
         if _jobs.get(key) is job:
             del _jobs[key]
     try:
         return job.future.result()
     except _Stopped as stopped:
-        raise (KnotlabError(*stopped.args) if stopped.args else Pending()) from None
+        raise (TooSlowError(*stopped.args) if stopped.args else Pending()) from None
 
 
-def result(key: Hashable, compute: Callable[[], T], lane: str, browser: str, wait: float, size: int = 0) -> T:
-    """The shared result if it comes within `wait` seconds; otherwise `Pending`, as for a full queue."""
+def result(key: Hashable, compute: Callable[[], T], browser: str, wait: float, size: int = 0) -> T:
+    """The shared result if it comes within `wait` seconds, and otherwise `Pending`."""
 
     def remembered() -> T:
         return RESULTS.get(key, compute, lambda value: size)
@@ -167,29 +172,30 @@ def result(key: Hashable, compute: Callable[[], T], lane: str, browser: str, wai
         return value
     if _inline.get():
         return remembered()
+    with _lock:
+        if message := _too_slow.get((browser, key)):
+            raise TooSlowError(message)
     try:
-        return _collect(key, remembered, lane, browser, wait, inline=True)
-    except KnotlabError as refusal:
-        RESULTS.refuse(key, refusal)  # past the deadline too, so that the page does not start it again
+        return _outcome(key, _joined(key, remembered, browser, shared=True, inline=True), wait)
+    except TooSlowError as refusal:
+        with _lock:
+            _too_slow[browser, key] = str(refusal)
         raise
 
 
-def defer() -> None:
-    """Call this before reading or fitting many rows. A request that gets here starts again as a job."""
-    if _hurried.get():
-        raise _Deferred
+def run_request(
+    key: Hashable, answer: Callable[[], T], browser: str, wait: float = REQUEST_WAIT, inline: bool = True
+) -> T:
+    """`answer()` as this browser's job for `key`, if it ends within `wait` seconds, and otherwise `Pending`.
 
-
-def run_or_defer(key: Hashable, answer: Callable[[], T], browser: str, wait: float, inline: bool = True) -> T:
-    """`answer()` at once or, if it calls `defer`, as one job.
-
-    That job holds all that it reads and fits until it ends, so it ends even when the cache is too busy to
-    keep them. Unless `inline`, it leaves other slow work to jobs of its own, and does not wait for them.
+    The job holds all that it reads and fits, so it ends even when the cache is too busy to keep them. Unless
+    `inline`, it leaves other slow work to shared jobs, and waits for those only as long as its `patience`.
     """
-    if (browser, key) not in _jobs:
-        try:
-            with _setting(_hurried, True):
-                return answer()
-        except _Deferred:
-            pass
-    return _collect((browser, key), answer, "request", browser, wait, inline)
+    key = browser, key
+    with ExitStack() as entering:
+        if new := key not in _jobs:
+            entering.enter_context(_DOOR)
+        job = _joined(key, answer, browser, shared=False, inline=inline)
+        if new:
+            futures.wait([job.future], min(wait, _DOOR_SECONDS))
+    return _outcome(key, job, wait)

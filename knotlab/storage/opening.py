@@ -3,9 +3,9 @@
 import contextlib
 from dataclasses import replace
 
-from knotlab.analysis.lab import table_of
 from knotlab.analysis.setup import carried_over
 from knotlab.analysis.state import Analysis
+from knotlab.analysis.tables import table_of
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
 

@@ -19,6 +19,7 @@ from knotlab.analysis.frames import typed
 from knotlab.analysis.holdout import Split
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Analysis, Source
+from knotlab.analysis.tables import reserve_for_reading
 from knotlab.data import store
 from knotlab.data.lessons import lesson_files
 from knotlab.data.reading import (
@@ -248,6 +249,7 @@ def opened(key: str, browser: str) -> tuple[Analysis, str]:
                 store.delete(key, browser)
         if analysis.view.lesson and analysis.view.lesson[0] not in lesson_files():
             analysis = analysis.with_view(lesson=None)
+        reserve_for_reading(folder / TABLE, upload.name)
         table = read_table(folder / TABLE, name=f"The table in {upload.name}")
         if analysis.x not in table.frame or analysis.y not in table.frame:
             raise damaged(WHAT)

@@ -3,21 +3,11 @@ import threading
 import pytest
 
 from knotlab import KnotlabError
-from knotlab.limits import LIMITS
-from knotlab.models.progress import checkpoint
+from knotlab.limits import LIMITS, MB
 from knotlab.runtime import jobs
 from knotlab.runtime.cache import SMALLEST, Cache
-
-
-def endless(stopped):
-    def work():
-        try:
-            while not stopped.wait(0.001):
-                checkpoint(0.5)
-        finally:
-            stopped.set()
-
-    return work
+from tests.runtime.work import Work
+from tests.servers import wait_until
 
 
 def test_everyone_who_asks_shares_one_job():
@@ -29,38 +19,52 @@ def test_everyone_who_asks_shares_one_job():
 
     for student in range(30):
         with pytest.raises(jobs.Pending):
-            jobs.result(key, work, "small", str(student), wait=0)
+            jobs.result(key, work, str(student), wait=0)
     release.set()
-    assert jobs.result(key, work, "small", "0", wait=10) == 42
+    assert jobs.result(key, work, "0", wait=10) == 42
     assert runs == [True]
 
 
-def test_a_job_that_nobody_asks_for_stops(monkeypatch):
-    monkeypatch.setattr(jobs, "ABANDONED", (0.5, 0.5))
-    stopped = threading.Event()
-    with pytest.raises(jobs.Pending):
-        jobs.result(object(), endless(stopped), "small", "a", wait=0)
-    assert stopped.wait(10)
+def test_a_request_runs_once_however_often_it_is_asked_for():
+    release, runs = threading.Event(), []
 
+    def answer():
+        runs.append(1)
+        return jobs.result(object(), lambda: release.wait(60), "a", wait=0)
 
-def test_a_job_past_its_deadline_is_refused(monkeypatch):
-    monkeypatch.setattr(LIMITS, "job_seconds", 0.01)
-    key = object()
-    with pytest.raises(KnotlabError, match="longer than the server allows"):
-        while True:
-            try:
-                jobs.result(key, endless(threading.Event()), "small", "a", wait=1)
-            except jobs.Pending:
-                continue
-
-
-def test_one_browsers_large_jobs_leave_room_for_others():
-    stopped = threading.Event()
-    for _ in range(10):
+    for _ in range(3):
         with pytest.raises(jobs.Pending):
-            jobs.result(object(), endless(stopped), "large", "greedy", wait=0)
-    assert jobs.result(object(), lambda: "done", "large", "other", wait=1.5) == "done"
-    stopped.set()
+            jobs.run_request("edit", answer, "a", wait=0)
+    release.set()
+    assert (jobs.run_request("edit", answer, "a", wait=60), runs) == (True, [1])
+
+
+@pytest.mark.parametrize("state", ["running", "paused", "waiting for memory"])
+def test_a_job_that_nobody_asks_for_stops(start, monkeypatch, state):
+    monkeypatch.setattr(LIMITS, "work_mb", 400)
+    ahead = start("ahead", memory=200 * MB, cost=1)
+    wait_until(lambda: ahead.steps)
+    work = start("a", memory=200 * MB * ("memory" in state), cost=100 * (state == "paused"))
+    jobs._jobs[work].asked -= 61
+    assert work.ended.wait(60) and not ahead.ended.is_set()
+
+
+def test_a_timeout_refuses_only_the_browser_that_had_it(start, monkeypatch):
+    monkeypatch.setattr(LIMITS, "job_seconds", 0.05)
+    work = start("a")
+    for _ in range(2):
+        with pytest.raises(KnotlabError, match="longer than the server allows"):
+            work.ask(wait=60)
+    work.stop.set()
+    work.browser = "b"
+    assert work.ask(wait=60) == "done"
+    assert jobs.result(work, work, "a", wait=0) == "done"
+
+
+def test_a_frame_has_a_deadline(monkeypatch):
+    monkeypatch.setattr(jobs, "FRAME_SECONDS", 0.01)
+    with pytest.raises(KnotlabError, match="too slow to follow the pointer"), jobs.frame_task("a"):
+        Work("a")()
 
 
 def test_the_cache_is_bounded_in_bytes():

@@ -8,14 +8,15 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Callable
-from functools import partial
+from concurrent import futures
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from knotlab.errors import KnotlabError
-from knotlab.limits import MB
+from knotlab.limits import LIMITS, MB
 
 from ..base.cells import Cells, Grid
 from ..base.notes import Notes
@@ -23,29 +24,61 @@ from ..base.options import CellRange
 from ..base.sizes import check_grid_size, check_unpacked
 from ..base.wording import cite_rows, quoted, quoted_list
 
-# The reading process gets memory in proportion to the unpacked file.
+# The reading process gets memory in proportion to the unpacked file, within what a job may have.
 _BASE_MEMORY = 500 * MB
 _MEMORY_PER_BYTE = 40
 _PARTS = ("xl/workbook.xml", "xl/workbook.bin", "content.xml")
+_POLL = 0.05  # seconds
 
 
-def read_workbook(
-    path: Path, sheet: str | None, name: str, notes: Notes, first_rows: int | None = None
-) -> tuple[Grid, tuple[str, ...], str]:
-    """A sheet's cells, the names of all sheets, and the name of that one.
+@dataclass(frozen=True)
+class Sheet:
+    grid: Grid
+    sheets: tuple[str, ...]  # the names of them all
+    name: str
+    notes: Notes
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(cells.text.nbytes + len(cells.text) for cells in self.grid.columns)
+
+
+def sheet_memory(path: Path, name: str) -> int:
+    """The most that the reading process may take, in bytes."""
+    most = LIMITS.job_mb * MB
+    return min(min(_BASE_MEMORY, most // 4) + _MEMORY_PER_BYTE * _unpacked_size(path, name), most)
+
+
+def read_sheet(
+    path: Path,
+    sheet: str | None,
+    name: str,
+    waited: Callable[[float], None] = lambda seconds: None,
+    first_rows: int | None = None,
+) -> Sheet:
+    """`waited` hears of each wait for the reading process, and may raise to stop it.
 
     With `first_rows`, only so many are read, and an unknown `sheet` gives way to the default one.
     """
-    memory = _BASE_MEMORY + _MEMORY_PER_BYTE * _unpacked_size(path, name)
-    request = json.dumps({"path": str(path), "sheet": sheet, "rows": first_rows, "memory": memory})
-    command = [sys.executable, "-P", str(Path(__file__).with_name("sheet_process.py")), request]
+    request = {"path": str(path), "sheet": sheet, "rows": first_rows, "memory": sheet_memory(path, name)}
+    command = [sys.executable, "-P", str(Path(__file__).with_name("sheet_process.py")), json.dumps(request)]
     with (
         tempfile.TemporaryFile() as errors,
         subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as process,
+        futures.ThreadPoolExecutor(1) as pipe,
     ):
-        assert process.stdout
+
+        def receive() -> Any:
+            assert process.stdout
+            message = pipe.submit(pickle.load, process.stdout)
+            while not futures.wait([message], _POLL).done:
+                waited(_POLL)
+            waited(0)
+            return message.result()
+
         try:
-            return _receive(partial(pickle.load, process.stdout), None if first_rows else sheet, name, notes)
+            return _receive(receive, None if first_rows else sheet, name)
         except (EOFError, pickle.UnpicklingError):
             process.wait()
             errors.seek(0)
@@ -71,10 +104,8 @@ def _unpacked_size(path: Path, name: str) -> int:
     return size
 
 
-def _receive(
-    receive: Callable[[], Any], requested: str | None, name: str, notes: Notes
-) -> tuple[Grid, tuple[str, ...], str]:
-    sheets = tuple(receive())
+def _receive(receive: Callable[[], Any], requested: str | None, name: str) -> Sheet:
+    sheets, notes = tuple(receive()), Notes()
     if requested is not None and sheets and requested not in sheets:
         raise KnotlabError(f"{name} has no sheet {quoted(requested)}. Choose from {quoted_list(sheets)}.")
     sheet, (above, before), height, width = receive()
@@ -93,7 +124,7 @@ def _receive(
         Cells.from_values(receive()).blank_out(np.isin(np.arange(height) + above + 1, lines[places == place]))
         for place in range(before + 1, before + width + 1)
     ]
-    return Grid(columns, above + 1, before + 1), sheets, sheet
+    return Sheet(Grid(columns, above + 1, before + 1), sheets, sheet, notes)
 
 
 def _failure(report: bytes, name: str) -> KnotlabError:

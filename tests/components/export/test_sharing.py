@@ -138,7 +138,7 @@ def test_a_teachers_table_is_used_only_if_it_still_holds_the_saved_data(monkeypa
     student.edit(action="open_sample", value="class.csv")
     student.adopt(replace(student.lab.analysis, filters=(Filter("town", ("Leeds",)),), excluded=(7,)))
     saved, before = student.post("export", kind="saved"), student.lab
-    assert before.selected
+    assert before.selected and before.table
     if there == "changed":
         TABLE.assign(sales=ROW).to_csv(tmp_path / "class.csv", index=False)
     elif there == "absent":

@@ -1,0 +1,57 @@
+"""How much memory a piece of work may need, in bytes, so that the scheduler can admit it.
+
+The factors are rounded up from the peaks that `python -m benchmarks memory` traces and checks them against.
+"""
+
+import pandas as pd
+
+from knotlab.limits import LIMITS
+from knotlab.models.observations import Observations
+from knotlab.models.observations.axis import is_quantity
+from knotlab.models.shapes import SHAPES
+from knotlab.models.spec import Spec
+
+FLOAT = 8
+VIEW_FLOATS = 25  # for each row, to select, sort or draw it
+BASIS_SIZE = 12  # of a smoother whose size is not given
+# A text file's bytes, cells and values are all held at once. Other formats are compressed.
+TEXT_FILE, PACKED_FILE = 16, 100
+
+
+def of_view(rows: int) -> int:
+    return FLOAT * VIEW_FLOATS * rows
+
+
+def of_variables(frame: pd.DataFrame, spec: Spec) -> int:
+    """The columns beside the curve, and a copy. What passes the limit on cells is never built."""
+    factors = [name for name in spec.covariates if not is_quantity(frame[name])] + [*spec.columns_in("group")]
+    width = len(spec.covariates) + sum(frame[name].nunique() for name in factors)
+    width += BASIS_SIZE * len(spec.smooth) + spec.lags
+    return of_view(len(frame)) + 2 * FLOAT * min(width * len(frame), LIMITS.cells)
+
+
+def of_using_fit(rows: Observations, spec: Spec) -> int:
+    """Its errors and influence come from a few copies of the design matrix."""
+    return FLOAT * rows.n * max(VIEW_FLOATS, 6 * (_curve_width(spec) * rows.groups + rows.z.shape[1]))
+
+
+def of_fitting(rows: Observations, spec: Spec) -> int:
+    return of_view(rows.n) + of_using_fit(rows, spec)
+
+
+def of_job(rows: Observations, spec: Spec) -> int:
+    """The dearest are a knot's landscape, above all with separate curves, and cross-validation."""
+    curve = max(_curve_width(spec), 8) * (4 * rows.groups if rows.groups > 1 else 1)
+    return FLOAT * rows.n * (60 + 5 * curve + 8 * rows.z.shape[1])
+
+
+def _curve_width(spec: Spec) -> int:
+    """Without building the basis, which may itself be dear."""
+    shape = SHAPES[spec.model]
+    searched = spec.find_knots if isinstance(spec.find_knots, int) else 0
+    knots = max(len(spec.knots or ()) + searched, spec.n_knots or 0, int(spec.df or 0))
+    if shape.has_knots:
+        return 2 + (spec.get("degree") or 1) + knots * (2 if spec.get("jump") else 1)
+    if shape.estimator != "least_squares":
+        return spec.get("k") or BASIS_SIZE
+    return 1 + (spec.get("degree") or 2)
