@@ -1,9 +1,9 @@
 /* From Dash's controls and buttons to the queue. Each control's wrapper carries the event that it sends. */
 (function (lab) {
-  const LATEST = 250; // ms within which Dash reports a changed control
+  const LATEST = 600; // ms within which Dash reports a changed control
   const eventOf = (control) => JSON.parse(control.dataset.send);
   const spoil = (control) => lab.spoil(control.closest(".panel")?.id); // so that a refused value is put back
-  const VALUES = { menu: JSON.parse, switch: (ticked) => ticked.length > 0, text: (text) => text ?? "" };
+  const VALUES = { menu: JSON.parse, text: (text) => text ?? "" };
   let arrived = () => {};
 
   lab.changed = function (id, value) {
@@ -56,7 +56,7 @@
     const kind = target.closest(".control")?.dataset.kind;
     target.typing = false;
     if (kind === "slider") lab.gesture.end();
-    else if (kind === "switch" || (kind === "text" && document.activeElement !== target)) expectChange();
+    else if (kind === "text" && document.activeElement !== target) expectChange();
   }, true);
   document.addEventListener("keydown", ({ key, target }) => key === "Enter" && target.typing && expectChange(), true);
   document.addEventListener("pointerup", ({ target }) => target.type === "range" && setTimeout(lab.gesture.end));

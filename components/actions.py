@@ -14,7 +14,7 @@ from knotlab.storage.links import validated
 from .blocks.events import Edit, show, with_fitted
 from .controls import cards, data, filters, knots
 from .export import sharing
-from .inspector import basis, breaks, diagnostics, predict, preview, validate
+from .inspector import basis, breaks, diagnostics, predict, reading, validate
 from .plot import picking
 from .teaching import challenge, lessons, simulator
 
@@ -37,6 +37,7 @@ ACTIONS = _by_name(
     challenge.start_challenge,
     simulator.simulate,
     cards.set_for_all,
+    cards.set_baseline,
     cards.add_model,
     cards.duplicate_model,
     cards.hide_model,
@@ -57,10 +58,11 @@ ACTIONS = _by_name(
     diagnostics.remedy,
     predict.type_value,
     predict.predict_upload,
-    preview.read_with,
-    preview.set_reading,
-    preview.set_type,
-    preview.delete_upload,
+    reading.read_with,
+    reading.set_reading,
+    reading.set_type,
+    reading.retype,
+    reading.delete_upload,
     validate.hold_out,
     validate.split_again,
     validate.reveal_test,

@@ -14,7 +14,7 @@ from .teaching import lessons
 
 # In the order in which they share the time for slow work: what the eye is on comes first.
 PANELS = [plot.SCENE, plot.SCATTER, comparison.PANEL, cards.PANEL, strip.PANEL, plot.TOOLBAR]
-PANELS += [data_panel.PANEL, lessons.PANEL, details.PANEL]
+PANELS += [data_panel.SOURCE, data_panel.PANEL, lessons.PANEL, details.PANEL]
 INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/favicon.svg">{%css%}</head>
@@ -26,7 +26,7 @@ def header() -> html.Header:
     return html.Header(
         [
             html.H1([html.Img(src="assets/favicon.svg", alt=""), "knotlab"]),
-            html.P(html.Span("Drag a knot and watch the fit follow.")),
+            html.Div(id="source", className="panel", tabIndex=-1),
             lessons.picker(),
             icon("undo", "Undo", command("undo"), id="undo"),
             icon("redo", "Redo", command("redo"), id="redo"),

@@ -107,7 +107,7 @@ def save(stream: IO[bytes], name: str, browser: str, shared: bool = False) -> Up
         for other in mine:
             if (other.digest, other.name, other.shared) == (upload.digest, name, shared):
                 return find(other.key, browser)
-        _check_room("browser_mb", [*mine, upload], "Your uploads", "Delete one on the Data tab.")
+        _check_room("browser_mb", [*mine, upload], "Your uploads", "Delete one on the Table tab.")
         _check_room("store_mb", [*others, upload], "The server's uploads", "Ask its host to make room.")
         draft = path.with_suffix(".draft")
         draft.write_text(json.dumps(asdict(upload)), encoding="utf-8")

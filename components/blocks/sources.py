@@ -1,15 +1,19 @@
 """Opening a table, and asking the user where a file reads in two ways."""
 
+from collections.abc import Callable
 from typing import Any
 
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Source
-from knotlab.analysis.tables import table_of
+from knotlab.analysis.tables import identity, reserve_for_reading, table_of
 from knotlab.data import store
-from knotlab.data.reading import AmbiguousError, ReadOptions
+from knotlab.data.reading import AmbiguousError, RawCells, ReadOptions, read_cells
+from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
+from knotlab.runtime.cache import CACHE
 
-from .widgets import Event
+from .events import Edit
+from .widgets import Event, button, event
 
 
 class QuestionError(KnotlabError):
@@ -35,3 +39,50 @@ def readable(lab: Lab, source: Source, retry: Event) -> Source:
 def uploaded(lab: Lab, key: str, options: ReadOptions | None) -> Source:
     upload = store.find(key, lab.browser)
     return Source("upload", key, upload.name, upload.digest, upload.shared, options or ReadOptions())
+
+
+def cells_of(lab: Lab, source: Source) -> RawCells:
+    path = (
+        store.find(source.key, lab.browser, source.name).path
+        if source.kind == "upload"
+        else sample(source.key).path
+    )
+    if path is None:
+        raise KnotlabError("This table was not read from a file here. Upload it to change how it is read.")
+
+    def read() -> RawCells:
+        reserve_for_reading(path, source.name)
+        return read_cells(path, source.options, source.name)
+
+    return CACHE.get(("cells", identity(source, lab.browser)), read)
+
+
+def ask_for_sheet(lab: Lab, source: Source, retry: Event) -> None:
+    """Ask which sheet is meant, if the file has several and none is chosen."""
+    if source.options.sheet is None and len(sheets := cells_of(lab, source).sheets) > 1:
+        choices = [(sheet, retry | {"options": {"sheet": sheet}}) for sheet in sheets]
+        raise QuestionError(f"{source.name} has {len(sheets)} sheets. Which holds the rows?", choices)
+
+
+def opened_or_shown(lab: Lab, source: Source, open_table: Callable[[], Edit]) -> Edit:
+    """`open_table()` or, if the file gives nothing to fit, the analysis as it was with that file's cells on
+    show.
+    """
+    try:
+        edit = open_table()
+    except QuestionError:
+        raise
+    except KnotlabError as refusal:
+        try:
+            cells_of(lab, source)
+        except KnotlabError:
+            raise refusal from None
+        return Edit(
+            lab.analysis.with_view(opening=source, tab="data"), f"{refusal} The Table tab shows its cells."
+        )
+    return Edit(edit.analysis.with_view(opening=None), edit.notice)
+
+
+def stack_button(columns: str) -> Any:
+    text = f"Columns {columns} look like one variable. Stack them"
+    return button(text, event("set_reading", name="stack", value=columns), "link")

@@ -108,7 +108,7 @@ def _control(kind: str, name: str, send: Mapping[str, Any], inner: Component, **
     """A Dash component with the event that it sends, and its name, which shows once it is a `field`."""
     data |= {"kind": kind, "name": name, "send": json.dumps(send)}
     attributes: Any = {f"data-{key}": value for key, value in data.items() if value is not None}
-    parts = [inner] if kind == "switch" else [html.Span(name, className="name"), inner]
+    parts = [html.Span(name, className="name"), inner]
     wrapper = html.Label if kind in ("text", "slider") else html.Div
     return wrapper(parts, className=f"control {kind}", disable_n_clicks=True, **attributes)
 
@@ -161,8 +161,8 @@ def slider(
 
 
 def switch(name: str, value: bool, send: Mapping[str, Any]) -> Component:
-    box = dcc.Checklist([name], [name] if value else [], id={"control": _key(name, send)})
-    return _control("switch", name, send, box)
+    state = {"role": "switch", "aria-checked": str(bool(value)).lower()}
+    return button(name, {**send, "value": not value}, "switch", None, **state)
 
 
 def field(control: Any, text: str | None = None) -> Component:

@@ -9,8 +9,9 @@ from dash import html
 
 from knotlab import formats
 from knotlab.analysis.frames import column_named
-from knotlab.analysis.knots import unsearched, with_fitting_knots, with_placeholders
+from knotlab.analysis.knots import knot_changes, unsearched, with_fitting_knots, with_placeholders
 from knotlab.analysis.lab import Lab
+from knotlab.analysis.predictions import runs_in_time
 from knotlab.analysis.requests import as_tuple
 from knotlab.analysis.setup import drop_unused_settings, with_family
 from knotlab.analysis.state import Analysis, Card
@@ -18,7 +19,7 @@ from knotlab.analysis.titles import title_of
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.models.diagnostics.paths import setting_values
 from knotlab.models.diagnostics.smoothness import smooth_edfs
-from knotlab.models.fits import Fit
+from knotlab.models.fits import Fit, has_basis
 from knotlab.models.observations.axis import DAYS_IN_YEAR, is_dated, is_quantity
 from knotlab.models.observations.families import FAMILIES
 from knotlab.models.rules import COMMON, KNOTTED, MODEL, own_parameters, refusal
@@ -60,6 +61,7 @@ INHERITED_TOO = ("season", "harmonics", "lags", "errors", "lag")
 SWITCH_VALUES = {"No": False, "Yes": True, "Where a search finds one": "auto"}
 SWITCH_NAMES = {value: name for name, value in SWITCH_VALUES.items()}
 SEASONS = {None: "None", DAYS_IN_YEAR: "Year", 7: "Week", 1: "Day"}
+KNOT = "A knot is a place where the curve may change course."
 Value = bool | float | str | list[str] | None
 
 
@@ -81,6 +83,8 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None
     elif name in ROLES:
         setting = setting and column_named(frame, str(setting))
         spec = replace(spec, separate=spec.separate and bool(name != "group" or setting))
+    elif name == "event":
+        setting = setting and str(setting)
     elif name not in parameters:
         raise KnotlabError(OUT_OF_DATE)
     elif setting is not None:
@@ -94,7 +98,11 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None
         spec = spec.updated(alpha=None)
     if name == "family":
         return with_family(spec, setting or Spec.family)
-    return drop_unused_settings(spec.updated(**{name: setting}))
+    spec = spec.updated(**{name: setting})
+    factors = (*spec.covariates, spec.group)
+    return drop_unused_settings(
+        replace(spec, baseline=tuple(pair for pair in spec.baseline if pair[0] in factors))
+    )
 
 
 def set_option(lab: Lab, card: int, name: str, value: Value = None, change: Change = None) -> Card:
@@ -113,11 +121,30 @@ def set_for_all(lab: Lab, name: str, value: Value = None, change: Change = None)
             errors.append(error)
     if errors and len(errors) == len(cards):
         raise errors[0]
-    after = lab.of(with_fitting_knots(replace(lab.analysis, cards=tuple(cards)), lab.browser))
+    after = lab.of(with_fitting_knots(replace(lab.analysis, cards=tuple(cards)), lab.browser, may_drop=False))
     attempts = [after.attempt(card) for card in after.analysis.visible if card not in lab.analysis.cards]
     if lab.fits and attempts and isinstance(first := attempts[0], KnotlabError) and not after.fits:
         raise first
-    return Edit(after.analysis, f"Not every model changed. {errors[0]}" if errors else "")
+    return Edit(
+        after.analysis,
+        f"Not every model changed. {errors[0]}" if errors else knot_changes(lab.analysis, after.analysis),
+    )
+
+
+def set_baseline(lab: Lab, column: str, value: str) -> Analysis:
+    """For every model that has the factor."""
+    cards = [
+        replace(
+            card,
+            spec=replace(
+                card.spec, baseline=tuple(sorted((dict(card.spec.baseline) | {column: value}).items()))
+            ),
+        )
+        if column in (*card.spec.covariates, card.spec.group)
+        else card
+        for card in lab.analysis.cards
+    ]
+    return replace(lab.analysis, cards=tuple(cards))
 
 
 def added(lab: Lab, spec: Spec, locked: tuple[float, ...] = ()) -> Analysis:
@@ -197,6 +224,8 @@ def control(parameter: Parameter, card: Card, fit: Fit | None) -> Any:
     if not (whole or parameter.slider) or not isinstance(value, int | float):
         return field(box)
     low, high = parameter.slider or (parameter.low, parameter.high)
+    if name == "df" and fit and has_basis(fit):  # a smooth has no more than its basis, or than x has values
+        high = min(high, fit.design.basis.size, len(fit.observations.distinct), fit.n - 1)
     if path is not None:
         low, high = float(path.min()), float(path.max())
     scale: Any = {"step": 1} if parameter.kind == "whole" else {"log": True}
@@ -254,7 +283,9 @@ def options(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
         found.append(chips("Also smooth", spec.smooth, numeric, send("smooth")))
     if others:
         found.append(chips("This model adjusts for", spec.covariates, others, send("covariates")))
-    if is_dated(frame[a.x]):
+    if not (spec.season or spec.lags or (fit and runs_in_time(fit.observations))):
+        return found
+    if is_dated(frame[spec.time or a.x]):
         found.append(field(select("Season", spec.season, SEASONS, send("season"))))
     else:
         found.append(
@@ -271,7 +302,7 @@ def options(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
 
 def body(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
     shape = SHAPES[card.spec.model]
-    parts = [note(shape.about)]
+    parts = [note(f"{shape.about} {KNOT}" if card.spec.knots else shape.about)]
     parts += [
         control(parameter, card, fit)
         for parameter in own_parameters(card.spec)
@@ -306,7 +337,7 @@ def card_view(lab: Lab, card: Card) -> Any:
 def view(lab: Lab, screen: Screen) -> list[Any]:
     family = lab.analysis.selected.spec.family if lab.analysis.selected else "gaussian"
     shapes = {name: text for name, text in MODEL.choices.items() if not refusal(Spec(name, family=family))}
-    add = select("Add a model", None, {None: "Add a model…"} | shapes, event("add_model"))
+    add = select("Add a model", None, {None: "Add…"} | shapes, event("add_model"))
     return [
         row(html.H2("Models"), add, kind="spread"),
         button(

@@ -8,29 +8,29 @@ import pandas as pd
 from dash import html
 
 from knotlab.analysis.frames import column_named
-from knotlab.analysis.knots import on_other_rows
+from knotlab.analysis.knots import knot_changes, on_other_rows
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.requests import as_tuple
 from knotlab.analysis.rows import Filter, axis_of
-from knotlab.analysis.state import Analysis
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
 from knotlab.models.observations.terms import labels
 
-from ..blocks.events import Change, with_change
+from ..blocks.events import Change, Edit, with_change
 from ..blocks.widgets import chips, event, field, icon, row, select, text_box
 
 
-def _with_filter(lab: Lab, column: str, rule: Filter | None) -> Analysis:
+def _with_filter(lab: Lab, column: str, rule: Filter | None) -> Edit:
     rules = {each.column: each for each in lab.analysis.filters} | {column: rule}
-    return on_other_rows(lab, filters=tuple(filter(None, rules.values())))
+    after = on_other_rows(lab, filters=tuple(filter(None, rules.values())))
+    return Edit(after, knot_changes(lab.analysis, after))
 
 
-def add_filter(lab: Lab, value: str) -> Analysis:
+def add_filter(lab: Lab, value: str) -> Edit:
     return _with_filter(lab, value, Filter(column_named(lab.table.frame, value)))
 
 
-def remove_filter(lab: Lab, column: str) -> Analysis:
+def remove_filter(lab: Lab, column: str) -> Edit:
     return _with_filter(lab, column, None)
 
 
@@ -61,7 +61,7 @@ def set_filter(
     part: Literal["values", "low", "high"],
     value: str | list[str],
     change: Change = None,
-) -> Analysis:
+) -> Edit:
     values = lab.table.frame[column_named(lab.table.frame, column)]
     rule = next((each for each in lab.analysis.filters if each.column == column), Filter(column))
     if change or isinstance(value, list):

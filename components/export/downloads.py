@@ -140,7 +140,7 @@ DOWNLOADS = {
     "comparison": Download("comparison.csv", CSV, csv_now(comparison_table)),
     "coefficients": Download("coefficients.csv", CSV, csv(lambda lab: lab.selected[1].terms())),
     "fitted": Download("fitted-values.csv", CSV, csv(fitted_values)),
-    "predictions": Download("predictions.csv", CSV, csv(lambda lab: predicted(lab, lab.selected[1]))),
+    "predictions": Download("predictions.csv", CSV, csv(lambda lab: predicted(lab, lab.selected[1]).table)),
     "forecast": Download("forecast.csv", CSV, csv_now(lambda lab: forecast_of(lab, *lab.selected))),
     "workbook": Download("knotlab-tables.xlsx", XLSX, workbook),
     "python": Download("knotlab-fit.py", "text/plain", script(python_script)),

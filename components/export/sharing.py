@@ -33,7 +33,7 @@ def share(lab: Lab, sent: Event) -> dict[str, str]:
         extract = Extract.of(lab)
         analysis = shared(extract)
         copy = store.find(analysis.source.key, lab.browser)
-        owner = "You can delete the copy on the Data tab" if copy.belongs_to(lab.browser) else None
+        owner = "You can delete the copy on the Table tab" if copy.belongs_to(lab.browser) else None
         said = (
             f"{who} can see {contents(extract)} until {copy.expires}; each visit extends that to "
             f"{LIMITS.store_days} days ahead. {owner or 'Only the person who shared it can delete it'}."

@@ -33,7 +33,7 @@ def design_rows(fit: BasisFit) -> pd.DataFrame:
     columns = [("At", [rows.axis.show(x) for x in rows.x[at]]), *terms[:first], *made_from, *terms[first:]]
     columns.append(
         (
-            f"Fitted {rows.y_name}",
+            f"Fitted {rows.y_name if rows.event is None else rows.y_label}",
             fit.response(design.matrix(rows.points(at)) @ fit.solution.coef + rows.points(at).offset),
         )
     )

@@ -166,7 +166,7 @@ def agreement(lab: Lab, card: Card, fit: Fit) -> list[Any]:
         )
     ends = [actual.min(), actual.max()]
     traces.append(figures.line(ends, ends, palette.FADED, width=1))
-    name = fit.observations.y_name
+    name = fit.observations.y_name if fit.observations.event is None else fit.observations.y_label[2:-1]
     return [
         chart(
             "A perfect model would lie on the line",

@@ -13,6 +13,7 @@ from knotlab.models.estimators import estimator_of
 from knotlab.models.fits import Fit
 from knotlab.models.shapes import SHAPES
 from knotlab.models.validation.scores import binned_proportions
+from knotlab.runtime.jobs import Pending
 
 from ..blocks import figures, palette
 from ..blocks.figures import Trace
@@ -54,7 +55,7 @@ def marks(lab: Lab, cloud: Cloud) -> tuple[list[Trace], list[float], list[float]
         traces.append(binned(fit))
     if lab.view.basis:
         ys += [end for curve in basis_curves(fit, 0) for end in (curve.y.min(), curve.y.max())]
-    with contextlib.suppress(KnotlabError):
+    with contextlib.suppress(KnotlabError, Pending):
         for prediction in predictions(lab):
             traces += prediction.traces
             xs, ys = xs + prediction.x, ys + prediction.y
@@ -95,14 +96,17 @@ def scene(lab: Lab, screen: Screen) -> dict[str, Any] | None:
                 "curves": list(map(vars, drawn.curves)),
                 "knots": list(map(vars, drawn.knots)),
             }
-    rows, knotted = lab.fits[0][1].observations, [card for card in cards if SHAPES[card.spec.model].has_knots]
+    rows, knotted = (
+        dict(lab.fits).get(selected or cards[0], lab.fits[0][1]).observations,
+        [card for card in cards if SHAPES[card.spec.model].has_knots],
+    )
     rail = selected if selected in knotted else next(iter(knotted), None)
     return {
         "models": drawings,
         "selected": selected and selected.id,
         "hand": lab.view.knot,
         "rail": rail and {"card": rail.id, "colour": palette.colour(rail.id)},
-        "range": [rows.x[0], rows.x[-1]],
+        "range": [rows.x[rows.x.searchsorted(0, "right") if rows.axis.log else 0], rows.x[-1]],
         "dated": rows.axis.dated,
         "untouched": all(card.spec.knots_from == "given" for card in cards),
         "searched": str([card.spec.knots for card in cards if card.spec.knots_from == "searched"] or ""),

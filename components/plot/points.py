@@ -62,7 +62,7 @@ class Cloud:
         column = self.selection.frame[self.x_name]
         if not is_quantity(column):
             raise KnotlabError(f"{self.x_name} holds text. Choose a numeric column for x.")
-        return as_numbers(column)
+        return self.fit.observations.axis.drawn(as_numbers(column)) if self.fit else as_numbers(column)
 
     @cached_property
     def observed(self) -> Array:
@@ -157,6 +157,8 @@ class Cloud:
             "type": "date" if axis.dated else "log" if spec.log_x else "linear",
             "range": figures.along(axis, x),
         }
+        if self.fit and (zero := self.fit.observations.axis.zero_at):
+            xaxis |= zero_dose_ticks(zero, 10 ** x[1])
         y = _range(np.append(self.y(everything), [] if reach is None else reach), spec.log_y, 2 * MARGIN)
         yaxis = {"type": "log" if spec.log_y else "linear", "range": y}
         group = self.fit and self.fit.observations.group
@@ -164,6 +166,14 @@ class Cloud:
         return figures.figure(
             [*self.traces(), *extra], self.x_name, self.y_title, xaxis, yaxis, showlegend=legend
         )
+
+
+def zero_dose_ticks(zero_at: float, highest: float) -> dict[str, Any]:
+    """Round values along log x, after a 0 where the zero dose is drawn."""
+    decades = range(int(np.floor(np.log10(zero_at))), int(np.ceil(np.log10(highest))) + 1)
+    ticks = [m * 10.0**d for d in decades for m in ((1, 2, 5) if len(decades) < 6 else (1,))]
+    ticks = [tick for tick in ticks if 3 * zero_at < tick <= highest]
+    return {"tickvals": [zero_at, *ticks], "ticktext": ["0", *map(formats.number, ticks)]}
 
 
 def _range(values: Array, log: bool, margin: float = MARGIN) -> list[float]:

@@ -68,7 +68,7 @@ def _grid(rows: Observations, window: tuple[float, float] | None) -> Array:
     even = np.linspace(low, high, VERTICES)
     before = np.linspace(min(start, rows.low), rows.low, BEYOND, endpoint=False)
     after = np.linspace(max(stop, rows.high), rows.high, BEYOND, endpoint=False)
-    dense = rows.x[np.linspace(0, rows.n - 1, VERTICES // 6).astype(int)]
+    dense = axis.drawn(rows.x[np.linspace(0, rows.n - 1, VERTICES // 6).astype(int)])
     return np.concatenate([axis.inverse_transform(np.concatenate([before, even, after])), dense])
 
 
@@ -78,7 +78,7 @@ def vertices(
     """The x at which to draw a fit, also each side of a knot, and the first and last inside the data."""
     rows = fit.observations
     grid = _grid(rows, window) if window else rows.cached("grid", lambda: _grid(rows, None))
-    gap = 1e-5 * rows.axis.span
+    gap = 1e-5 * (min(fit.spec.knots) if rows.axis.log and fit.spec.knots else rows.axis.span)
     corners = [
         at for k in fit.spec.knots or () for at in (k - gap, k, math.nextafter(k + gap / 1000, math.inf))
     ]

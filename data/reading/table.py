@@ -42,6 +42,7 @@ class Table:
     revisions: list[str] = field(default_factory=list)  # notes on what format 1 read otherwise
     revised_lines: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     origin: Origin | None = None  # of a stored extract
+    skipped: dict[int, str] = field(default_factory=dict)  # why each filled row under the header is not here
 
 
 SheetReader = Callable[[Path, str | None, str], Sheet]
@@ -101,6 +102,7 @@ def _read(path: Path, options: ReadOptions, name: str, sheet_reader: SheetReader
         unstacked = stack.unstacked(columns) if stack else columns
         if len(totals := find_totals(unstacked, levels, body.lines, options.cell_range.bottom, notes)):
             kept = as_slice(np.delete(np.arange(len(body.lines)), totals))
+            notes.skipped |= dict.fromkeys(body.lines[totals].tolist(), "a total or other summary")
         del unstacked
     if stack:
         columns, lines = stack.long_table(columns, np.arange(len(body.lines))[kept])
@@ -114,7 +116,16 @@ def _read(path: Path, options: ReadOptions, name: str, sheet_reader: SheetReader
     series = map_in_threads(lambda title: _series(columns.pop(title)), titles, len(lines))
     frame = pd.DataFrame(dict(zip(titles, series, strict=True)), copy=False)
     return Table(
-        frame, notes.texts, sheets, sheet, lines, stackable, notes.revisions, notes.revised_lines, origin
+        frame,
+        notes.texts,
+        sheets,
+        sheet,
+        lines,
+        stackable,
+        notes.revisions,
+        notes.revised_lines,
+        origin,
+        notes.skipped,
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from knotlab import formats
 from knotlab.errors import KnotlabError
 from knotlab.models.design.knots import knots_of, placed
 from knotlab.models.fitting import search_knots
@@ -15,17 +16,22 @@ from knotlab.models.spec import Spec
 from .lab import Lab
 from .scheduling import run_job
 from .state import Analysis, Card
+from .titles import title_of
 
 
-def with_fitting_knots(analysis: Analysis, browser: str, only: int | None = None) -> Analysis:
+def with_fitting_knots(
+    analysis: Analysis, browser: str, only: int | None = None, may_drop: bool = True
+) -> Analysis:
     """Give every model, or `only` one, its knots by position on the analysis's rows.
 
     Searched knots are searched for again, so none rests on a row that is now left out. Others move only if
-    they no longer fit.
+    they no longer fit. If no places will do, some are dropped or, unless `may_drop`, all stay.
     """
     lab = Lab(analysis, browser)
     cards = [
-        _refitted(lab, card) if SHAPES[card.spec.model].has_knots and only in (None, card.id) else card
+        _refitted(lab, card, may_drop)
+        if SHAPES[card.spec.model].has_knots and only in (None, card.id)
+        else card
         for card in analysis.cards
     ]
     return replace(analysis, cards=tuple(cards))
@@ -42,7 +48,7 @@ def searched(lab: Lab, card: Card, count: int | str) -> Card:
     return replace(card, spec=run_job(lab, "search", asked, lambda: search_knots(rows, asked)))
 
 
-def _refitted(lab: Lab, card: Card) -> Card:
+def _refitted(lab: Lab, card: Card, may_drop: bool) -> Card:
     spec = card.spec
     if spec.find_knots is not None:
         return searched(lab, card, spec.find_knots)
@@ -62,7 +68,9 @@ def _refitted(lab: Lab, card: Card) -> Card:
     fresh.sort(key=lambda knot: -np.abs(np.subtract(inside, knot)).min(initial=np.inf))
     choices = [knots] if card.spec.knots is not None else []
     choices += [(*inside, *fresh[: len(knots) - len(inside)])]
-    choices += [placed(rows, count) for count in range(len(knots), max(len(knots) - 4, -1), -1)]
+    choices += [
+        placed(rows, count) for count in range(len(knots), max(len(knots) - (4 if may_drop else 1), -1), -1)
+    ]
     for choice in choices:
         moved = with_knots(replace(card, spec=spec), choice)
         if not set(knots) & set(choice):
@@ -96,3 +104,17 @@ def on_other_rows(lab: Lab, **changes: Any) -> Analysis:
     after = lab.of(replace(lab.analysis, **changes).with_view(picked=()))
     assert after.selection
     return with_fitting_knots(after.analysis, lab.browser)
+
+
+def knot_changes(before: Analysis, after: Analysis) -> str:
+    """A sentence on the knots, placed by hand, that an edit of the rows or terms had to move or drop."""
+    old, changed = {card.id: card.spec for card in before.cards}, []
+    for card in after.cards:
+        was, knots = old[card.id].knots or (), card.spec.knots or ()
+        if len(knots) < len(was):
+            changed.append(f"{title_of(after, card)} lost {formats.count(len(was) - len(knots), 'knot')}")
+        elif knots != was and card.spec.knots_from != "searched":
+            changed.append(
+                f"{title_of(after, card)} had {formats.count(len(set(was) - set(knots)), 'knot')} moved"
+            )
+    return f"To fit these rows, {formats.listing(changed)}. Undo puts them back." if changed else ""

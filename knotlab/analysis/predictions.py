@@ -1,5 +1,6 @@
 """The rows to predict, typed or uploaded, and the forecast."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from knotlab.errors import KnotlabError
 from knotlab.models.fits import Fit
 from knotlab.models.inference.forecast import forecast
 from knotlab.models.inference.prediction import prediction_table
+from knotlab.models.observations import Observations
 from knotlab.models.observations.axis import as_numbers
 from knotlab.models.observations.terms import Factor
 
@@ -22,6 +24,7 @@ MOST_SHOWN = 100
 
 
 MOST_STEPS = 1000
+EVEN_SHARE = 0.8  # of the steps of a series; the rest may be gaps
 
 
 def inputs(fit: Fit) -> dict[str, Any]:
@@ -36,8 +39,9 @@ def inputs(fit: Fit) -> dict[str, Any]:
             else axis_of(column).show(float(np.median(as_numbers(column))))
         )
         found.setdefault(term.column, (term, typical))
-    if fit.spec.offset:
-        found.setdefault(fit.spec.offset, (None, "0"))
+    for column, neutral in ((fit.spec.offset, "0"), (fit.spec.exposure, "1")):
+        if column:
+            found.setdefault(column, (None, neutral))
     return found
 
 
@@ -53,13 +57,49 @@ def typed_row(lab: Lab, fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(values)
 
 
-def predicted(lab: Lab, fit: Fit, most: int | None = None) -> pd.DataFrame:
-    """The uploaded rows, or else the typed one, beside their predictions."""
-    frame = table_of(lab.view.new_rows, lab.browser).frame if lab.view.new_rows else typed_row(lab, fit)
-    frame = frame.iloc[:most]
-    return pd.concat(
-        [frame[[name for name in inputs(fit) if name in frame]], prediction_table(fit, frame)], axis=1
-    )
+@dataclass(frozen=True)
+class Predictions:
+    given: pd.DataFrame  # every column of the user's rows
+    results: pd.DataFrame  # as from `prediction_table`
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.concat([self.given, self.results], axis=1)
+
+
+def predicted(lab: Lab, fit: Fit, most: int | None = None) -> Predictions:
+    """For the uploaded rows, or else the typed one.
+
+    A row that could not be read keeps its place, with a note.
+    """
+    if not lab.view.new_rows:
+        return Predictions(row := typed_row(lab, fit), prediction_table(fit, row))
+    table = table_of(lab.view.new_rows, lab.browser)
+    given = table.frame.iloc[:most].set_axis(table.lines[:most])
+    results = prediction_table(fit, given)
+    if table.skipped:
+        lines = np.union1d(given.index, list(table.skipped))[:most]
+        given, results = given.reindex(lines), results.reindex(lines)
+        notes = {
+            line: f"Row {line} of the file was not read, as it is {why}."
+            for line, why in table.skipped.items()
+        }
+        results["note"] = results["note"].fillna(pd.Series(notes))
+    return Predictions(given.reset_index(drop=True), results.reset_index(drop=True))
+
+
+def runs_in_time(rows: Observations) -> bool:
+    """Whether a season, lags and a forecast make sense: x is dated, or evenly spaced once in each group."""
+    if rows.axis.dated or rows.spec.time:
+        return True
+
+    def evenly_spaced() -> list[bool]:
+        steps = np.diff(np.unique(rows.x))
+        even = np.isclose(steps, np.median(steps), rtol=0.02).mean() >= EVEN_SHARE
+        keys = [rows.axis.name, *rows.spec.columns_in("group"), *rows.spec.columns_in("cluster")]
+        return [bool(even and not rows.frame.duplicated(list(dict.fromkeys(keys))).any())]
+
+    return rows.cached("evenly spaced", evenly_spaced)[0]
 
 
 def forecast_of(lab: Lab, card: Card, fit: Fit) -> pd.DataFrame:

@@ -121,7 +121,7 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
     if not columns and not (x in frame and y in frame and is_quantity(frame[x])):
         x, y = default_columns(frame, source.name)
     x, y = column_named(frame, x), column_named(frame, y)
-    binary = suggested_family(frame[y]) == "binomial"
+    binary = not is_quantity(frame[y]) or suggested_family(frame[y]) == "binomial"
 
     def carried(card: Card) -> Card:
         spec = card.spec.renamed(lambda name: name if name in frame and name not in (x, y) else None)

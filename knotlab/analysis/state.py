@@ -70,6 +70,9 @@ class View:
     challenge: Literal["off", "playing", "revealed"] = "off"
     lesson: tuple[str, int] | None = None
     all_columns: bool = False  # share and save every column
+    opening: Source | None = None  # a file that gives no table yet, whose cells are on show
+    criteria: bool = False  # every column of the comparison
+    strip: Literal["error", "residuals", "slope"] = "error"
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ class Analysis:
 
     @property
     def private(self) -> bool:
-        return self.source.private or bool(self.view.new_rows and self.view.new_rows.private)
+        return any(each.private for each in (self.source, self.view.new_rows, self.view.opening) if each)
 
     @property
     def is_series(self) -> bool:

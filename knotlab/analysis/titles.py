@@ -30,7 +30,13 @@ def _titles(cards: tuple[tuple, ...]) -> dict[int, str]:
 
 
 def _traits(spec: Spec) -> list[str]:
-    traits = {"log x": spec.log_x, "log y": spec.log_y, ERRORS[spec.errors].label: spec.errors != Spec.errors}
+    traits = {
+        "log x": spec.log_x,
+        "log y": spec.log_y,
+        "season": spec.season,
+        formats.count(spec.lags, "lag"): spec.lags,
+        ERRORS[spec.errors].label: spec.errors != Spec.errors,
+    }
     return [trait for trait, present in traits.items() if present]
 
 

@@ -23,7 +23,7 @@ BLOCK_CELLS = 50_000
 SHEET_ROWS = 1_048_575  # below the names
 FIRST_SERIAL = 61  # 1900-03-01, before which spreadsheets disagree about dates
 # Text that a spreadsheet could take for a formula, and text that would make the guard ambiguous.
-RISKY = r"\s*[=+\-@＝＋－＠]|['\t\r\n]|$"
+RISKY = r"\s*[=+\-@＝＋－＠]|['\t\r\n]"
 
 
 def fitted_table(fit: Fit, lines: Array | None = None) -> pd.DataFrame:

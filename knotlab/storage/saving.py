@@ -136,10 +136,10 @@ def _renamed(a: Analysis, names: dict[str, str]) -> Analysis:
 
 
 def without_new_rows(analysis: Analysis) -> Analysis:
-    """Rows uploaded for prediction never leave, and a typed row only while it is on show."""
+    """Other uploads never leave, and a typed row only while it is on show."""
     view = analysis.view
     on_show = view.tab == "predict" and not view.new_rows
-    return analysis.with_view(new_rows=None, typed=view.typed if on_show else ())
+    return analysis.with_view(new_rows=None, opening=None, typed=view.typed if on_show else ())
 
 
 def _on_upload(analysis: Analysis, upload: store.Upload) -> Analysis:
@@ -243,7 +243,9 @@ def opened(key: str, browser: str) -> tuple[Analysis, str]:
     upload = store.find(key, browser, "The saved analysis")
     with scratch() as folder:
         try:
-            analysis = _unpacked(upload.path, upload.name, folder / TABLE).with_view(new_rows=None)
+            analysis = _unpacked(upload.path, upload.name, folder / TABLE).with_view(
+                new_rows=None, opening=None
+            )
         finally:
             if upload.name.lower().endswith(".knotlab") and upload.belongs_to(browser):
                 store.delete(key, browser)

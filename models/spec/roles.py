@@ -9,6 +9,7 @@ class Role:
     label: str
     several: bool = False  # it takes a list of columns
     numeric: bool = False
+    dates: bool = False  # it takes dates as well as numbers
     predictor: bool = True  # it is part of the mean, so it cannot be x or y
     positive: bool = False  # a row where it is zero is left out, and a negative value is refused
 
@@ -25,6 +26,6 @@ ROLES = {
         Role("se", "Standard error of y", numeric=True, predictor=False, positive=True),
         Role("counts", "Cases in each row", numeric=True, predictor=False, positive=True),
         Role("cluster", "Subject", predictor=False),
-        Role("time", "Time order", numeric=True, predictor=False),
+        Role("time", "Time order", numeric=True, dates=True, predictor=False),
     )
 }

@@ -53,7 +53,9 @@ class Driver:
         return self.settle()
 
     def tick(self, label):
-        self.control(label).click()
+        switch = self.page.locator("[role=switch]", has_text=label).first
+        switch.evaluate("element => element.closest('details')?.setAttribute('open', '')")
+        switch.click()
         return self.settle()
 
     def upload(self, path, button="Upload"):

@@ -76,7 +76,7 @@ def test_the_page_recovers_by_itself_from_a_restart_and_a_dropped_connection(vis
     expect(lab.page.locator("#message")).to_contain_text("not answering")
     with serving(tmp_path, port=server.port):
         assert lab.settle().figure("Piecewise", "R²") > 0.98
-        lab.page.route("**/_dash-update-component", lambda route: route.abort(), times=2)
+        lab.page.route("**/_dash-update-component*", lambda route: route.abort(), times=2)
         assert lab.type("Knot 1 value", 30).figure("Piecewise", "R²") < 0.9
         assert lab.message == ""
 

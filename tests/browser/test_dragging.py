@@ -153,7 +153,7 @@ def test_a_slow_search_shows_progress_and_can_be_cancelled(lab):
             "event"
         ) else route.continue_()
 
-    lab.page.route("**/_dash-update-component", still_working)
+    lab.page.route("**/_dash-update-component*", still_working)
     lab.page.get_by_role("button", name="Find knots").click()
     expect(lab.page.locator("#message progress")).to_have_attribute("value", "0.4")
     assert lab.click("Cancel").knots() == [65]

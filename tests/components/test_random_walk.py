@@ -33,7 +33,7 @@ def offered(view, dice):
                 else value
             )
         else:
-            value = not control["value"] if control["kind"] == "switch" else dice.choice(TYPED)
+            value = dice.choice(TYPED)
         yield control["send"] | {"value": value}
 
 

@@ -11,6 +11,7 @@ class Notes:
     """See `Table` for the meaning of a revision."""
 
     texts: list[str] = field(default_factory=list)
+    skipped: dict[int, str] = field(default_factory=dict)
     revisions: list[str] = field(default_factory=list)
     revised_lines: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
@@ -25,5 +26,6 @@ class Notes:
 
     def extend(self, other: "Notes") -> None:
         self.texts += other.texts
+        self.skipped |= other.skipped
         self.revisions += other.revisions
         self.revise_lines(other.revised_lines)

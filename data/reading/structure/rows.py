@@ -7,6 +7,8 @@ from ..base.notes import Notes
 from ..base.wording import cite_rows, quoted
 from .header import Header
 
+MOST_QUOTED = 1000
+
 
 class Rows:
     def __init__(self, grid: Grid, header: Header, width: np.ndarray, notes: Notes) -> None:
@@ -32,6 +34,9 @@ class Rows:
     def skip(self, where: np.ndarray, why: str, revision: bool = False) -> None:
         where = where[self.keep[where]]
         self.note_skipped(where, why, revision)
+        for row in where[:MOST_QUOTED].tolist():
+            self.notes.skipped[row + self.grid.top] = f"{why}: {quoted(self.grid.quote(row))}"
+        self.notes.skipped |= dict.fromkeys((where[MOST_QUOTED:] + self.grid.top).tolist(), why)
         if revision:
             self.notes.revise_lines(where + self.grid.top)
         self.keep[where] = False
