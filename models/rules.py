@@ -132,6 +132,8 @@ def _conflicts(spec: Spec) -> Iterator[str | None]:
         yield "Each of se, counts and weights sets the rows' weights. Give only one."
     if spec.exposure and not (spec.log_y or FAMILIES[spec.family].link == "log"):
         yield "An exposure multiplies a count. Choose the Poisson outcome or log y, or leave out exposure."
+    if spec.lags and spec.time:
+        yield "Lags of y follow the order of x. Make the time column x, or leave out one of lags and time."
     if spec.counts and (spec.lags or spec.time or errors.serial == "always"):
         yield "Rows that stand for several cases have no order in time. Leave out counts, or use weights."
     if spec.separate and spec.group is None:

@@ -9,20 +9,23 @@ import numpy as np
 from knotlab import formats
 from knotlab.errors import KnotlabError
 from knotlab.models.breaks import knots_supported
+from knotlab.models.errors import is_series
 from knotlab.models.fits import Fit, has_basis
 from knotlab.models.observations.weights import weighting
+from knotlab.models.spec import Spec
 from knotlab.models.validation.cross_validation import CrossValidation, cross_validate
 from knotlab.models.validation.scores import Scores, held_out_scores
 from knotlab.runtime.jobs import Pending
 
 from .lab import Lab
+from .ranking import TIE, inflation, predicts_worse, scores
 from .scheduling import cached_result, run_job
 from .state import Card
 from .titles import title_of
 
 LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
 VALIDATED_ROWS = 50_000  # past this, cross-validation waits to be asked for
-TIE = 2.0  # in AICc
+NOTABLE = 1.5  # an inflation by the noise that is worth a sentence
 LATER = -math.inf  # stands for a figure that is not there yet; NaN is one that is not defined
 
 
@@ -34,6 +37,8 @@ class Entry:
     figures: dict[str, float] = field(default_factory=dict)
     unranked: str = ""  # why it cannot be compared with the selected model
     supported: bool | None = True  # whether a test agrees with its chosen knots; None until that is known
+    score: float = math.nan  # AICc, allowing for the noise
+    validation: CrossValidation | None = None
 
 
 @dataclass(frozen=True)
@@ -57,19 +62,28 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
             name: entry.fit.summary().value(name) for name in ("r2", "adj_r2", "aicc", "bic", "edf")
         }
     ranked = [e for e in entries if not e.unranked and (e.fit.exact or math.isfinite(e.figures["aicc"]))]
-    ranked.sort(key=lambda e: (-math.inf if e.fit.exact else e.figures["aicc"], e.fit.edf))
-    best = None
+    noise = _inflation(lab, [e.fit for e in ranked], live) if ranked[1:] else 1.0
+    for entry, score in zip(ranked, scores([e.fit for e in ranked], noise or 1.0), strict=True):
+        entry.score = score
+    ranked.sort(key=lambda e: (e.score, e.fit.edf))
+    leader = None
     for entry in ranked:
         if entry.fit.spec.estimated and not entry.fit.exact:
             entry.supported = _supported(lab, entry, live)
         if entry.supported is not False:
-            best = entry if entry.supported else None
+            leader = entry if entry.supported and noise else None
             break
+    rival = next((e for e in ranked if e is not leader and e.supported is not False), None)
+    close = leader and rival and not leader.fit.exact and rival.score - leader.score < TIE
+    best = None if close else leader
     for entry in [anchor] if live else entries:
         for errors in (_fitted, _validation, _tested):
             entry.figures |= errors(lab, entry, weighted, live)
     sentences = [
-        _verdict(ranked, best, entries),
+        _verdict(ranked, leader, rival, noise)
+        if entries[1:]
+        else "Add another model to compare with this one.",
+        _disagreement(best, ranked) if best and weighted and not live else "",
         *(f"{e.title} {e.unranked}." for e in entries if e.unranked),
     ]
     if not weighted:
@@ -87,6 +101,20 @@ def _unranked(fit: Fit, anchor: Fit) -> str:
     if fit.restricted:
         return "is fitted by REML, whose likelihood cannot be ranked"
     return ""
+
+
+def _inflation(lab: Lab, fits: list[Fit], live: bool) -> float | None:
+    """None until it is known. A gesture keeps the figure from before it."""
+    fits = [fit.held or fit for fit in fits]
+    name = ("inflation", *(fit.spec for fit in fits))
+    try:
+        if fits[0].n <= LIVE_ROWS:
+            return inflation(fits)
+        return (
+            cached_result(lab, name, Spec()) if live else run_job(lab, name, Spec(), lambda: inflation(fits))
+        )
+    except Pending:
+        return None
 
 
 def _supported(lab: Lab, entry: Entry, live: bool) -> Any:
@@ -154,6 +182,7 @@ def _validation(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str,
         return {"cv": math.nan}
     if found is None:
         return {"cv": LATER}
+    entry.validation = found
     plain = weighted or found.reason or entry.fit.observations.w is None
     return {"cv": math.sqrt(found.error if plain else np.nanmean(np.square(found.residuals)))}
 
@@ -168,30 +197,49 @@ def _tested(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, flo
     return {f"test_{name}": getattr(scores, name) for name in names}
 
 
-def _verdict(ranked: list[Entry], best: Entry | None, entries: list[Entry]) -> str:
-    if len(entries) == 1:
-        return "Add another model to compare with this one."
+def _verdict(ranked: list[Entry], leader: Entry | None, rival: Entry | None, noise: float | None) -> str:
     if not ranked:
         return "There are too few rows to rank these models."
+    if noise is None:
+        return "The models are ranked once their residuals have been checked."
     doubted = [entry.title for entry in ranked if entry.supported is False]
     doubt = doubted and (
         f"{formats.listing(doubted)} scored well, but knots chosen from the data can do that by luck, "
         "and a test does not support them all."
     )
-    if best is None:
+    if leader is None:
         return doubt or f"{ranked[0].title} leads on AICc. It is marked best if a test supports its knots."
-    if best.fit.exact:
-        return f"{best.title} passes through every point, with the fewest parameters."
-    rivals = [entry for entry in ranked if entry is not best and entry.supported is not False]
-    lead = "."
-    if rivals:
-        gap = rivals[0].figures["aicc"] - best.figures["aicc"]
-        lead = f", {gap:,.1f} below {rivals[0].title}" + (": too close to call." if gap < TIE else ".")
+    if leader.fit.exact:
+        return f"{leader.title} passes through every point, with the fewest parameters."
+    lowest = min((e for e in ranked if e.supported is not False), key=lambda e: e.figures["aicc"])
+    allowing = ", once the noise is allowed for" * (noise > NOTABLE or lowest is not leader)
+    if rival and (gap := rival.score - leader.score) < TIE:
+        simpler, other = sorted((leader, rival), key=lambda entry: entry.fit.edf)
+        text = f"{leader.title} and {rival.title} are too close to call: {gap:.1f} apart in AICc{allowing}."
+        text += f" {simpler.title} is simpler." * (simpler.fit.edf < other.fit.edf - 0.5)
+        return f"{doubt} {text}" if doubt else text
+    lead = f", {rival.score - leader.score:,.1f} below {rival.title}" if rival else ""
     among = " of the rest" if doubt else ""
-    text = f"{best.title} balances fit and simplicity best: its AICc is the lowest{among}{lead}"
+    text = f"{leader.title} balances fit and simplicity best: its AICc is the lowest{among}{lead}{allowing}."
     closest = max(ranked, key=lambda entry: entry.figures["r2"])
     if doubt:
         return f"{doubt} {text}"
-    if closest.figures["r2"] > best.figures["r2"] + 1e-9 and closest.fit.edf > best.fit.edf:
+    if closest.figures["r2"] > leader.figures["r2"] + 1e-9 and closest.fit.edf > leader.fit.edf:
         text += f" {closest.title} has a higher R², but not by enough for its extra parameters."
     return text
+
+
+def _disagreement(best: Entry, ranked: list[Entry]) -> str:
+    """Random folds of correlated rows favour flexible curves, so there only a simpler rival counts."""
+    source = best.fit.noise_source
+    leaks = source and source.has_noise and source.noise.correlated and not is_series(best.fit.spec)
+    better = [
+        entry
+        for entry in ranked
+        if best.validation and entry.validation and predicts_worse(best.validation, entry.validation)
+        if not (leaks and entry.fit.edf > best.fit.edf)
+    ]
+    if not better:
+        return ""
+    closest = min(better, key=lambda entry: entry.figures["cv"])
+    return f"Prediction error disagrees: {closest.title} has a clearly lower CV error."

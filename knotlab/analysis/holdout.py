@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from knotlab.data.reading import Origin
 from knotlab.models.arrays import Array
@@ -51,3 +52,9 @@ class Split:
             test[np.random.default_rng(self.seed).choice(origin.size, count, replace=False)] = True
             test = test[origin.positions]
         return test
+
+    def test_subjects(self, subjects: pd.Series, within: Array) -> Array:
+        """True for every row of a share of the subjects that have a row `within` the filters."""
+        codes, seen = pd.factorize(subjects.where(within), sort=True)
+        count = min(max(round(self.share * len(seen)), 1), len(seen)) if self.share else 0
+        return np.isin(codes, np.random.default_rng(self.seed).choice(len(seen), count, replace=False))

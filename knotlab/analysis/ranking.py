@@ -3,7 +3,10 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from knotlab.models.fits import Fit
+from knotlab.models.validation.cross_validation import CrossValidation
 
 TIE = 2.0  # a smaller lead is too close to call
 
@@ -18,8 +21,19 @@ def inflation(fits: Sequence[Fit]) -> float:
     It is judged from the fit with the lowest AICc, which leaves the least shape in its residuals.
     """
     best, simplest = leader(fits), min(fits, key=lambda fit: fit.edf)
-    own, other = ((fit.held or fit).noise_source for fit in (best, simplest))
-    return max((own.beside(other) if other and best is not simplest else own).inflation, 1) if own else 1.0
+    if not (source := best.noise_source):
+        return 1.0
+    if best is not simplest and simplest.noise_source:
+        source = source.beside(simplest.noise_source)
+    return max(source.inflation, 1) if best.family.least_squares else source.inflation * best.dispersion
+
+
+def predicts_worse(own: CrossValidation, rival: CrossValidation) -> bool:
+    """Whether the rival's cross-validated error is lower by over two standard errors of the difference."""
+    gaps = own.fold_errors - rival.fold_errors if len(own.fold_errors) == len(rival.fold_errors) > 1 else None
+    if gaps is None or not np.isfinite(gaps).all():
+        return False
+    return bool(gaps.mean() > 2 * gaps.std(ddof=1) / math.sqrt(len(gaps)))
 
 
 def scores(fits: Sequence[Fit], inflation: float) -> list[float]:

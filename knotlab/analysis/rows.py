@@ -141,8 +141,7 @@ def select(
             f"{formats.count(len(usable), 'row')} can be used{f' ({reasons})' if reasons else ''}, "
             "and a fit needs at least 2. Add rows, loosen the filter or choose other columns."
         )
-    by_time = any(is_series(spec) for spec in specs) and is_quantity(frame[x])
-    keep &= ~split.test_rows(len(frame), np.where(series, as_numbers(frame[x]), np.nan) if by_time else None)
+    keep &= ~_test_rows(frame, x, specs, split, series)
     if (left := int(keep.sum())) < 2:
         raise KnotlabError(
             f"Holding out {split.share:.0%} leaves {formats.count(left, 'row')} to fit, and a fit needs at "
@@ -154,6 +153,15 @@ def select(
             drop(rows, reason)
     used = np.flatnonzero(keep)
     return Selection(frame, used, held_out, np.flatnonzero(by_hand), left_out, series)
+
+
+def _test_rows(frame: pd.DataFrame, x: str, specs: Sequence[Spec], split: Split, series: Array) -> Array:
+    """The last in time for a series, whole subjects where they are named, and otherwise any."""
+    if timed := [spec.time or x for spec in specs if is_series(spec) and is_quantity(frame[spec.time or x])]:
+        return split.test_rows(len(frame), np.where(series, as_numbers(frame[timed[0]]), np.nan))
+    if subjects := [spec.cluster for spec in specs if spec.cluster]:
+        return split.test_subjects(frame[subjects[0]], series)
+    return split.test_rows(len(frame))
 
 
 def _has_value(column: pd.Series) -> Array:

@@ -20,6 +20,8 @@ from knotlab.data.reading import Table
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
+from knotlab.models.fitting import fit_model
+from knotlab.models.observations import Observations
 from knotlab.models.observations.axis import Axis, as_numbers, is_quantity
 from knotlab.models.observations.events import event_of
 from knotlab.models.observations.families import FAMILIES
@@ -29,6 +31,9 @@ from knotlab.models.spec import Spec
 
 Corrected = tuple[Analysis, list[str]]  # with the sentences to say on opening
 MOST_LISTED = 5000  # test rows that a link carries, at about 3 bytes each
+
+MOST_CHECKED = 30_000  # rows that are fitted on opening, to see whether their intervals changed
+SPAN_1 = 0.75  # LOESS's default span in format 1
 
 # What format 1 kept beside a spec's other fields, and its shapes, estimators and error models now declare
 SETTINGS_1 = {
@@ -42,6 +47,8 @@ def migrated(analysis: dict[str, Any], version: int) -> dict[str, Any]:
         analysis["unmigrated"] = True
         for card in analysis.get("cards", ()):
             spec = card["spec"]
+            if spec.get("model") == "loess" and spec.get("span") is None:
+                spec["span"] = SPAN_1
             spec["settings"] = [[name, spec.pop(name)] for name in sorted(SETTINGS_1 & set(spec))]
     return analysis
 
@@ -165,11 +172,27 @@ def _is_start(spec: Spec, start: dict[str, Any], axis: Axis, analysis: Analysis,
     return len(spec.knots or ()) == count and np.allclose(spec.knots or (), quantiles, 0, 1e-4 * axis.span)
 
 
+def _name_changed_intervals(analysis: Analysis, table: Table) -> Corrected:
+    """Format 1's default errors were the textbook's, whatever the residuals showed."""
+    specs = [card.spec for card in analysis.visible if card.spec.errors == Spec.errors]
+    rows, remedy = analysis.common_rows(table).training, "Independent errors give the earlier ones."
+    if specs and len(rows) > MOST_CHECKED:
+        return analysis, [f"Its intervals allow for any uneven or correlated noise. {remedy}"]
+    for spec in specs:
+        with contextlib.suppress(KnotlabError):
+            if fit_model(Observations(rows, analysis.x, analysis.y, spec), spec).errors_sentence:
+                return analysis, [
+                    f"Its intervals have changed, to allow for what the residuals show. {remedy}"
+                ]
+    return analysis, []
+
+
 # In order. Each sees the analysis as those before it left it.
 STEPS: list[Callable[[Analysis, Table], Corrected]] = [
     _follow_the_reader,
     _keep_test_rows,
     _keep_events_and_baselines,
     _name_rows_left_out,
+    _name_changed_intervals,
     _mark_placeholders,
 ]

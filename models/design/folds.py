@@ -32,17 +32,19 @@ class Folds:
 
     @classmethod
     def of(cls, obs: Observations, folds: int = 10, seed: int = 1, forward: bool = False) -> "Folds":
-        """Fewer rows than folds give a fold for each row."""
+        """A subject's rows stay together. Fewer rows or subjects than folds give a fold for each."""
         folds = FOLDS.checked(folds)
 
         def build() -> "Folds":
             if not forward:
-                count = min(folds, obs.n)
-                blocks = np.random.default_rng(seed).permutation(obs.n) % count
-                return cls(blocks.astype(np.int16)[obs.order], count, False)
-            later = obs.distinct[len(obs.distinct) // 2 :]
+                units = obs.order if obs.cluster is None else obs.cluster
+                count = min(folds, size := int(units.max()) + 1)
+                blocks = np.random.default_rng(seed).permutation(size) % count
+                return cls(blocks.astype(np.int16)[units], count, False)
+            times, distinct = (obs.t, obs.distinct) if obs.time is None else (obs.time, np.unique(obs.time))
+            later = distinct[len(distinct) // 2 :]
             starts = [part[0] for part in np.array_split(later, min(folds, len(later)))]
-            return cls(np.searchsorted(starts, obs.t, "right") - 1, len(starts), True)
+            return cls(np.searchsorted(starts, times, "right") - 1, len(starts), True)
 
         return obs.cached(("folds", folds, seed, forward), build)
 

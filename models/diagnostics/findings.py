@@ -9,9 +9,8 @@ import numpy as np
 
 from knotlab import formats
 
-from ..errors import ERRORS, is_series
+from ..errors import ERRORS, by_subject, is_series
 from ..fits import Fit
-from ..observations.series import gaps
 from ..rules import refusal
 from .residuals import autocorrelation, inflation_factors
 from .smoothness import smooths, with_larger_basis
@@ -47,40 +46,34 @@ def _first_sound(fit: Fit, *remedies: Remedy) -> Remedy | None:
     return next((r for r in remedies if refusal(fit.spec.updated(**r.changes)) is None), None)
 
 
-def _variance(fit: Fit) -> Iterator[Finding]:
-    """Koenker's (1981) test, on a parabola in the ranks of x or of the fitted values."""
-    from scipy.special import chdtrc
+def _automatic_errors(fit: Fit) -> Remedy:
+    settings = dict.fromkeys(parameter.name for parameter in ERRORS[fit.spec.errors].parameters)
+    return Remedy("Use automatic errors", {"errors": "auto", **settings})
 
-    obs = fit.observations
-    if not fit.family.least_squares or ERRORS[fit.spec.errors].uneven == "always" or obs.n < 12:
+
+def _variance(fit: Fit) -> Iterator[Finding]:
+    """By the check that automatic errors make, where the difference is large enough to matter."""
+    obs, source = fit.observations, fit.noise_source
+    if not (fit.family.least_squares and source and source.has_noise and (spread := source.noise.spread)):
         return
-    residuals = fit.innovations if _is_whitened(fit) else np.nan_to_num(fit.influence.standardized)
-    trend = np.linalg.qr(np.vander(np.linspace(-1, 1, obs.n), 3, increasing=True))[0][:, 1:]
-    orders = {obs.axis.name: np.arange(obs.n), "the fitted value": np.argsort(fit.fitted, kind="stable")}
-    for name, order in orders.items():
-        squares = residuals[order] ** 2
-        statistic = np.square(squares @ trend).sum() / (squares.var() or math.inf)
-        spreads = [math.sqrt(third.mean()) for third in np.array_split(squares, 3)]
-        if chdtrc(2, statistic) < SIGNIFICANT and max(spreads) > UNEVEN_SPREAD * min(spreads) > 0:
-            text = (
-                f"The spread of {obs.y_label} changes with {name}, by a factor of about "
-                f"{formats.number(max(spreads) / min(spreads), 2)}. Bands and tests assume it does not."
-            )
-            errors = "newey_west" if is_series(fit.spec) else "robust"
-            remedies = [Remedy("Use robust errors", {"errors": errors, **_without_ar1(fit)})]
-            by_fit = [third.mean() for third in np.array_split(residuals[orders["the fitted value"]] ** 2, 3)]
-            if not fit.spec.log_y and obs.y.min() > 0 and by_fit[2] > by_fit[0]:
-                remedies.append(Remedy(f"Model log({obs.y_name})", {"log_y": True, "penalties": None}))
-            yield Finding("variance", text, _first_sound(fit, *remedies))
-            return
+    noise = source.noise
+    sd = np.exp(spread.z @ spread.gamma / 2)
+    low, high = np.quantile(sd, [0.1, 0.9])
+    if high < UNEVEN_SPREAD * low or noise.spread_p_value > SIGNIFICANT:
+        return
+    allowed = by_subject(fit.spec) or (ERRORS[fit.spec.errors].uneven != "never" and not _is_whitened(fit))
+    text = (
+        f"The spread of {obs.y_label} changes with {noise.uneven_in[0]}, by a factor of about "
+        f"{formats.number(high / low, 2)}. "
+    ) + ("Intervals and tests allow for that." if allowed else "These errors assume that it does not.")
+    remedies = [] if allowed else [_automatic_errors(fit)]
+    if not fit.spec.log_y and obs.y.min() > 0 and np.cov(sd, fit.eta[noise.sample.rows])[0, 1] > 0:
+        remedies.append(Remedy(f"Model log({obs.y_name})", {"log_y": True, "penalties": None}))
+    yield Finding("variance", text, _first_sound(fit, *remedies))
 
 
 def _is_whitened(fit: Fit) -> bool:
     return ERRORS[fit.spec.errors].solve_correlated is not None
-
-
-def _without_ar1(fit: Fit) -> dict[str, Any]:
-    return {"criterion": None} if _is_whitened(fit) else {}
 
 
 def _influence(fit: Fit) -> Iterator[Finding]:
@@ -96,24 +89,31 @@ def _influence(fit: Fit) -> Iterator[Finding]:
 
 
 def _serial(fit: Fit) -> Iterator[Finding]:
-    obs = fit.observations
-    if ERRORS[fit.spec.errors].serial == "always" and not _is_whitened(fit):
+    obs, source, errors = fit.observations, fit.noise_source, ERRORS[fit.spec.errors]
+    if (
+        (errors.serial == "always" and not _is_whitened(fit))
+        or obs.cluster is not None
+        or obs.counts is not None
+    ):
         return
     first = autocorrelation(fit, 1).values[0]
-    if not first > max(CORRELATED, 2.58 / math.sqrt(obs.n)):
+    if not (first > max(CORRELATED, 2.58 / math.sqrt(obs.n)) and source and source.has_noise):
         return
-    start = f"Neighbouring residuals are alike (correlation {formats.number(first, 2)})"
-    single = len(obs.distinct) == obs.n
-    if not (is_series(fit.spec) or obs.axis.dated or (single and np.mean(gaps(obs.x) == 1) > 0.8)):
+    start, noise = f"Neighbouring residuals are alike (correlation {formats.number(first, 2)})", source.noise
+    timed = is_series(fit.spec) or obs.axis.dated or np.mean(obs.timeline.gaps == 1) > 0.8
+    if not (timed and noise.has_process) or noise.misshapen:
         yield Finding(
             "pattern", f"{start}, so the curve misses a pattern in {obs.axis.name}. Try a more flexible one."
         )
-        return
-    remedies = [Remedy("Use Newey–West errors", {"errors": "newey_west", **_without_ar1(fit)})]
-    if single and not _is_whitened(fit):
-        remedies.insert(0, Remedy("Use AR(1) errors", {"errors": "ar1", "criterion": None}))
-    text = f"{start}. Either the curve misses a pattern, or bands and p-values are too confident."
-    yield Finding("autocorrelation", text, _first_sound(fit, *remedies))
+    elif errors.serial == "if seen" and noise.correlated:
+        text = (
+            f"{start}. Intervals and tests allow for that; AR(1) errors would also carry it into forecasts."
+        )
+        remedy = Remedy("Use AR(1) errors", {"errors": "ar1", "criterion": None})
+        yield Finding("autocorrelation", text, None if obs.timeline.tied else _first_sound(fit, remedy))
+    elif errors.serial != "if seen":
+        text = f"{start}, which these errors do not allow for, so bands and p-values are too confident."
+        yield Finding("autocorrelation", text, _first_sound(fit, _automatic_errors(fit)))
 
 
 def _basis(fit: Fit) -> Iterator[Finding]:

@@ -9,8 +9,8 @@ from knotlab import formats
 
 from ..arrays import Array
 from ..errors import ERRORS, is_series
-from ..fits import Fit, has_basis
-from ..observations.series import periods
+from ..errors.sandwich import time_steps
+from ..fits import Fit, fit_basis, has_basis
 from ..shapes import SHAPES
 from ..solvers.least_squares import r_factor
 
@@ -53,17 +53,17 @@ def scale_location(fit: Fit) -> Scatter:
 
 
 def autocorrelation(fit: Fit, most: int | None = None) -> Autocorrelation:
-    """Of the residuals in the order of x, as R's acf. Under AR(1) errors, of what those leave over.
+    """Of the residuals in the order of time, as R's acf. Under AR(1) errors, of what those leave over.
 
-    With one row for each x, a lag is a number of time steps, so a gap separates its neighbours.
+    With one row for each time, a lag is a number of time steps, so a gap separates its neighbours.
     """
     rows = fit.observations
     most = min(rows.n - 1, int(10 * math.log10(rows.n)) if most is None else most)
     residuals = fit.innovations - fit.innovations.mean()
     place = np.arange(rows.n)
-    if is_series(fit.spec) and len(rows.distinct) == rows.n:
-        place = np.append(0, np.cumsum(np.minimum(np.diff(periods(rows.x)), most + 1)))
-    series = np.zeros(place[-1] + 1)
+    if (is_series(fit.spec) or rows.timeline.order is not None) and not rows.timeline.tied:
+        place = time_steps(rows.timeline, most)
+    series = np.zeros(place.max() + 1)
     series[place] = residuals
     products = np.array([series[lag:] @ series[:-lag] for lag in range(1, most + 1)])
     total = math.nan if fit.exact or not series.any() else series @ series
@@ -90,11 +90,49 @@ def inflation_factors(fit: Fit) -> dict[str, float]:
 
 
 def classic_summary(fit: Fit) -> str:
+    """The textbook's figures, as R prints them, whatever the errors. Only AR(1) errors keep their own."""
+    own = fit
+    if has_basis(fit) and not fit.autoregression and fit.covariance.meat:
+        fit = fit_basis(fit.observations, fit.spec.updated(errors="independent", lag=None), fit)
+    lines = [_library_summary(fit), "", *_residuals_and_f(fit)]
+    if fit is not own:
+        lines += ["", "These errors assume independent noise of one size. The coefficient table's do not."]
+    return "\n".join(lines).rstrip()
+
+
+def _residuals_and_f(fit: Fit) -> list[str]:
+    """The lines of R's summary.lm that statsmodels leaves out or words otherwise."""
+    from scipy.special import fdtrc
+
+    obs = fit.observations
+    if not fit.family.least_squares:
+        return []
+    cases = obs.case_rows(1_000_000 if obs.counts is not None else obs.n)
+    quartiles = np.quantile(
+        (fit.residuals if obs.counts is not None else fit.pearson)[cases], np.linspace(0, 1, 5)
+    )
+    lines = ["Residuals:" if obs.w is obs.counts else "Weighted residuals:"]
+    lines.append("".join(f"{name:>12}" for name in ("Min", "1Q", "Median", "3Q", "Max")))
+    lines.append("".join(f"{formats.number(value, 5):>12}" for value in quartiles))
+    plain = has_basis(fit) and not (fit.estimator.penalised or fit.estimator.reads_rows or fit.autoregression)
+    if plain and not (fit.spec.estimated or fit.exact) and fit.edf > 1 and fit.df_residual > 0:
+        df, df_resid = fit.edf - 1, fit.df_residual
+        statistic = max(obs.tss - fit.rss, 0) / df / fit.dispersion
+        p_value = formats.p_value(fdtrc(df, df_resid, statistic))
+        lines += [
+            "",
+            f"F-statistic: {formats.number(statistic)} on {df:.0f} and {df_resid:.0f} DF, p-value: {p_value}",
+        ]
+    return lines
+
+
+def _library_summary(fit: Fit) -> str:
     """statsmodels' summary where its figures hold for this fit, and otherwise the fit's own as text."""
     if (
         not has_basis(fit)
         or fit.estimator.penalised
-        or not ERRORS[fit.spec.errors].textbook
+        or fit.autoregression
+        or fit.observations.counts is not None
         or fit.estimator.reads_rows
         or fit.spec.estimated
         or fit.solution.aliased

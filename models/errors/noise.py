@@ -154,6 +154,11 @@ class Noise:
         overdispersed = not self.observations.family.least_squares
         return causes(self._spread_tests, SUSPECTED if overdispersed else level)
 
+    @property
+    def spread_p_value(self) -> float:
+        """Of the clearest source, times the number tried."""
+        return min((p for p, _ in self._spread_tests.values()), default=1.0) * max(len(self._spread_tests), 1)
+
     @cached_property
     def spread(self) -> Spread | None:
         if not self.uneven_in:

@@ -48,7 +48,27 @@ def scored(obs: Observations, folds: Folds, residuals: Array, reason: str | None
     error = float(np.average(errors, weights=totals))
     variance = np.average((errors - error) ** 2, weights=totals)
     se = math.sqrt(variance / (folds.count - 1)) if folds.count > 1 else math.nan
+    if obs.cluster is None and obs.counts is None and (folds.forward or obs.timeline.mostly_untied):
+        se = max(se, _series_se(obs.timeline.arranged(residuals * np.sqrt(weights / weights.mean()))))
     return CrossValidation(error, se, errors, residuals, reason)
+
+
+def _series_se(residuals: Array) -> float:
+    """Of the mean square of residuals in the order of time, if neighbours are alike, and otherwise 0.
+
+    The folds' errors are then not independent. The squares of AR(1) noise have correlation φ², and φ is the
+    residuals' own plus the bias that a trend leaves in it.
+    """
+    e = residuals[~np.isnan(residuals)]
+    if (
+        len(e) < 8
+        or not 0 < (total := e @ e) < np.inf
+        or (seen := e[1:] @ e[:-1] / total) < 1.645 / len(e) ** 0.5
+    ):
+        return 0.0
+    rho = min(seen + (2 + 4 * seen) / len(e), 1 - 1 / len(e)) ** 2
+    variance = max(np.var(e**2), 2 * (total / len(e)) ** 2)  # a few alike squares understate their own spread
+    return math.sqrt(variance * min((1 + rho) / (1 - rho) / len(e), 1))
 
 
 def fold_spec(training: Observations, spec: Spec) -> Spec:

@@ -41,7 +41,7 @@ def test_a_sound_model_has_no_findings():
 @pytest.mark.parametrize(
     ("kind", "frame", "options"),
     [
-        ("variance", CLEAN.assign(y=CLEAN.x * CLEAN.noise1), {}),
+        ("variance", CLEAN.assign(y=np.exp(CLEAN.x / 3 + CLEAN.noise1 / 4)), {}),
         ("collinearity", CLEAN.assign(v=CLEAN.z + CLEAN.noise2 / 20), {"covariates": ["z", "v"]}),
         ("segment", CLEAN, {"model": "piecewise", "knots": [5, CLEAN.x.nlargest(3).iloc[-1]]}),
         ("autocorrelation", CLEAN.assign(y=CLEAN.noise1.ewm(alpha=0.3).mean()), {"x": "time"}),
@@ -53,6 +53,25 @@ def test_a_fault_is_found_and_its_remedy_removes_it(kind, frame, options):
     remedy = next(found.remedy for found in findings(fit) if found.kind == kind)
     cured = refit(fit.observations, checked(fit.spec.updated(**remedy.changes)))
     assert kind not in [found.kind for found in findings(cured)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "x", "y"),
+    [("variance", "x", CLEAN.x * CLEAN.noise1), ("autocorrelation", "time", CLEAN.noise1.ewm(alpha=0.3).mean())],
+)
+def test_a_finding_says_whether_the_intervals_allow_for_it(kind, x, y):
+    fits = (make(CLEAN.assign(y=y), x=x) for make in (fitted, textbook))
+    allowed, ignored = (next(found for found in findings(fit) if found.kind == kind) for fit in fits)
+    assert "Intervals and tests allow for that" in allowed.text
+    assert "tests allow" not in ignored.text and ignored.remedy.changes == {"errors": "auto"}
+
+
+def test_classic_summary_has_lms_figures_whatever_the_errors():
+    frame = CLEAN.assign(y=CLEAN.x * CLEAN.noise1 * 100)
+    text, theirs = diagnostics.classic_summary(fitted(frame)), smf.ols("y ~ x", frame).fit()
+    assert f"{theirs.bse['x']:.3f}" in text and "The coefficient table's do not." in text
+    assert f"F-statistic: {theirs.fvalue:.4g} on 1 and 198 DF" in text
+    assert f"{theirs.resid.quantile(0.75):.5g}" in text
 
 
 def test_an_influential_row_is_named_by_its_position():

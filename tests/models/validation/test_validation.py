@@ -17,6 +17,7 @@ from knotlab.models.validation.cross_validation import cross_validate
 from knotlab.models.validation.scores import binned_proportions, held_out_scores
 from knotlab.models.validation.selection import select_features
 from tests.models.tables import fitted, table
+from scipy.signal import lfilter
 
 FRAME = table(150)
 OTHERS = ["z", "v", "noise1", "noise2"]
@@ -152,3 +153,13 @@ def test_training_error_falls_with_complexity_and_held_out_error_turns(options):
     assert curve.training[-1] < curve.training[curve.best] < curve.training[0]
     adopted = fit_model(rows, tested.specs[2])
     assert tested.held_out[2] == pytest.approx(np.mean((adopted.predict(frame[100:])["fit"] - frame.y) ** 2))
+
+
+@pytest.mark.parametrize("forward", [False, True])
+def test_the_standard_error_of_a_series_is_the_scatter_of_its_error(forward):
+    results = []
+    for y in lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=(150, 200))):
+        fit = fitted({"x": np.arange(200), "y": y})
+        results.append(cross_validate(fit.observations, fit.spec, forward=forward))
+    scatter, stated = np.std([each.error for each in results]), np.mean([each.se for each in results])
+    assert stated == pytest.approx(scatter, rel=0.25)
