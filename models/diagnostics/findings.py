@@ -100,7 +100,7 @@ def _serial(fit: Fit) -> Iterator[Finding]:
     if not (first > max(CORRELATED, 2.58 / math.sqrt(obs.n)) and source and source.has_noise):
         return
     start, noise = f"Neighbouring residuals are alike (correlation {formats.number(first, 2)})", source.noise
-    timed = is_series(fit.spec) or obs.axis.dated or np.mean(obs.timeline.gaps == 1) > 0.8
+    timed = is_series(fit.spec) or obs.looks_timed
     if not (timed and noise.has_process) or noise.misshapen:
         yield Finding(
             "pattern", f"{start}, so the curve misses a pattern in {obs.axis.name}. Try a more flexible one."

@@ -45,7 +45,9 @@ def explain(noise: Noise) -> str:
     if _is_correlated(noise) and noise.misshapen:
         return f"{sentence} The cause seems to be a bend that this curve misses."
     if _is_correlated(noise) and noise.wanders:
-        return f"{sentence} The residuals wander so far that even these intervals may be too narrow."
+        return (
+            f"{sentence} The series wanders or the curve misses a pattern, so even these may be too narrow."
+        )
     return sentence
 
 

@@ -76,14 +76,9 @@ class Noise:
 
     @property
     def _serial_level(self) -> float:
-        obs = self.observations
         if self.units is None:
             return 0.0
-        steps = np.diff(obs.timeline.times[:200])
-        regular = np.mean(np.abs(steps - np.median(steps)) <= 0.12 * np.abs(np.median(steps))) > 0.7
-        return LEVEL * (
-            SERIAL_SHARE if regular or obs.axis.dated or obs.time is not None else 1 - SERIAL_SHARE
-        )
+        return LEVEL * (SERIAL_SHARE if self.observations.looks_timed else 1 - SERIAL_SHARE)
 
     @cached_property
     def series(self) -> Series:
@@ -101,7 +96,8 @@ class Noise:
         if units is None:
             return 1.0
         residuals = residuals if sd is None else residuals / sd
-        if len(residuals) > 20 * len(units.sizes) > 1000 * self.fit.width:  # the fit's share is negligible
+        if sd is None and len(residuals) > 20 * len(units.sizes) > 1000 * self.fit.width:
+            # The fit takes a negligible share of so many units, and the design need not be read.
             span, series = np.empty((len(units.sizes), 0)), units.series(residuals)
         else:
             span, series = self.series.span, self.series.residuals
@@ -112,7 +108,7 @@ class Noise:
         p_value = durbin_watson(span, series, units.linked)
         if len(residuals) < 1.5 * len(units.sizes):
             return p_value
-        return 2 * min(p_value, shared_within(units, residuals, span.shape[1]))
+        return 2 * min(p_value, shared_within(units, residuals, series, span.shape[1]))
 
     @cached_property
     def _seems_correlated(self) -> bool:
@@ -212,8 +208,8 @@ class Noise:
         t = np.bincount(series.units.index, obs.t) / series.units.sizes
         span = orthonormal(np.column_stack([series.span, Curve(t, 5, raw=True)(t) / np.sqrt(len(t))]))
         rest, linked = series.residuals - span @ (series.residuals @ span), series.units.linked
-        return (
-            durbin_watson(series.span, series.residuals, linked)
-            < 0.01
-            < durbin_watson(span, rest, linked) / 10
+        before, after = (
+            durbin_watson(series.span, series.residuals, linked),
+            durbin_watson(span, rest, linked),
         )
+        return before < 0.001 and after > 0.02

@@ -76,13 +76,15 @@ def durbin_watson(span: Array, residuals: Array, linked: Array) -> float:
     return float(betainc(mean * size, (1 - mean) * size, statistic))
 
 
-def shared_within(units: Units, residuals: Array, parameters: int) -> float:
-    """The p-value of the F test that the rows of a unit are no more alike than any others."""
+def shared_within(units: Units, residuals: Array, series: Array, parameters: int) -> float:
+    """The p-value of the F test that the rows of a unit are no more alike than any others.
+
+    `series` has the units' residuals, once so many `parameters` are fitted to them.
+    """
     from scipy.special import fdtrc
 
-    between = float(np.square(units.series(residuals)).sum())
     df, df_within = len(units.sizes) - parameters, len(residuals) - len(units.sizes)
-    within = float(residuals @ residuals) - between
+    between, within = series @ series, residuals @ residuals - np.square(units.series(residuals)).sum()
     if df < 1 or df_within < df / 2 or within <= 0:
         return 1.0
     return float(fdtrc(df, df_within, between / df / (within / df_within)))

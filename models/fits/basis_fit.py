@@ -25,7 +25,7 @@ from ..spec import Spec
 from .covariance import Covariance
 from .fit import Fit
 from .intervals import Interval
-from .leave_one_out import refitted_errors
+from .leave_one_out import left_out_weight, refitted_errors
 from .uncertainty import Uncertainty
 
 
@@ -128,7 +128,7 @@ class BasisFit(Fit):
     def _solver_without(self, row: int) -> Solver:
         """With whatever was chosen from the data fixed."""
         if self.estimator.has_path:
-            return self.solution.detail.without(self.observations.prior_weights[row])
+            return self.solution.detail.without(left_out_weight(self.observations, row))
         return self.solution.fixed_solver or self.solver
 
     # Uncertainty

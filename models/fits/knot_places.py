@@ -20,7 +20,7 @@ from .intervals import Interval, ratio_of, t_critical
 
 # c / t² runs from WEAK to STRONG as the largest Δ runs over CLEAR. With no break at all, c has to be the
 # critical value of the search's own statistic. All were chosen with benchmarks/intervals.py.
-WEAK_BEND, WEAK_JUMP, STRONG = 1.9, 2.5, 1.3
+WEAK_BEND, WEAK_JUMP, STRONG = 2.0, 2.5, 1.55
 CLEAR = (15, 45)
 DEPENDENT = 0.1  # a contrast gets that ratio in full once moving the knots widens it by this share
 SCANNED = 13.0  # the Δ up to which places are resolved

@@ -12,8 +12,13 @@ from ..progress import checkpoint
 MOST_REFITS = 3000  # leave-one-out is not defined where it would take more
 
 
+def left_out_weight(obs: Observations, row: int) -> float:
+    """The row's own, or one case's where it stands for several."""
+    return 1.0 if obs.w is None or obs.counts is not None else float(obs.w[row])
+
+
 def refitted_errors(obs: Observations, error_without: Callable[[int, Array], float]) -> Array:
-    """`error_without(row, weights)` refits on weights in which that row's is zero, and gives its error."""
+    """`error_without(row, weights)` refits on weights without that row, and gives its error."""
     prior, undefined = obs.prior_weights, np.full(obs.n, np.nan)
     alike = np.column_stack([obs.t, obs.z, obs.y, obs.target, prior, *([] if obs.by is None else [obs.by])])
     _, first, kind = np.unique(alike, axis=0, return_index=True, return_inverse=True)
@@ -23,7 +28,7 @@ def refitted_errors(obs: Observations, error_without: Callable[[int, Array], flo
     for done, row in enumerate(first):
         checkpoint(done / len(first))
         try:
-            errors[done] = error_without(row, np.where(np.arange(obs.n) == row, 0, prior))
+            errors[done] = error_without(row, prior - (np.arange(obs.n) == row) * left_out_weight(obs, row))
         except SeparationError:
             return undefined
     return errors[kind]

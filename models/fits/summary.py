@@ -44,7 +44,7 @@ class Summary(Mapping[str, Any]):
     """Each is computed when it is read. Read as an item, one that is not defined is None."""
 
     def __init__(self, fit: Likelihood) -> None:
-        self._fit, self._obs, self.n = fit, fit.observations, fit.observations.cases
+        self._fit, self._obs = fit, fit.observations
 
     def __getitem__(self, name: str) -> Any:
         if name not in STATISTICS:
@@ -69,6 +69,10 @@ class Summary(Mapping[str, Any]):
     def value(self, name: str) -> Any:
         """A statistic that is derived here, or one of the fit's own."""
         return getattr(self if hasattr(Summary, name) else self._fit, name)
+
+    @property
+    def n(self) -> int:
+        return self._obs.cases
 
     @property
     def r2(self) -> float:

@@ -18,7 +18,7 @@ from ..spec import Spec
 from ..spec.roles import ROLES
 from .axis import Axis, as_dates, as_numbers, is_dated, is_quantity, zone_of
 from .families import FAMILIES
-from .series import Timeline, lag_names
+from .series import CALENDAR_SLACK, Timeline, lag_names
 from .smooths import BASIS, BASIS_SIZE, Smooth
 from .terms import Factor, Lagged, Linear, Season, Term
 from .weights import row_weights
@@ -185,6 +185,14 @@ class Observations:
         if self.time is None:
             return Timeline.of(self.x, self.cluster, self.group_codes, in_order=True)
         return Timeline.of(self.time, self.cluster, self.group_codes)
+
+    @cached_property
+    def looks_timed(self) -> bool:
+        """Whether the rows are ordered by a time column, by dates, or by an x that takes even steps."""
+        if self.time is not None or self.axis.dated:
+            return True
+        steps = np.diff(self.timeline.times[:200])
+        return bool(np.mean(np.abs(steps - (usual := np.median(steps))) < CALENDAR_SLACK * usual) > 0.7)
 
     def mean_square(self, errors: Array) -> float:
         return float(np.average(np.square(errors), weights=self.w))

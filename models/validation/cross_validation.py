@@ -48,7 +48,7 @@ def scored(obs: Observations, folds: Folds, residuals: Array, reason: str | None
     error = float(np.average(errors, weights=totals))
     variance = np.average((errors - error) ** 2, weights=totals)
     se = math.sqrt(variance / (folds.count - 1)) if folds.count > 1 else math.nan
-    if obs.cluster is None and obs.counts is None and (folds.forward or obs.timeline.mostly_untied):
+    if obs.cluster is None and obs.counts is None and (folds.forward or obs.looks_timed):
         se = max(se, _series_se(obs.timeline.arranged(residuals * np.sqrt(weights / weights.mean()))))
     return CrossValidation(error, se, errors, residuals, reason)
 

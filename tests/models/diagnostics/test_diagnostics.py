@@ -57,7 +57,10 @@ def test_a_fault_is_found_and_its_remedy_removes_it(kind, frame, options):
 
 @pytest.mark.parametrize(
     ("kind", "x", "y"),
-    [("variance", "x", CLEAN.x * CLEAN.noise1), ("autocorrelation", "time", CLEAN.noise1.ewm(alpha=0.3).mean())],
+    [
+        ("variance", "x", CLEAN.x * CLEAN.noise1),
+        ("autocorrelation", "time", CLEAN.noise1.ewm(alpha=0.3).mean()),
+    ],
 )
 def test_a_finding_says_whether_the_intervals_allow_for_it(kind, x, y):
     fits = (make(CLEAN.assign(y=y), x=x) for make in (fitted, textbook))

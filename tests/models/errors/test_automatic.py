@@ -16,7 +16,9 @@ from tests.models.tables import fitted
 def series(n, phi, seed=0):
     """A slope of 0.5, with AR(1) noise whose shocks have unit variance."""
     x = np.linspace(0, 10, n)
-    return pd.DataFrame({"x": x, "y": 0.5 * x + lfilter([1], [1, -phi], np.random.default_rng(seed).normal(size=n))})
+    return pd.DataFrame(
+        {"x": x, "y": 0.5 * x + lfilter([1], [1, -phi], np.random.default_rng(seed).normal(size=n))}
+    )
 
 
 def growing(n, seed=0):
@@ -91,7 +93,9 @@ def test_spread_that_follows_a_covariate_widens_its_coefficient():
 
 def test_a_missed_bend_and_a_random_walk_are_named():
     frame = series(200, 0)
-    assert "bend that this curve misses" in fitted(frame.assign(y=frame.y + (frame.x - 5) ** 2)).errors_sentence
+    assert (
+        "bend that this curve misses" in fitted(frame.assign(y=frame.y + (frame.x - 5) ** 2)).errors_sentence
+    )
     assert "wander" in fitted(series(400, 1.0)).errors_sentence
 
 
@@ -116,8 +120,10 @@ def test_a_process_has_the_covariance_of_its_dense_matrix():
 @pytest.mark.parametrize("errors", ["auto", "robust"])
 def test_a_new_rows_interval_follows_the_local_spread_and_its_skew(errors):
     rng, at = np.random.default_rng(0), np.array([2.0, 9.0])
-    x = rng.uniform(1, 10, 3000)
-    table = fitted({"x": x, "y": x * rng.gamma(2, 0.5, 3000)}, errors=errors).predict(pd.DataFrame({"x": at}), "prediction")
+    x = rng.uniform(1, 10, 50_000)
+    table = fitted({"x": x, "y": x * rng.gamma(2, 0.5, len(x))}, errors=errors).predict(
+        pd.DataFrame({"x": at}), "prediction"
+    )
     below, within = stats.gamma.cdf(table[["lower", "upper"]].T / at, 2, scale=0.5)
     assert (table["lower"] > 0).all() and (below < 0.05).all()
     assert_allclose(within, 0.975, atol=0.012)

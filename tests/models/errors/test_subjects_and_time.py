@@ -30,14 +30,18 @@ def test_in_a_balanced_panel_the_slope_has_the_t_interval_of_the_subjects_slopes
     theirs = stats.ttest_1samp(slopes, 0)
     for options in ({}, {"group": "who"}):
         ours = fitted(frame, cluster="who", **options).terms().iloc[1]
-        assert_allclose([ours.lower, ours.upper, ours.p_value], [*theirs.confidence_interval(), theirs.pvalue])
+        assert_allclose(
+            [ours.lower, ours.upper, ours.p_value], [*theirs.confidence_interval(), theirs.pvalue]
+        )
 
 
 def test_two_diets_are_compared_as_their_subjects_means_are():
     frame = panel()
     means = frame.groupby("who")[["diet", "y"]].mean()
     theirs = stats.ttest_ind(means.y[means.diet == 0], means.y[means.diet == 1])
-    assert knotlab.fit(frame, "x", "y", group="diet", cluster="who").group_test()["p_value"] == pytest.approx(theirs.pvalue)
+    assert knotlab.fit(frame, "x", "y", group="diet", cluster="who").group_test()["p_value"] == pytest.approx(
+        theirs.pvalue
+    )
 
 
 def test_cr2_is_its_dense_formula_in_an_unbalanced_panel():
@@ -65,7 +69,9 @@ def test_very_many_subjects_get_nearly_the_same_errors(monkeypatch):
 def test_sleepstudy_has_rs_cr2_and_newey_west_does_not_shrink_it():
     sleep = SHARED / "questions/data/sleep.csv"
     terms = knotlab.fit(sleep, "Days", "Reaction", cluster="Subject").terms()
-    assert_allclose(terms[["se", "lower"]], [[6.824556532069, 237.006549165321], [1.545788896295, 7.205956466152]])
+    assert_allclose(
+        terms[["se", "lower"]], [[6.824556532069, 237.006549165321], [1.545788896295, 7.205956466152]]
+    )
     tied = knotlab.fit(sleep, "Days", "Reaction", errors="newey_west")
     assert tied.terms()["se"][1] > 1.23 and "name the column of subjects" in tied.notes[-1]
 

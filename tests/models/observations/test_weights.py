@@ -34,7 +34,7 @@ REPEATED = FRAME.loc[FRAME.index.repeat(FRAME.cases)]
 def test_counts_equal_repeated_rows(options):
     counted, repeated = fitted(FRAME, counts="cases", **options), fitted(REPEATED, **options)
     for name in ("n", "r2", "adj_r2", "sigma", "aicc", "bic", "df_residual", "loocv_mse"):
-        assert counted.summary()[name] == pytest.approx(repeated.summary()[name], rel=1e-6), name
+        assert_allclose(counted.summary().value(name), repeated.summary().value(name), 1e-6, err_msg=name)
     for interval in ("confidence", "prediction"):
         assert_allclose(counted.predict(FRAME, interval), repeated.predict(FRAME, interval), rtol=1e-5)
 

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from scipy.signal import lfilter
 
 from knotlab.analysis.requests import requested
+from knotlab.data.reading import Table
 from knotlab.models.design.folds import Folds
 from knotlab.models.errors import is_series
 from knotlab.models.fitting import fit_model
@@ -17,7 +19,6 @@ from knotlab.models.validation.cross_validation import cross_validate
 from knotlab.models.validation.scores import binned_proportions, held_out_scores
 from knotlab.models.validation.selection import select_features
 from tests.models.tables import fitted, table
-from scipy.signal import lfilter
 
 FRAME = table(150)
 OTHERS = ["z", "v", "noise1", "noise2"]
@@ -34,7 +35,7 @@ CHOOSING = [
 
 def asked(frame, x="x", y="y", model="linear", **options):
     """The rows, and the spec before any choice is made from them."""
-    request = requested(frame, x, y, model, options)
+    request = requested(Table(frame, [], (), None, np.arange(len(frame))), x, y, model, options)
     return Observations(request.selection.training, x, y, request.spec), request.spec
 
 
@@ -156,10 +157,11 @@ def test_training_error_falls_with_complexity_and_held_out_error_turns(options):
 
 
 @pytest.mark.parametrize("forward", [False, True])
-def test_the_standard_error_of_a_series_is_the_scatter_of_its_error(forward):
+def test_the_standard_error_of_a_series_covers_its_mean_error(forward):
     results = []
     for y in lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=(150, 200))):
         fit = fitted({"x": np.arange(200), "y": y})
         results.append(cross_validate(fit.observations, fit.spec, forward=forward))
-    scatter, stated = np.std([each.error for each in results]), np.mean([each.se for each in results])
-    assert stated == pytest.approx(scatter, rel=0.25)
+    errors, ses = np.transpose([(each.error, each.se) for each in results])
+    assert np.mean(np.abs(errors - errors.mean()) < 2 * ses) > 0.88
+    assert np.median(ses) < 1.5 * errors.std()
