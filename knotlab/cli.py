@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from .errors import KnotlabError
 
-INTERNAL = ("model", "fixed", "jumps", "baseline")
+INTERNAL = ("model", "fixed", "jumps", "owners", "baseline")
 
 
 class Parser(argparse.ArgumentParser):
@@ -55,7 +55,9 @@ def list_options() -> dict[str, Callable[[str], Any]]:
     from knotlab.models.spec.roles import ROLES
 
     numbers = [each.name for each in all_parameters().values() if each.several and not each.internal]
-    return dict.fromkeys(["knots", *numbers], value) | {name: str for name in ROLES if ROLES[name].several}
+    return dict.fromkeys(["knots", "through", *numbers], value) | {
+        name: str for name in ROLES if ROLES[name].several
+    }
 
 
 def fit_parser() -> Parser:

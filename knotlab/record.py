@@ -30,14 +30,18 @@ class Extras:
 
 def record(fit: Fit, options: Mapping[str, Any], extras: Extras) -> dict[str, Any]:
     """`options` are the arguments that made the fit."""
-    shape, searched = SHAPES[options["model"]], "find_knots" in options
+    shape, searched = SHAPES[options["model"]], "find_knots" in options and fit.has_break_test
     sections = {
         "terms": fit.terms,
         "segments": fit.summary()["knots"] and fit.has_segments and fit.segments,
         "smooths": ESTIMATORS[shape.estimator].smooths and fit.smooths,
+        "knot_test": searched and options.get("separate") and fit.knot_test,
         "breakpoints": searched and fit.breakpoints,
         "break_test": searched and fit.break_test,
-        "knot_counts": options.get("find_knots") == "auto" and fit.knot_counts,
+        "knot_counts": searched
+        and options["find_knots"] == "auto"
+        and not options.get("separate")
+        and fit.knot_counts,
         "group_test": "group" in options and fit.group_test,
         "test": options.get("holdout") and fit.score,
         "cross_validation": extras.cv is not None and (lambda: fit.cross_validate(extras.cv or 0)),

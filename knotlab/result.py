@@ -20,8 +20,10 @@ from knotlab.models.fitting import observations_for, with_knots
 from knotlab.models.inference import nested, prediction, slopes
 from knotlab.models.inference.changes import find_changes
 from knotlab.models.inference.forecast import forecast
+from knotlab.models.inference.group_knots import knot_test
 from knotlab.models.inference.posterior import breakpoint_posterior
-from knotlab.models.rules import checked
+from knotlab.models.inference.quantiles import other_quantiles
+from knotlab.models.rules import break_test_refusal, checked
 from knotlab.models.search.profile import landscape
 from knotlab.models.spec.parameters import Parameter
 from knotlab.models.validation import complexity, selection
@@ -70,7 +72,8 @@ class Fit:
 
     def predict(self, frame: Any, interval: str = "confidence", level: float = 0.95) -> pd.DataFrame:
         """The mean response of new rows, with its confidence interval or their prediction interval."""
-        return self._model.predict(_new(frame, self._model), interval, level)
+        rows = _new(frame, self._model)
+        return self._model.predict(rows, interval, level).assign(**other_quantiles(self._model, rows))
 
     def prediction_table(self, frame: Any, level: float = 0.95) -> pd.DataFrame:
         """Both intervals, and a note on each row that is extrapolated, incomplete or has an unseen level."""
@@ -125,6 +128,10 @@ class Fit:
 
     # Breaks
 
+    @property
+    def has_break_test(self) -> bool:
+        return break_test_refusal(self._model.spec) is None
+
     def changes(self) -> dict[str, Any]:
         """Where the trend changes, whatever the shape: `headline`, `details`, `method` and `changes`."""
         spec, obs = general_model(self._model.spec), self._model.observations
@@ -139,6 +146,8 @@ class Fit:
             {k: values([getattr(each, k) for each in found]) for k in ("estimate", "lower", "upper")}
         )
         table["se"] = [each.se for each in found]
+        if self._model.spec.owners:
+            table.insert(0, "group", [each.group for each in found])
         table["pieces"] = [[tuple(values(piece)) for piece in each.pieces] for each in found]
         return table.assign(
             on_limit=[each.on_limit for each in found], method=[each.method for each in found]
@@ -198,6 +207,10 @@ class Fit:
         if not isinstance(other, Fit):
             raise KnotlabError("compare takes another result of knotlab.fit.")
         return asdict(nested.compare(self._model, other._model))
+
+    def knot_test(self) -> dict[str, Any]:
+        """Whether the groups' own knots differ."""
+        return asdict(knot_test(self._model))
 
     def group_test(self) -> dict[str, Any]:
         """Whether the groups' curves differ."""

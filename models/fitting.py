@@ -6,8 +6,7 @@ from typing import Any
 
 from knotlab.errors import KnotlabError
 
-from .breaks.count_path import KnotCountPath
-from .breaks.detection import detect
+from .breaks.searching import search_knots
 from .design.knots import checked_knots, knots_of
 from .fits import DIRECT_FITS, Fit, fit_basis
 from .observations import Observations, variables_of
@@ -25,17 +24,6 @@ def fit_model(observations: Observations, spec: Spec, near: Fit | None = None) -
     if shape.has_knots:
         spec = replace(spec, knots=knots_of(observations, spec), n_knots=None, df=None, placement=None)
     return fit_basis(observations, spec, near)
-
-
-def search_knots(observations: Observations, spec: Spec) -> Spec:
-    """`spec` with `find_knots` more knots than it has."""
-    kept = checked_knots(observations, spec.knots or ())
-    path = KnotCountPath.of(observations, replace(spec, knots=kept))
-    found = detect(path).spec if spec.find_knots == "auto" else path.best(int(spec.find_knots or 0))
-    fixed = kept if spec.knots_from == "given" else spec.fixed
-    return replace(
-        spec, knots=found.knots, jumps=found.jumps, find_knots=None, knots_from="searched", fixed=fixed
-    )
 
 
 def observations_for(observations: Observations, spec: Spec) -> Observations:

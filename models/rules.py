@@ -37,6 +37,7 @@ class Labels(Mapping[str, str]):
 
 MODEL = Parameter("model", "Shape", "choice", choices=Labels(SHAPES))
 ESTIMATOR = Parameter("estimator", "Estimator", "choice", choices=Labels(ESTIMATORS), default="least_squares")
+DIRECTIONS = {None: "Any", "increasing": "Never falls", "decreasing": "Never rises"}
 COMMON = {
     parameter.name: parameter
     for parameter in (
@@ -46,6 +47,8 @@ COMMON = {
         Parameter("log_x", "Log x", "switch"),
         Parameter("log_y", "Log y", "switch"),
         Parameter("separate", "A curve for each group", "switch"),
+        Parameter("shared_knots", "Groups share their knots", "switch"),
+        Parameter("monotone", "Direction", "choice", choices=DIRECTIONS),
         Parameter("season", "Season length", "number", 1e-9),
         Parameter("lags", "Lags of y", "whole", 0, 24),
     )
@@ -79,14 +82,25 @@ def own_parameters(spec: Spec) -> list[Parameter]:
     return list(_by_name([*found, *estimator_of(spec).parameters, *SHAPES[spec.model].parameters]).values())
 
 
+def has_own_knots(spec: Spec) -> bool:
+    """Whether a search gives each group knots of its own."""
+    return spec.separate and not spec.shared_knots and SHAPES[spec.model].knots_by_group
+
+
+def is_constrained(spec: Spec) -> bool:
+    return spec.monotone is not None or spec.through is not None
+
+
 def stray_settings(spec: Spec) -> list[str]:
     """The options that are set but mean nothing to this spec."""
     shape = SHAPES[spec.model]
-    known = {"model", "baseline", *ROLES, *COMMON, *_by_name(own_parameters(spec))}
+    known = {"model", "baseline", "through", *ROLES, *COMMON, *_by_name(own_parameters(spec))}
     if shape.has_knots:
         known |= {"knots", "fixed", "find_knots", *_by_name(KNOTTED)}
     if spec.get("jump") == "auto":
         known.add("jumps")
+    if has_own_knots(spec):
+        known.add("owners")
     if not shape.further_smooths:
         known.remove("smooth")
     if FAMILIES[spec.family].has_event:
@@ -95,7 +109,7 @@ def stray_settings(spec: Spec) -> list[str]:
 
 
 def search_refusal(spec: Spec) -> str | None:
-    """Why this model's knots cannot be searched for or tested, if they cannot."""
+    """Why this model's knots cannot be searched for, if they cannot."""
     shape, estimator = SHAPES[spec.model], estimator_of(spec)
     if not shape.has_knots:
         return f"A {spec.model} model has no knots. Fit a piecewise, step or spline model."
@@ -104,6 +118,17 @@ def search_refusal(spec: Spec) -> str | None:
     if not estimator.searches:
         without = "without a penalty" if estimator.penalised else "by least squares"
         return f"Knots are searched for and tested {without}. Change the estimator to least squares."
+    return None
+
+
+def break_test_refusal(spec: Spec) -> str | None:
+    """Why this model's knots have no test or confidence set, if they have none."""
+    if reason := search_refusal(spec):
+        return reason
+    if estimator_of(spec).reads_rows:
+        return "Breaks are tested by least squares. Change the estimator to that."
+    if is_constrained(spec):
+        return "Breaks are tested on a free curve. Leave out monotone and through."
     return None
 
 
@@ -136,6 +161,13 @@ def _conflicts(spec: Spec) -> Iterator[str | None]:
         yield "Lags of y follow the order of x. Make the time column x, or leave out one of lags and time."
     if spec.counts and (spec.lags or spec.time or errors.serial == "always"):
         yield "Rows that stand for several cases have no order in time. Leave out counts, or use weights."
+    if is_constrained(spec) and not (shape.has_basis and estimator.constrainable):
+        name = estimator.label if shape.has_basis else shape.label
+        yield f"{name} fits cannot be constrained. Use a spline or a GAM, by least squares."
+    if spec.through and (spec.offset or spec.smooth or spec.covariates or spec.season or spec.lags):
+        yield "With other terms, no one curve passes through a point. Leave them out, or leave out through."
+    if spec.through and spec.group and not spec.separate:
+        yield "Parallel curves cannot all pass through one point. Draw a curve for each group."
     if spec.separate and spec.group is None:
         yield "A curve for each group needs a group column. Choose one."
     if shape.has_knots and sum(way is not None for way in (spec.knots, spec.n_knots, spec.df)) > 1:

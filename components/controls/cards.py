@@ -13,6 +13,7 @@ from knotlab.analysis.knots import knot_changes, unsearched, with_fitting_knots,
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.predictions import runs_in_time
 from knotlab.analysis.requests import as_tuple
+from knotlab.analysis.rows import axis_of
 from knotlab.analysis.setup import drop_unused_settings, with_family
 from knotlab.analysis.state import Analysis, Card
 from knotlab.analysis.titles import title_of
@@ -21,6 +22,9 @@ from knotlab.models.diagnostics.paths import setting_values
 from knotlab.models.diagnostics.smoothness import smooth_edfs
 from knotlab.models.fits import Fit, has_basis
 from knotlab.models.observations.axis import DAYS_IN_YEAR, is_dated, is_quantity
+from knotlab.models.estimators import estimator_of
+from knotlab.models.fits import Fit
+from knotlab.models.observations.axis import DAYS_IN_YEAR, Axis, is_dated, is_quantity
 from knotlab.models.observations.families import FAMILIES
 from knotlab.models.rules import COMMON, KNOTTED, MODEL, own_parameters, refusal
 from knotlab.models.shapes import SHAPES
@@ -51,6 +55,7 @@ from .knots import knot_controls, knot_options
 INHERITED = (
     *(role for role in ROLES if role != "smooth"),
     "separate",
+    "shared_knots",
     "baseline",
     "family",
     "event",
@@ -63,6 +68,14 @@ SWITCH_NAMES = {value: name for name, value in SWITCH_VALUES.items()}
 SEASONS = {None: "None", DAYS_IN_YEAR: "Year", 7: "Week", 1: "Day"}
 KNOT = "A knot is a place where the curve may change course."
 Value = bool | float | str | list[str] | None
+
+
+def _typed_point(lab: Lab, text: str) -> tuple[float, float]:
+    a, parts = lab.analysis, [part.strip("(),;") for part in text.replace(";", "; ").split()]
+    parts = parts if len(parts) > 1 else parts[0].split(",")
+    if len(parts) != 2:
+        raise KnotlabError(f"“{text}” is not a point. Type its {a.x} and then its {a.y}, such as 0, 0.")
+    return axis_of(lab.table.frame[a.x]).position(parts[0]), Axis(a.y).position(parts[1])
 
 
 def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None) -> Spec:
@@ -85,9 +98,14 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None
         spec = replace(spec, separate=spec.separate and bool(name != "group" or setting))
     elif name == "event":
         setting = setting and str(setting)
+    elif name == "through":
+        setting = setting and _typed_point(lab, str(setting))
     elif name not in parameters:
         raise KnotlabError(OUT_OF_DATE)
     elif setting is not None:
+        if isinstance(setting, str) and parameters[name].several and len(values := setting.split()) > 1:
+            with contextlib.suppress(ValueError):
+                setting = tuple(formats.typed_number(each.rstrip(",;")) for each in values)
         if isinstance(setting, str) and parameters[name].kind in ("whole", "number"):
             with contextlib.suppress(ValueError):
                 setting = formats.typed_number(setting)
@@ -212,12 +230,17 @@ def control(parameter: Parameter, card: Card, fit: Fit | None) -> Any:
         return field(
             select(parameter.label, SWITCH_NAMES[value], {name: name for name in SWITCH_VALUES}, send)
         )
+    if parameter.kind == "whole" and parameter.choices:  # its default is the highest that the model allows
+        choices = offered(parameter, spec)
+        if len(choices) < 2:
+            return None
+        return field(select(parameter.label, max(choices) if value is None else value, choices, send))
     if parameter.kind == "switch":
         return switch(parameter.label, bool(value), send)
     if parameter.kind == "choice":
         return field(select(parameter.label, value, offered(parameter, spec), send))
     automatic = parameter.default is None and spec.get(name) is None
-    shown = formats.number(value, 3) if isinstance(value, int | float) else None
+    shown = ", ".join(formats.number(each, 3) for each in as_tuple(value)) if value is not None else None
     box = text_box(parameter.label, shown, send, placeholder="auto", live=f"{name}-{card.id}")
     path = setting_values(fit) if fit and name in ("alpha", "components") else None  # it depends on the units
     whole = parameter.kind == "whole" and (parameter.high <= 10 or path is not None)
@@ -279,6 +302,13 @@ def options(lab: Lab, card: Card, fit: Fit | None) -> list[Any]:
     found += [control(COMMON[name], card, fit) for name in ("log_x", "log_y")]
     if not SHAPES[spec.model].has_basis:
         return found
+    if estimator_of(spec).constrainable:
+        found.append(control(COMMON["monotone"], card, fit))
+        point = (
+            spec.through
+            and f"{axis_of(frame[a.x]).show(spec.through[0])}, {formats.number(spec.through[1], 6)}"
+        )
+        found.append(field(text_box("Passes through", point, send("through"), placeholder="x, y")))
     if SHAPES[spec.model].further_smooths and numeric:
         found.append(chips("Also smooth", spec.smooth, numeric, send("smooth")))
     if others:

@@ -7,7 +7,7 @@ import numpy as np
 from dash import html
 
 from knotlab import formats
-from knotlab.analysis.knots import rounded, searched, with_knots
+from knotlab.analysis.knots import knot_name, rounded, searched, with_knots
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.scheduling import run_job
 from knotlab.analysis.state import Analysis, Card
@@ -66,7 +66,7 @@ def add_knot(lab: Lab, card: int, value: float | None = None) -> Card:
     """At `value`, or in the middle of the segment with the most values of x."""
     found, knots = knotted(lab, card)
     rows = lab.observations(found.spec)
-    check_count(len(knots) + 1)
+    check_count(found.spec.count_beside(()) + 1)
     if value is not None:
         return chosen_by_eye(found, [*knots, position(lab, rows, value)])
     fullest = max(np.split(rows.distinct, rows.distinct.searchsorted(rows.axis.transform(knots))), key=len)
@@ -81,6 +81,7 @@ def remove_knot(lab: Lab, card: int, knot: float) -> Card:
 
 def place_knots(lab: Lab, card: int, placement: Literal["quantile", "even"], value: int) -> Card:
     found, rows = knotted(lab, card)[0], lab.observations(lab.analysis.card(card).spec)
+    found = replace(found, spec=replace(found.spec, owners=()))
     return with_knots(
         found, rounded(placed(rows, KNOT_COUNT.checked(value), placement), rows.axis.span), "placeholder"
     )
@@ -117,7 +118,7 @@ def find_knots(lab: Lab, card: int, value: int | Literal["auto"] | None = None) 
     found, knots = knotted(lab, card)
     if value is None and knots and len(knots) == len(found.locked):
         raise KnotlabError("Every knot is locked. Unlock one, or add one, to search for it.")
-    answer = searched(lab, found, max(len(knots) - len(found.locked), 1) if value is None else value)
+    answer = searched(lab, found, max(found.spec.count_beside(found.locked), 1) if value is None else value)
     notice = ""
     if value == "auto":
         count = len(answer.spec.knots or ()) - len(found.locked)
@@ -135,7 +136,7 @@ def knot_controls(lab: Lab, card: Card, several_sliders: bool) -> list[Any]:
         low, high, step = 1.001 * rows.x[rows.x.searchsorted(0, "right")], 0.999 * rows.x[-1], None
     controls: list[Any] = [html.Span("Knots", className="caption")] if knots and several_sliders else []
     for j, knot in enumerate(knots):
-        at, name, live = {"card": card.id, "knot": knot}, f"Knot {j + 1}", f"knot-{card.id}-{j}"
+        at, name, live = {"card": card.id, "knot": knot}, knot_name(card.spec, j), f"knot-{card.id}-{j}"
         move, shown = event("move_knot", **at), axis.show(knot)
         tools = [icon("remove", f"Remove knot {j + 1}", event("remove_knot", **at))]
         if searchable and len(knots) > 1:
@@ -179,7 +180,7 @@ def knot_controls(lab: Lab, card: Card, several_sliders: bool) -> list[Any]:
 
 
 def knot_options(lab: Lab, card: Card) -> list[Any]:
-    spec, count = card.spec, len(card.spec.knots or ())
+    spec, count = card.spec, card.spec.count_beside(())
     place = event("place_knots", card=card.id, placement="quantile")
     options = [
         field(text_box("Number of knots", count, place)),
@@ -195,6 +196,9 @@ def knot_options(lab: Lab, card: Card) -> list[Any]:
         ),
         switch("Snap knots to data values", lab.view.snap, event("show", name="snap")),
     ]
+    if spec.separate and SHAPES[spec.model].knots_by_group:
+        shared = event("set_option", card=card.id, name="shared_knots")
+        options.append(switch("A search gives the groups the same knots", spec.shared_knots, shared))
     if not search_refusal(spec) and lab.view.challenge != "playing":
         counts = {None: "Choose…"} | {n: str(n) for n in range(1, MOST_SEARCHED + 1)}
         least = event("set_option", card=card.id, name="min_points")

@@ -16,7 +16,7 @@ from knotlab.models.breaks import break_test
 from knotlab.models.estimators import estimator_of
 from knotlab.models.fits import Fit
 from knotlab.models.inference.posterior import breakpoint_posterior
-from knotlab.models.rules import search_refusal
+from knotlab.models.rules import break_test_refusal
 from knotlab.models.spec import Spec
 
 from ..blocks import figures, palette
@@ -56,7 +56,9 @@ def answer(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     if found.changes:
         rows = [(report.place(c), report.interval(c), report.size(c), c.evidence) for c in found.changes]
         table = pd.DataFrame(rows, columns=["Around", "Probably (95%)", "Change", "Evidence"])
-        parts.append(grid("Changes", table, own_names=4))
+        if found.knots_differ:
+            table.insert(0, "Group", [change.place.group for change in found.changes])
+        parts.append(grid("Changes", table, own_names=table.shape[1]))
     if not _same_curve(card.spec, found.fit.spec):
         parts.append(button("Show it on the plot", event("find_changes"), "primary"))
     return [*parts, fold("How was this tested?", [note(report.method)])]
@@ -86,7 +88,7 @@ def view(lab: Lab) -> list[Any]:
     if lab.view.challenge == "playing":
         raise KnotlabError("This tab would give the challenge away. Reveal the optimum first.")
     blocks = [block(lab, "Where does the trend change?", answer, wide=True)]
-    if spec.knots and spec.knots_from == "given" and not search_refusal(spec):
+    if spec.knots and spec.knots_from == "given" and not break_test_refusal(spec):
         blocks.append(block(lab, "At the knots that you fixed in advance", fixed_in_advance, wide=True))
     if spec.knots and estimator_of(spec).has_posterior:
         blocks.append(block(lab, "Where is this model's knot?", posterior))

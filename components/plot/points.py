@@ -13,7 +13,8 @@ from knotlab.errors import KnotlabError
 from knotlab.lazy import cached_property
 from knotlab.models.arrays import Array
 from knotlab.models.diagnostics.partial import adjusted_y
-from knotlab.models.fits import Fit
+from knotlab.models.fits import Fit, has_basis
+from knotlab.models.fits.basis_fit import DISCOUNTED
 from knotlab.models.observations.axis import as_numbers, is_quantity
 from knotlab.models.observations.events import event_of
 from knotlab.models.observations.terms import Factor, labels
@@ -117,6 +118,8 @@ class Cloud:
             )
         if len(self.selection.held_out):
             parts.append("Hollow points are held out.")
+        if len(self.discounted):
+            parts.append("The fit gives ringed points little or no weight.")
         return " ".join(parts)
 
     def trace(self, positions: Array, name: str, make: Any = figures.points, **style: Any) -> Trace:
@@ -124,6 +127,14 @@ class Cloud:
         return make(x, self.y(positions), customdata=positions.tolist(), **style) | {
             "name": figures.plain(name)
         }
+
+    @cached_property
+    def discounted(self) -> Array:
+        """The positions of the rows that a resistant fit nearly ignores."""
+        kept = self.fit.solution.row_weights if self.fit and has_basis(self.fit) else None
+        if self.fit is None or kept is None:
+            return np.empty(0, int)
+        return np.sort(self.selection.used[self.fit.observations.order[kept < DISCOUNTED]])
 
     def traces(self) -> list[Trace]:
         rows, group = self.selection, self.fit and self.fit.observations.group
@@ -139,6 +150,9 @@ class Cloud:
             traces.append(
                 hollow | {"marker": traces[0]["marker"] | {"symbol": "circle-open", "opacity": 0.8}}
             )
+        if len(self.discounted):
+            rings = self.trace(self.drawn(self.discounted), "Discounted", showlegend=False)
+            traces.append(rings | {"marker": {"symbol": "circle-open", "size": 14, "color": palette.POINT}})
         if len(rows.excluded):
             traces.append(
                 self.trace(

@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from knotlab.analysis.knots import knot_name
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Card
 from knotlab.analysis.titles import title_of
 from knotlab.models.arrays import Array
+from knotlab.models.design.own_knots import owners_of
 from knotlab.models.fits import Fit, has_basis
+from knotlab.models.inference.quantiles import quantile_fits
 from knotlab.models.observations import Observations
 
 from ..blocks import palette
@@ -19,7 +22,8 @@ from .points import MARGIN, held_fixed, shown_fit
 
 VERTICES = 120
 BEYOND = 8  # vertices on each side of the data
-MOST_GROUPS = 12
+MOST_GROUPS = 60
+MOST_BANDS = 12  # with more groups, bands would hide the curves
 MOST_BASIS = 30
 
 
@@ -101,7 +105,7 @@ def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = Non
     for level in levels:
         colour = palette.group_colour(level) if rows.group and selected else palette.colour(card)
         curve = Curve(f"{card}.{level}", colour, kind, x, x, inside)
-        if selected and band != "none":
+        if selected and band != "none" and len(levels) <= MOST_BANDS:
             estimate = fit.band(rows.along(x, level), band == "prediction" and fit.family.least_squares)
             curve.y, curve.lower, curve.upper = estimate.fit, estimate.lower, estimate.upper
         else:
@@ -112,7 +116,7 @@ def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = Non
 
 def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
     """Each term times its coefficient, from the curve's height at the left end, so that the rises add up."""
-    if not has_basis(fit) or fit.design.basis.size > MOST_BASIS:
+    if not has_basis(fit) or fit.design.basis.size > MOST_BASIS or fit.design.own:
         return []
     rows, basis, x = fit.observations, fit.design.basis, vertices(fit, window, beyond=False)[0]
     reported, coef = basis.reported(rows.axis), fit.solution.coef[: basis.size]
@@ -129,13 +133,35 @@ def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
 def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing:
     fit, view, selected = shown_fit(lab, card.spec), lab.view, card == lab.analysis.selected
     curves = fit_curves(fit, card.id, view.band, selected, screen.window)
-    knots = []
+    knots, owners = [], owners_of(fit.observations, fit.spec).tolist()
     for j, knot in enumerate(fit.spec.knots or ()):
-        height = float(np.interp(knot, curves[0].x, curves[0].y))
-        shown, name = fit.observations.axis.show(knot), f"{title_of(lab.analysis, card)} knot {j + 1}"
-        knots.append(
-            Knot(card.id, j, knot, height, shown, name, palette.colour(card.id), knot in card.locked)
+        level = owners[j]
+        height = float(
+            np.interp(knot, curves[0].x, curves[0].y)
+            if level < 0
+            else mean_along(fit, np.array([knot]), level)[0]
         )
+        colour = palette.group_colour(level) if level >= 0 and selected else palette.colour(card.id)
+        name = knot_name(fit.spec, j)
+        name = f"{title_of(lab.analysis, card)} {name[0].lower()}{name[1:]}"
+        knots.append(
+            Knot(
+                card.id, j, knot, height, fit.observations.axis.show(knot), name, colour, knot in card.locked
+            )
+        )
+    for tau, other in quantile_fits(fit).items():
+        if other is not fit:
+            x, label = curves[0].x, f"{100 * tau:g}%"
+            curves.append(
+                Curve(
+                    f"{card.id}.q{tau}",
+                    palette.colour(card.id),
+                    "ghost",
+                    x,
+                    mean_along(other, x),
+                    label=label,
+                )
+            )
     if selected and view.basis:
         curves += basis_curves(fit, card.id, screen.window)
     if selected and not view.adjusted and held_fixed(adjusted := lab.fit(card.spec)):

@@ -9,7 +9,7 @@ from knotlab.models.breaks.verdict import searchable
 from knotlab.models.fits import Fit
 from knotlab.models.fitting import fit_model
 from knotlab.models.inference.changes import Changes, find_changes
-from knotlab.models.rules import checked
+from knotlab.models.rules import break_test_refusal, checked
 from knotlab.models.search.placing import refined
 from knotlab.models.spec import Spec
 
@@ -23,11 +23,13 @@ def optimum(lab: Lab) -> Fit:
     card, fit = lab.selected
     if not card.spec.knots:
         raise KnotlabError("The selected model has no knots. Select one that has.")
-    asked = checked(replace(card.spec.search_spec(len(card.spec.knots), keep=()), min_points=1))
+    asked = checked(replace(card.spec.search_spec(card.spec.count_beside(()), keep=()), min_points=1))
 
     def best() -> Fit:
-        found, own = fit_model(fit.observations, asked), searchable(fit)
-        return found if found.deviance <= own.deviance else refined(own)
+        found = fit_model(fit.observations, asked)
+        if found.deviance <= fit.deviance or break_test_refusal(fit.spec):
+            return found
+        return refined(searchable(fit))
 
     return run_job(lab, "optimum", card.spec, best)
 
@@ -35,7 +37,7 @@ def optimum(lab: Lab) -> Fit:
 def intervals(lab: Lab, card: Card, fit: Fit) -> list[Breakpoint]:
     """Of the knots that were not fixed in advance. Every position of their handles shares one result."""
     spec = card.spec
-    if spec.knots_from != "searched":
+    if spec.knots_from != "searched" and not spec.owners:
         spec = spec.search_spec(len(spec.knots or ()) - len(spec.given_knots))
     return run_job(lab, "breakpoints", spec, lambda: breakpoints(fit))
 

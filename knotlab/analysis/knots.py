@@ -7,8 +7,8 @@ import numpy as np
 
 from knotlab import formats
 from knotlab.errors import KnotlabError
+from knotlab.models.breaks.searching import search_knots
 from knotlab.models.design.knots import knots_of, placed
-from knotlab.models.fitting import search_knots
 from knotlab.models.rules import checked
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
@@ -54,13 +54,17 @@ def _refitted(lab: Lab, card: Card, may_drop: bool) -> Card:
         return searched(lab, card, spec.find_knots)
     if spec.knots_from == "searched":
         try:
-            return searched(lab, card, len(spec.knots or ()) - len(card.locked))
+            return searched(lab, card, spec.count_beside(card.locked))
         except KnotlabError:
             spec = replace(spec, knots_from="dragged")
     try:
         rows = lab.observations(spec)
     except KnotlabError:
         return replace(card, spec=spec)
+    if spec.owners and rows.group:  # a group that has no rows any more takes its knots with it
+        spec = spec.with_knots(
+            set(spec.knots or ()) - {k for k, level in spec.owners if level not in rows.group.levels}
+        )
     knots = knots_of(rows, spec) if spec.knots is None else spec.knots
     spec = replace(spec, knots=knots, n_knots=None, df=None, placement=None)
     inside = [knot for knot in knots if rows.x[0] < knot < rows.x[-1]]
@@ -78,6 +82,13 @@ def _refitted(lab: Lab, card: Card, may_drop: bool) -> Card:
         if not isinstance(lab.attempt(moved), KnotlabError):
             return moved
     return replace(card, spec=spec)
+
+
+def knot_name(spec: Spec, index: int) -> str:
+    """Such as "Knot 2", or "Knot 1 of north" for a group's own."""
+    knot, levels = (spec.knots or ())[index], dict(spec.owners)
+    number = 1 + sum(levels.get(each) == levels.get(knot) for each in (spec.knots or ())[:index])
+    return f"Knot {number} of {levels[knot]}" if knot in levels else f"Knot {number}"
 
 
 def rounded(knots: tuple[float, ...], span: float) -> tuple[float, ...]:

@@ -14,7 +14,7 @@ from knotlab.errors import KnotlabError
 from knotlab.models.fits import Fit
 from knotlab.models.fitting import fit_model
 from knotlab.models.observations import Observations
-from knotlab.models.observations.axis import is_quantity
+from knotlab.models.observations.axis import Axis, is_quantity
 from knotlab.models.observations.terms import labels, levels_of
 from knotlab.models.rules import all_parameters, checked
 from knotlab.models.spec import Spec
@@ -80,12 +80,16 @@ def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> 
             settings[name] = column_named(frame, value)
         elif name in ("knots", "fixed"):
             settings[name] = tuple(map(axis_of(typed_column(frame, x)).position, as_tuple(value)))
+        elif name == "through":
+            settings[name] = _point(frame, x, y, value)
         elif name == "event":
             settings[name] = _label(value)
         elif name == "baseline":
             settings[name] = _baselines(frame, value)
         elif several:
             settings[name] = as_tuple(value)
+    if "quantile" in settings:
+        settings.setdefault("estimator", "quantile")
     spec = checked(Spec.of(**settings))
     if y in (*spec.covariates, *spec.smooth, spec.group):
         raise KnotlabError(f"{y} cannot predict itself. Remove it from the other terms.")
@@ -98,6 +102,12 @@ def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> 
 def _is_values(frame: pd.DataFrame, given: Any) -> bool:
     """As opposed to the name of a column of a MultiIndex."""
     return not isinstance(given, tuple) or len(given) == len(frame)
+
+
+def _point(frame: pd.DataFrame, x: str, y: str, given: Any) -> tuple[float, float]:
+    if len(point := as_tuple(given)) != 2:
+        raise KnotlabError(f"through takes one point, as its {x} and its {y}, such as (0, 0).")
+    return axis_of(typed_column(frame, x)).position(point[0]), Axis(y).position(point[1])
 
 
 def _label(value: Any) -> str:

@@ -13,7 +13,7 @@ from knotlab.errors import KnotlabError
 from knotlab.models.errors import ERRORS
 from knotlab.models.observations.axis import is_dated, is_quantity
 from knotlab.models.observations.families import FAMILIES, suggested_family
-from knotlab.models.rules import checked, refusal, stray_settings
+from knotlab.models.rules import checked, has_own_knots, refusal, stray_settings
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
@@ -96,6 +96,10 @@ def on_sample(key: str, browser: str) -> Analysis:
 
 def drop_unused_settings(spec: Spec) -> Spec:
     """`spec` without the settings that have lost their meaning."""
+    if spec.owners and not has_own_knots(spec):  # the first group's knots become everyone's
+        spec = spec.with_knots(
+            set(spec.knots or ()) - {k for k, level in spec.owners if level != spec.owners[0][1]}
+        )
     lost = [*stray_settings(spec), "penalties"]  # a smooth's penalty belongs to the settings it came with
     return checked(spec.updated(**dict.fromkeys(lost)))
 
@@ -131,9 +135,18 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
         spec = with_family(spec, spec.family)  # its estimator may have needed a column that is gone
         if x == analysis.x:
             return replace(card, spec=spec)
-        count = None if spec.knots is None else len(spec.knots)
+        count = None if spec.knots is None else spec.count_beside(())
         spec = with_placeholders(
-            spec.updated(knots=None, n_knots=count, fixed=None, jumps=None, log_x=None, season=None)
+            spec.updated(
+                knots=None,
+                n_knots=count,
+                fixed=None,
+                jumps=None,
+                owners=None,
+                through=None,
+                log_x=None,
+                season=None,
+            )
         )
         return replace(card, spec=drop_unused_settings(spec), locked=())
 

@@ -28,6 +28,11 @@ class ChangeReport:
         changes = self.found.changes
         if not changes:
             return self._unbroken()
+        if self.found.knots_differ:
+            places = formats.listing(
+                (f"{each.place.group} around {self.place(each)}" for each in changes), most=4
+            )
+            return f"The slope changes for {places}."
         if self.gradual and not (len(changes) == 1 and changes[0].jumps):
             places = formats.listing(map(self.place, changes), most=5)
             return f"{self.y} bends gradually with {self.x}, turning around {places}."
@@ -59,7 +64,9 @@ class ChangeReport:
     def details(self) -> list[str]:
         """What comes second: sharp against smooth, and what limits the answer."""
         found, sentences = self.found, []
-        if found.changes:
+        if found.knots_differ:
+            sentences += self._about_groups()
+        elif found.changes:
             sentences.append(self._sharp_or_smooth())
         elif (degree := self.fit.design.basis.size - 1) > 1:
             sentences.append(f"{curve_name(degree).capitalize()} fits clearly better than a straight line.")
@@ -79,6 +86,14 @@ class ChangeReport:
             sentences.append(f"With {self.obs.n} rows, only a large change would show.")
         return sentences
 
+    def _about_groups(self) -> list[str]:
+        test, changed = self.found.knots_differ, {each.place.group for each in self.found.changes}
+        assert test and self.obs.group
+        sentences = [test.text] if test.method else []
+        if steady := [level for level in self.obs.group.levels if level not in changed]:
+            sentences.append(f"No change stands out for {formats.listing(steady, 'or', most=4)}.")
+        return sentences
+
     def _sharp_or_smooth(self) -> str:
         rival, several = self.found.rival, len(self.found.changes) > 1
         assert rival
@@ -96,6 +111,11 @@ class ChangeReport:
         if self.found.tested_singly:
             whole = " of whole subjects" if self.obs.cluster is not None else ""
             return f"Knots were added while each passed a wild bootstrap test{whole}. {sets}"
+        compared = (
+            "Each group's bends were chosen"
+            if self.obs.groups > 1
+            else "Steps, bends and jumps were compared"
+        )
         errors = ERRORS[self.fit.spec.errors]
         noise = "uneven noise, wild rows" if errors.uneven != "never" else "wild rows"
         if errors.serial != "never":
@@ -103,13 +123,13 @@ class ChangeReport:
         if not self.fit.family.least_squares:
             noise = "overdispersion" if errors.serial == "never" else "overdispersion and autocorrelation"
         return (
-            f"Steps, bends and jumps were compared by a penalised likelihood that allows for {noise}. A wild "
+            f"{compared} by a penalised likelihood that allows for {noise}. A wild "
             "bootstrap decided close cases. The evidence is how much worse the fit is without that change. "
             + sets
         )
 
     def size(self, change: Change) -> str:
-        if self.obs.groups > 1:
+        if self.obs.groups > 1 and change.place.group is None:
             return "The groups' slopes change"
         if change.jumps:
             subject = "The odds" if self.fit.family.has_event else "The level"
@@ -169,6 +189,8 @@ class ChangeReport:
         }
         sizes = ("level_change", "slope_before", "slope_after", "evidence")
         kinds = ["jump" if each.jumps else "bend" for each in changes]
+        if self.found.knots_differ:
+            places = {"group": [each.place.group for each in changes]} | places
         return pd.DataFrame(
             places | {"kind": kinds} | {k: [getattr(each, k) for each in changes] for k in sizes}
         )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from knotlab import formats
@@ -51,7 +52,8 @@ class Breaks:
     def sentences(self) -> list[str]:
         axis = self.fit.observations.axis
         found = [
-            f"Breakpoint at {axis.name} = {axis.show(point.estimate)}; "
+            f"Breakpoint{f' of {point.group}' if point.group else ''} "
+            f"at {axis.name} = {axis.show(point.estimate)}; "
             f"95% confidence set {self._set(point)}. Method: {point.method}."
             + " It rests on the limit of the fewest points in a segment."
             * point.on_limit
@@ -67,6 +69,8 @@ class Breaks:
         values = self.fit.observations.axis.values
         ends = {k: values([getattr(p, k) for p in self.points]) for k in ("estimate", "lower", "upper")}
         table = pd.DataFrame({"knot": [point.index + 1 for point in self.points], **ends})
+        if self.fit.spec.owners:
+            table.insert(0, "group", [point.group for point in self.points])
         table["confidence_set"] = list(map(self._set, self.points))
         table["method"] = [point.method for point in self.points]
         if test := self.test:
@@ -102,6 +106,13 @@ def _knots(fit: Fit) -> list[str]:
             places = formats.listing(map(fit.observations.axis.show, knots), most=len(knots))
             subject = f"The knots at {places} were" if knots[1:] else f"The knot at {places} was"
             found.append(f"{subject} {origin}.")
+    if spec.owners:
+        found.append(f"Each group of {spec.group} had knots of its own.")
+    if spec.monotone:
+        found.append(f"The curve was constrained to be {spec.monotone}.")
+    if spec.through:
+        x, y = fit.observations.axis.show(spec.through[0]), formats.number(spec.through[1])
+        found.append(f"The curve was constrained to pass through ({x}, {y}).")
     if spec.jumps:
         found.append(
             f"The curve jumps at {formats.listing(map(fit.observations.axis.show, spec.jumps), most=50)}."
@@ -156,7 +167,7 @@ def _estimation(fit: Fit) -> list[str]:
             found.append(f"{each.label}: {'yes' if value else 'no'}.")
         else:
             chosen = each.of(spec) is None
-            text = formats.number(value)
+            text = formats.listing(map(formats.number, np.atleast_1d(value)), most=20)
             found.append(
                 f"{each.label}: {text}{', chosen by cross-validation' * (chosen and estimator.has_path)}."
             )

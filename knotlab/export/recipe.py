@@ -4,6 +4,7 @@ A script knows the columns by generated names (x, y, z1 and so on), so no user's
 """
 
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -121,7 +122,7 @@ class Penalised:
     alias: str
     basis: str
     k: int
-    sp: float
+    sp: list[float]  # one for each separate curve
     thinned: int  # the number of thin-plate knots, where not every value is one
 
 
@@ -146,9 +147,14 @@ class Recipe:
         self.alias |= {name: f"lag{j}" for j, name in enumerate(lags, 1)}
         self.basis: Any = fit.design.basis if has_basis(fit) else None
         self.curve = self.basis and CURVES.get(type(self.basis), "given")
+        unusual = self.spec.owners or self.spec.monotone or self.spec.through
         estimator = self.spec.estimator or SHAPES[self.spec.model].estimator
         self.fitter = FITTERS.get(estimator if self.basis else type(fit), "unknown")
-        if (self.fitter == "smoothing" and self.curve != "smooth") or self.spec.errors not in SCRIPTED_ERRORS:
+        if (
+            unusual
+            or (self.fitter == "smoothing" and self.curve != "smooth")
+            or self.spec.errors not in SCRIPTED_ERRORS
+        ):
             self.fitter = "unknown"
 
     @cached_property
@@ -297,11 +303,11 @@ class Recipe:
         splines: dict[str, Spline] = {"x": self.basis.spline}
         splines |= {o.alias: o.term.spline for o in self.others if isinstance(o.term, Smooth)}
         bending, found = {alias: s for alias, s in splines.items() if s.size > 1}, {}
-        for (alias, spline), penalty in zip(
-            bending.items(), chosen.problem.unit * np.exp(chosen.rho), strict=True
-        ):
+        penalties = iter(chosen.problem.unit * np.exp(chosen.rho))
+        for alias, spline in bending.items():
             k, spacing = spline.size + 1, 1.002 / max(spline.size - 2, 1)
-            sp = penalty / spacing**4 if kind == "ps" else penalty * spline.span**3
+            factor = 1 / spacing**4 if kind == "ps" else spline.span**3
+            sp = [factor * each for each in islice(penalties, self.rows.groups if alias == "x" else 1)]
             thinned = THINNED_KNOTS * (kind == "tp" and spline.distinct > MOST_THIN_PLATE_KNOTS)
             found[alias] = Penalised(alias, kind, k, sp, thinned)
         return found

@@ -68,7 +68,9 @@ def validated(analysis: Analysis) -> Analysis:
     LIMITS.check("exclusions", rows, f"That is {rows:,} rows picked by hand", "Use a filter instead.")
     LIMITS.check("filters", len(analysis.filters), f"That is {len(analysis.filters)} filters", "Remove one.")
     for card in analysis.cards:
-        check_count(len(card.spec.knots or ()))
+        check_count(card.spec.count_beside(()))
+        knots = len(card.spec.knots or ())
+        LIMITS.check("terms", knots, f"The model's groups have {knots:,} knots", "Use fewer.")
     HOLDOUT.checked(analysis.holdout)
     SEED.checked(analysis.seed)
     if len({card.id for card in analysis.cards}) < count or any(

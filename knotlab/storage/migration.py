@@ -49,6 +49,8 @@ def migrated(analysis: dict[str, Any], version: int) -> dict[str, Any]:
             spec = card["spec"]
             if spec.get("model") == "loess" and spec.get("span") is None:
                 spec["span"] = SPAN_1
+            if spec.get("separate") and spec.get("model") in ("piecewise", "step"):
+                spec["shared_knots"] = True
             spec["settings"] = [[name, spec.pop(name)] for name in sorted(SETTINGS_1 & set(spec))]
     return analysis
 

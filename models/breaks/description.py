@@ -6,27 +6,28 @@ Steps compete with lines that bend or jump, and both with a level, a line and a 
 import math
 from dataclasses import dataclass, replace
 
-from ..design.design import Design
 from ..errors import ERRORS
 from ..fits import fit_basis
 from ..observations import Observations
+from ..rules import has_own_knots
 from ..segmentation.criterion import Segmentation
 from ..segmentation.proposal import coarsened
 from ..spec import Spec
 from .count_path import KnotCountPath
 from .detection import SMOOTH, Detection, detect
+from .searching import search_knots
 
 
 @dataclass(frozen=True)
 class Description:
     spec: Spec
-    detection: Detection  # that found the spec's knots, or failed to
+    detection: Detection | None  # that found the spec's knots, or failed to; None if each group has its own
     phi: float = 0.0  # between neighbouring cells of what the description leaves over
 
     @property
     def straight(self) -> bool:
         """Whether nothing was found beyond a straight line."""
-        return not self.spec.knots and Design(self.detection.path.obs, self.spec).basis.size <= 2
+        return not self.spec.knots and self.spec.model != "polynomial"
 
 
 def general_model(spec: Spec) -> Spec:
@@ -34,7 +35,19 @@ def general_model(spec: Spec) -> Spec:
     zero_dose = spec.log_x and spec.get("flat") == "first"
     kept = {each.name: spec.get(each.name) for each in ERRORS[spec.errors].parameters}
     cleared = dict.fromkeys(
-        ["knots", "jumps", "fixed", "knots_from", "find_knots", "n_knots", "df", "placement"]
+        [
+            "monotone",
+            "through",
+            "owners",
+            "knots",
+            "jumps",
+            "fixed",
+            "knots_from",
+            "find_knots",
+            "n_knots",
+            "df",
+            "placement",
+        ]
     )
     return replace(spec, model="piecewise", estimator=None, smooth=(), settings=()).updated(
         **cleared | kept | {"criterion": None},
@@ -47,6 +60,11 @@ def general_model(spec: Spec) -> Spec:
 def best_description(obs: Observations, spec: Spec) -> Description:
     """`obs` must be those of `general_model(spec)`."""
     spec = general_model(spec)
+    if has_own_knots(spec) and obs.groups > 1:
+        own = search_knots(obs, spec.search_spec("auto", keep=()))
+        return Description(
+            own if own.knots or spec.get("flat") else spec.updated(model="linear", min_points=None), None
+        )
     lines = detect(KnotCountPath.of(obs, spec))
     plain = spec.updated(jump=None, min_points=None)
     if lines.proposal is None or spec.get("flat"):

@@ -38,9 +38,14 @@ class Detection:
     @property
     def p_value(self) -> float:
         """Of finding so large a margin where nothing changes; 1 unless that alone settles it."""
-        if self.proposal is None or not self.count or self.proposal.margin < SURE:
+        if self.proposal is None or not self.count or self.proposal.margin < _sure(self.path):
             return 1.0
-        return max(0.01 * math.exp((SURE - self.proposal.margin) / TAIL), 1 / (DRAWS + 1))
+        return max(0.01 * math.exp((_sure(self.path) - self.proposal.margin) / TAIL), 1 / (DRAWS + 1))
+
+
+def _sure(path: KnotCountPath) -> float:
+    """A short series says little about its φ, so it needs more."""
+    return SURE + 70 / len(path.obs.distinct)
 
 
 def has_proposal(path: KnotCountPath) -> bool:
@@ -57,7 +62,7 @@ def _detect(path: KnotCountPath) -> Detection:
         return Detection(path, path.best(_tested_count(path)))
     proposal, none = propose(Design(path.obs, path.spec)), path.searched(path.spec)
     margin, count = proposal.margin, len(proposal.best.knots)
-    if proposal.coarse or margin >= SURE:
+    if proposal.coarse or margin >= _sure(path):
         found = margin > 0
     else:
         found = margin > (HOPELESS if count == 1 else 0) and path.evidence(1).p_value <= LEVEL

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
 from ..fits import BasisFit
 from ..search.optimum import Search
+from ..search.placing import SHORT_PRICE
 from ..search.segments import SegmentRule
 from ..shapes.base import Basis
 from .binned_series import BinnedSeries
@@ -111,6 +112,10 @@ def _evidence(
     left = series - added[best] @ scores[best]
     searched = bins.series(residuals - (broken.eta - null.eta))
     least = ratio.deviance(searched) + LR_PENALTY
+    if broken.spec.estimated:  # the simulation has no short segments
+        added_knots = broken.design.knots[list(broken.spec.estimated)]
+        rule = SegmentRule.of(broken.design, 0)
+        least += SHORT_PRICE * (replace(rule, held=np.empty(0)).shortest(added_knots) < rule.least)
     if least < within.min():  # as when the other knots moved far to make room
         left = searched
     observed = float(without.min() - min(within.min(), least))

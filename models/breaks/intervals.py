@@ -5,7 +5,7 @@ knot at that place, the residuals point in a uniformly random direction, so that
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ..arrays import Array
 from ..design.jacobian import Jacobian
 from ..fits import BasisFit, Fit
 from ..progress import checkpoint
+from ..search.groups import Group, groups_with_knots
 from ..search.profile import Profile, on_limit
 from ..search.scan import inverse_roots, whole_scan
 from ..search.sums import RunningSums
@@ -43,14 +44,24 @@ class Breakpoint:
     pieces: tuple[tuple[float, float], ...]  # of the 95% confidence set, which runs from lower to upper
     on_limit: bool
     method: str
+    group: str | None = None  # the level whose own knot it is
 
 
 def breakpoints(fit: Fit) -> list[Breakpoint]:
     """One for each knot that was not fixed in advance. They are the search's, wherever the fit's lie."""
-    best = at_best_places(searchable(fit))
+    fit = searchable(fit)
+    if fit.design.own:
+        return [point for group in groups_with_knots(fit) for point in _of_group(fit, group)]
+    best = at_best_places(fit)
     return best.observations.cached(
         ("breakpoints", best.spec), lambda: [_breakpoint(best, j) for j in best.spec.estimated]
     )
+
+
+def _of_group(fit: BasisFit, group: Group) -> list[Breakpoint]:
+    knots, own = fit.spec.knots or (), group.spec.knots or ()
+    points = breakpoints(group.fit())
+    return [replace(point, index=knots.index(own[point.index]), group=group.level) for point in points]
 
 
 def _breakpoint(fit: BasisFit, index: int) -> Breakpoint:

@@ -8,7 +8,8 @@ from knotlab.errors import KnotlabError
 
 from ..estimators import with_estimator
 from ..fits import BasisFit, Fit, fit_basis, has_basis
-from ..rules import search_refusal
+from ..rules import break_test_refusal, search_refusal
+from ..search.groups import groups_with_knots
 from ..search.profile import maximum_likelihood
 from .bootstrap import DRAWS
 from .count_path import KnotCountPath
@@ -34,7 +35,7 @@ class BreakTest:
 
 def searchable(fit: Fit) -> BasisFit:
     """The fit, or a refusal if its knots cannot be searched for and tested."""
-    if reason := search_refusal(fit.spec):
+    if reason := break_test_refusal(fit.spec):
         raise KnotlabError(reason)
     assert has_basis(fit)
     return fit
@@ -47,6 +48,9 @@ def knots_supported(fit: Fit) -> bool:
         return True
     if reason := search_refusal(with_estimator(fit.spec, None)):
         raise KnotlabError(reason)
+    if has_basis(fit) and fit.design.own:
+        supported = [knots_supported(group.fit()) for group in groups_with_knots(fit)]
+        return 2 * sum(supported) > len(supported)
     path = KnotCountPath.under(fit.observations, fit.spec)
     if not path.spec.knots and best_description(fit.observations, fit.spec).straight:
         return False
@@ -70,6 +74,8 @@ def break_test(fit: Fit, more: bool = False) -> BreakTest:
     Where every knot was fixed in advance, the test is of those knots at those places.
     """
     fit = searchable(fit)
+    if fit.design.own:
+        return _in_any_group(fit, more)
     path = KnotCountPath.under(fit.observations, fit.spec)
     count = len(fit.spec.knots or ()) - len(fit.spec.given_knots)
     kind = "likelihood ratio" if fit.observations.cluster is None else "score statistic"
@@ -92,6 +98,18 @@ def break_test(fit: Fit, more: bool = False) -> BreakTest:
         verdict, explanation = _judge_quiet(evidence, null)
     method = f"{statistic}, by a wild bootstrap that allows for {evidence.allows_for}"
     return BreakTest(evidence.statistic, evidence.p_value, method, verdict, explanation)
+
+
+def _in_any_group(fit: BasisFit, more: bool) -> BreakTest:
+    """Bonferroni over the groups. The verdict is that of the group with the strongest evidence."""
+    tests = {group.level: break_test(group.fit(), more) for group in groups_with_knots(fit)}
+    level = min(tests, key=lambda each: (tests[each].p_value, tests[each].verdict != "break"))
+    test, p_value = tests[level], min(1.0, len(tests) * tests[level].p_value)
+    found = replace(test, p_value=p_value, method=f"{test.method}, in each group")
+    if test.p_value <= LEVEL < p_value:
+        among = f"{level} has some evidence of one, but among {len(tests)} groups that may be chance"
+        return replace(found, verdict="unclear", explanation=f"No clear break. {among} ({_p(found)}).")
+    return replace(found, explanation=f"{test.explanation} That is for {level}, the clearest of the groups.")
 
 
 def _with_detection(evidence: Evidence, path: KnotCountPath, count: int) -> Evidence:
@@ -181,5 +199,5 @@ def _degree_needed(null: BasisFit) -> int | None:
     return 1 if at_knots(null, path.fit(0)).p_value <= LEVEL else None
 
 
-def _p(evidence: Evidence) -> str:
+def _p(evidence: Evidence | BreakTest) -> str:
     return f"p = {formats.p_value(evidence.p_value)}"

@@ -17,6 +17,7 @@ from ..shapes.base import Basis
 from ..solvers.least_squares import r_factor, r_factor_of_blocks
 from ..spec import Spec
 from .compression import Tree, leaf_size
+from .own_knots import SHARED, OwnKnots, group_of, owners_of
 
 INTERCEPT = "(Intercept)"
 FEWEST_LEAVES = 16  # below this, the real rows are as quick as stand-ins
@@ -33,12 +34,18 @@ class Part:
 
 
 class Design:
-    def __init__(self, observations: Observations, spec: Spec, basis: Basis | None = None) -> None:
-        """`basis` is one that was learnt from other rows."""
+    def __init__(
+        self, observations: Observations, spec: Spec, basis: Basis | None = None, knots: Array | None = None
+    ) -> None:
+        """`basis` is one that was learnt from other rows. `knots`, on the scale of t, replace the spec's."""
         self.observations, self.spec = observations, spec
-        self.knots = observations.axis.transform(spec.knots or ())
-        self.basis = basis or self.basis_at(self.knots)
-        self.curve_width = self.basis.size * observations.groups
+        self.knots = observations.axis.transform(spec.knots or ()) if knots is None else knots
+        self.owners = owners_of(observations, spec) if spec.owners else np.full(len(self.knots), SHARED)
+        shared = self.owners == SHARED
+        self.basis = basis or self.basis_at(self.knots[shared])
+        self.own = OwnKnots(self.basis, self.knots[~shared], self.owners[~shared]) if spec.owners else None
+        self.basis_width = self.basis.size * observations.groups
+        self.curve_width = self.basis_width + (self.own.size if self.own else 0)
         self.width = self.curve_width + observations.z.shape[1]
         if observations.groups > 1:
             observations.check_width(self.width)
@@ -58,8 +65,33 @@ class Design:
         knots[index] = float(observations.x[row] if on_a_row else observations.axis.inverse_transform(place))
         return Design(observations, self.spec.with_knots(knots))
 
+    def on_curve(self, level: int) -> Array:
+        """Whether each knot is on the curve of the group `level`."""
+        return (self.owners == SHARED) | (self.owners == level)
+
+    @property
+    def jumps_at(self) -> Array:
+        """Whether the curve may jump at each knot."""
+        return np.full(len(self.knots), not self.basis.continuous) if self.own else self.basis.jumps_at
+
+    def neighbours(self, index: int) -> tuple[Array, float, float]:
+        """On the curve of knot `index`: the different values of t, and the knots to its left and right."""
+        obs, owner = self.observations, self.owners[index]
+        others = np.delete(self.knots, index)
+        values = obs.distinct
+        if owner != SHARED:
+            others = others[np.delete(self.on_curve(owner), index)]
+            values = np.unique(obs.t[group_of(obs.points()) == owner])
+        knot = self.knots[index]
+        return values, others[others < knot].max(initial=-np.inf), others[others > knot].min(initial=np.inf)
+
+    def curve(self, points: Points) -> Array:
+        """The columns of the curve in x, with the intercept."""
+        columns = crossed(self.basis(points.t), points.by)
+        return np.hstack([columns, self.own(points)]) if self.own else columns
+
     def matrix(self, points: Points) -> Array:
-        curve = crossed(self.basis(points.t), points.by)
+        curve = self.curve(points)
         return np.concatenate([curve, points.z], axis=1) if points.z.shape[1] else curve
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:
@@ -67,13 +99,17 @@ class Design:
         obs = self.observations
         return ((block, self.matrix(obs.points(block))) for block in obs.blocks(self.width))
 
-    def weighted_rows(self) -> Array:
-        """The weighted [X, y − offset] of every row."""
-        return self.observations.weighted_rows(self.basis(self.observations.t), slice(None))
+    def weighted_rows(self, rows: slice = slice(None)) -> Array:
+        """The weighted [X, y − offset]."""
+        obs = self.observations
+        block = np.column_stack([self.matrix(obs.points(rows)), obs.target[rows]])
+        return block if obs.sqrt_w is None else block * obs.sqrt_w[rows, None]
 
     @cached_property
     def reduced(self) -> Array:
         """The R factor of the weighted [X, y − offset]."""
+        if self.own:
+            return r_factor_of_blocks(map(self.weighted_rows, self.observations.blocks(self.width)))
         if self.basis.key is None:
             return self.reduce(self.basis)
         return self.observations.cached(("reduced", self.basis.key), lambda: self.reduce(self.basis))
@@ -96,7 +132,7 @@ class Design:
         obs, start = self.observations, self.curve_width
         penalty = self.basis.penalty
         if penalty is not None:
-            # A group's curve is the baseline's plus its own block; each is equally smooth.
+            # A group's curve is the baseline's plus its own block.
             curves = np.eye(obs.groups)
             curves[:, 0] = 1
             penalty = np.kron(curves, penalty)[:, 1:]
@@ -114,6 +150,8 @@ class Design:
         names = [INTERCEPT, *curve]
         for level in obs.group.names if obs.group and obs.groups > 1 else ():
             names += [level, *(f"{name} × {level}" for name in curve)]
+        if self.own:
+            names += self.own.names(obs)
         return names + [name for term in obs.terms for name in term.names]
 
     @cached_property
@@ -121,12 +159,21 @@ class Design:
         """The upper-triangular matrix from solved coefficients to those of `names`, in the user's units."""
         obs, start = self.observations, self.curve_width
         matrix = np.eye(self.width)
-        matrix[:start, :start] = np.kron(np.eye(obs.groups), self.basis.reported(obs.axis))
+        matrix[: self.basis_width, : self.basis_width] = np.kron(
+            np.eye(obs.groups), self.basis.reported(obs.axis)
+        )
         matrix[0, start:] = -obs.centre
         for part in self.parts[1:]:
             if part.penalty is not None:  # a smooth stays centred
                 matrix[0, part.columns] = 0
         return matrix
+
+    @cached_property
+    def knot_columns(self) -> Array:
+        """Whether each column exists because of a knot."""
+        columns = np.arange(self.width)
+        in_basis = (columns < self.basis_width) & (columns % self.basis.size >= self.basis.knot_terms)
+        return in_basis | ((columns >= self.basis_width) & (columns < self.curve_width))
 
     def unfittable(self) -> KnotlabError:
         """Why the rows do not determine the curve."""

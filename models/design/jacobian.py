@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from ..arrays import Array, crossed
+from ..arrays import Array
 from ..observations import Points
 from ..solvers.least_squares import r_factor
 from .design import Design
@@ -19,27 +19,25 @@ KNOT_STEP = 1e-6  # of the distance to the nearest other knot or end
 class Jacobian:
     def __init__(self, design: Design, coef: Array, estimated: Iterable[int]) -> None:
         self.design, self.curve_coef = design, coef[: design.curve_width]
-        self.free_knots = [j for j in estimated if design.basis.continuous or not design.basis.jumps_at[j]]
+        self.free_knots = [j for j in estimated if design.basis.continuous or not design.jumps_at[j]]
         obs, knots = design.observations, design.knots
-        room = np.diff([obs.low, *knots, obs.high])
+        room = np.diff([obs.low, *np.sort(knots), obs.high])
         self._moved = []
         for j in self.free_knots:
             # Stepping back counts a row on the knot to the segment on its right.
-            step = KNOT_STEP * min(room[j], room[j + 1])
-            self._moved.append((design.basis_at(knots - step * (np.arange(len(knots)) == j)), step))
-
-    def _basis_changes(self, t: Array, basis: Array) -> list[Array]:
-        return [(basis - moved(t)) / step for moved, step in self._moved]
+            step = KNOT_STEP * (obs.high - obs.low if design.own else min(room[j], room[j + 1]))
+            self._moved.append(
+                (Design(obs, design.spec, knots=knots - step * (np.arange(len(knots)) == j)), step)
+            )
 
     def __call__(self, points: Points) -> Array:
         """The design matrix at `points`, followed by a column for each free knot."""
         matrix = self.design.matrix(points)
         if not self.free_knots:
             return matrix
-        changes = self._basis_changes(points.t, matrix[:, : self.design.basis.size])
-        return np.column_stack(
-            [matrix, *(crossed(change, points.by) @ self.curve_coef for change in changes)]
-        )
+        curve = matrix[:, : self.design.curve_width]
+        changes = ((curve - moved.curve(points)) @ self.curve_coef / step for moved, step in self._moved)
+        return np.column_stack([matrix, *changes])
 
     def reduced(self) -> Array:
         """The R factor of the weighted [Jacobian, y] of one curve, without reading the rows."""
@@ -47,7 +45,8 @@ class Jacobian:
 
         def functions(t: Array) -> Array:
             basis = design.basis(t)
-            return np.column_stack([basis, *(c @ self.curve_coef for c in self._basis_changes(t, basis))])
+            changes = ((basis - moved.basis(t)) @ self.curve_coef / step for moved, step in self._moved)
+            return np.column_stack([basis, *changes])
 
         order = list(range(design.width + len(self.free_knots) + 1))
         knots = slice(design.curve_width, design.curve_width + len(self.free_knots))

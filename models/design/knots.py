@@ -1,5 +1,6 @@
 """Placing knots by count, and checking knots that were given."""
 
+import math
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
@@ -51,7 +52,7 @@ def checked_knots(observations: Observations, knots: Iterable[Any]) -> tuple[flo
     """The knots as sorted numbers, each strictly inside the data."""
     axis, low, high = observations.axis, *observations.axis.drawn(observations.x[[0, -1]])
     positions = sorted(map(axis.position, knots))
-    check_count(len(positions))
+    check_count(math.ceil(len(positions) / observations.groups))  # the limit is on each curve
     for knot in positions:
         if not low < knot < high:
             where = "on the edge of" if knot in (low, high) else "outside"

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,7 @@ def criterion_curve(fit: Fit) -> CriterionCurve | None:
     if not has_basis(fit) or chosen is None or fit.design.basis.size == 2:
         return None
     problem, criterion, groups = chosen.problem, chosen.criterion, fit.observations.groups
+    apart = chosen.rho[:groups] - chosen.rho[:groups].mean()
     if len(chosen.rho) == 1:
         grid = np.linspace(*problem.bounds[::-1], 400)
         sizes = (problem.common(grid)[2] - problem.free) / groups + 2
@@ -53,16 +55,21 @@ def criterion_curve(fit: Fit) -> CriterionCurve | None:
         figures = problem.common(np.append(rho, chosen.rho))
         score, edf = criterion(problem, *figures), figures[2] - problem.free
     else:
-        rho = np.sort(np.append(np.linspace(problem.bounds[0] + 4, 4, CURVE_POINTS), chosen.rho[0]))[::-1]
-        trials = [problem.separate(np.append(r, chosen.rho[1:]), criterion) for r in [*rho, chosen.rho[0]]]
-        score, edf = np.array([t.value for t in trials]), np.array([t.edfs[0] for t in trials])
+        # Separate curves' penalties move together, from the mean of those that were chosen.
+        own, rest = chosen.rho[:groups].mean(), chosen.rho[groups:]
+        rho = np.sort(np.append(np.linspace(problem.bounds[0] + 4, 4, CURVE_POINTS), own))[::-1]
+        trials = [problem.separate(np.append(r + apart, rest), criterion) for r in [*rho, own]]
+        score, edf = np.array([t.value for t in trials]), np.array([t.edfs[:groups].sum() for t in trials])
     shown = (problem.free + edf[:-1] < fit.n - 0.5) | (rho == rho[0])
     current, edf, score = edf[-1] / groups + 2, edf[:-1][shown] / groups + 2, score[:-1][shown]
     if any(parameter.name == "df" for parameter in SHAPES[fit.spec.model].parameters):
         specs = [fit.spec.updated(df=min(float(df), MOST_FUNCTIONS), penalties=None) for df in edf]
     else:
-        others = fit.resolved_spec.get("penalties")[1:]
-        specs = [fit.spec.updated(penalties=(problem.unit[0] * math.exp(r), *others)) for r in rho[shown]]
+        others = fit.resolved_spec.get("penalties")[groups:]
+        specs = [
+            fit.spec.updated(penalties=(*(problem.unit[:groups] * np.exp(r + apart)).tolist(), *others))
+            for r in rho[shown]
+        ]
     label = "UBRE" if criterion.known_scale and criterion.name == "gcv" else criterion.name.upper()
     return CriterionCurve(label, edf, score - score.min(), specs, float(current), float(edf[score.argmin()]))
 
@@ -77,11 +84,12 @@ def smooth_edfs(fit: Fit) -> list[float]:
         return []
     chosen = smoothness_of(fit)
     curved = iter(chosen.problem.separate(chosen.rho, chosen.criterion).edfs if chosen else ())
-    edfs = []
+    edfs: list[float] = []
     for part in _smooth_parts(fit):
         assert part.penalty is not None
+        count = fit.observations.groups if part is fit.design.parts[0] else 1
         columns = set(range(part.columns.start, part.columns.stop)).difference(fit.solution.aliased)
-        edfs.append(len(columns) - len(part.penalty) + float(next(curved) if len(part.penalty) else 0))
+        edfs.append(len(columns) - len(part.penalty) + sum(islice(curved, count if len(part.penalty) else 0)))
     return edfs
 
 

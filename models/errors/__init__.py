@@ -39,7 +39,7 @@ ERRORS: dict[str, ErrorModel] = {
         by_subject=False,
     ),
     "robust": ErrorModel(
-        "Robust (HC3)",
+        "Uneven spread (HC3)",
         lambda spec, n, phi: "Standard errors are robust to unequal variance (HC3).",
         lambda noise: replace(hc3(noise.fit), df=None, empirical=False),
         uneven="always",

@@ -7,16 +7,22 @@ from .base import Estimator
 from .bayes import BAYES
 from .lasso import LASSO
 from .pcr import PCR
+from .quantile import QUANTILES
+from .resistant import RESISTANT
 from .ridge import RIDGE
 from .smoothing import SMOOTHING
 
 ESTIMATORS: dict[str, Estimator] = {
-    "least_squares": Estimator("Least squares", lambda design: solve, searches=True, any_errors=True),
+    "least_squares": Estimator(
+        "Least squares", lambda design: solve, searches=True, any_errors=True, constrainable=True
+    ),
     "smoothing": SMOOTHING,
     "ridge": RIDGE,
     "lasso": LASSO,
     "bayes": BAYES,
     "pcr": PCR,
+    "quantile": QUANTILES,
+    "resistant": RESISTANT,
 }
 
 

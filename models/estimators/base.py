@@ -17,10 +17,13 @@ class Estimator:
     parameters: tuple[Parameter, ...] = ()
     reads_rows: bool = False  # its solver takes every weighted row of [X y], in place of their R factor
     penalised: bool = False  # it can fit more terms than rows
-    searches: bool = False  # knots can be searched for, and breaks tested, under it
+    searches: bool = False  # knots can be searched for under it
     tests: bool = True  # p-values are valid
     intervals: bool = True  # standard errors and bands are valid
     linear: bool = True  # fitted values are linear in y, so leaving a row out needs no refit
+    has_likelihood: bool = True  # that of its family, so that AICc can rank it
+    central: bool = True  # the curve runs through the middle of y, so new rows fall round it
+    constrainable: bool = False  # it takes `monotone` and `through`
     fits_glms: bool = True
     any_errors: bool = False  # it takes every error model, and not only the textbook's
     has_path: bool = False  # its coefficients follow one setting: its solutions carry a `Shrinkage`

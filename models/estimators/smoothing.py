@@ -5,6 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from knotlab.errors import KnotlabError
+
 from ..arrays import Array
 from ..design.design import Design
 from ..errors import ERRORS
@@ -33,30 +35,51 @@ class Smoothness:
 
 
 class Smoother:
+    """Each separate curve has a penalty of its own. They come first, and then those of further smooths."""
+
     def __init__(self, design: Design) -> None:
         self.design, self.columns, self.roots, self.places = design, [], [], []
-        smooths = [(part.columns, part.penalty) for part in design.parts if part.penalty is not None]
+        size, self.groups = design.basis.size, design.observations.groups
+        assert design.basis.penalty is not None
+        smooths = [(group * size, design.basis.penalty) for group in range(self.groups)]
+        smooths += [
+            (part.columns.start, part.penalty) for part in design.parts[1:] if part.penalty is not None
+        ]
         self.count = len(smooths)
-        for place, (columns, penalty) in enumerate(smooths):
+        for place, (start, penalty) in enumerate(smooths):
             if (touched := np.flatnonzero(penalty.any(axis=0))).size:
-                self.columns.append(columns.start + touched)
+                self.columns.append(start + touched)
                 self.roots.append(penalty[:, touched])
                 self.places.append(place)
+        # The design gives a group's curve as the first group's plus a difference. Penalties act on the sums.
+        self.to_curves = np.eye(design.width + 1)
+        self.to_curves[size : design.basis_width, :size] = np.tile(np.eye(size), (self.groups - 1, 1))
 
     def _problem(self, reduced: Array) -> Roughness:
-        build = partial(Roughness, reduced, self.columns, self.roots)
+        def build() -> Roughness:
+            by_curve = reduced if self.groups == 1 else reduced @ np.linalg.inv(self.to_curves)
+            return Roughness(by_curve, self.columns, self.roots)
+
         if reduced is vars(self.design).get("reduced"):
             return self.design.observations.cached(("roughness", self.design.basis.key), build)
         return build()
+
+    def _given(self, penalties: Array) -> Array:
+        """One λ for x serves every separate curve."""
+        if len(penalties) == self.count - self.groups + 1:
+            return np.append(np.repeat(penalties[0], self.groups - 1), penalties)
+        if len(penalties) != self.count:
+            raise KnotlabError("The penalties were chosen for other groups. Choose the smoothness again.")
+        return penalties
 
     def _chosen(self, problem: Roughness) -> Smoothness:
         obs, spec = self.design.observations, self.design.spec
         counted = not obs.family.least_squares
         criterion = Criterion(CRITERION.of(spec), obs.cases, counted)
         if spec.df is not None:
-            rho = np.array([problem.with_edf(problem.free + (spec.df - 2) * obs.groups)])
+            rho = np.full(len(self.roots), problem.with_edf(problem.free + (spec.df - 2) * obs.groups))
         elif penalties := PENALTIES.of(spec):
-            rho = np.log(np.atleast_1d(penalties)[self.places] / problem.unit)
+            rho = np.log(self._given(np.atleast_1d(penalties))[self.places] / problem.unit)
         else:
             if counted and not obs.binary:  # extra variation must not be taken for wiggles
                 loose = replace(criterion, known_scale=False)
@@ -90,7 +113,7 @@ class Smoother:
         penalty = np.zeros((len(problem.c), self.design.width))
         for j, (columns, root) in enumerate(zip(self.columns, self.roots, strict=True)):
             penalty[np.ix_(problem.smooth == j, columns)] = np.sqrt(problem.unit[j] * np.exp(rho[j])) * root
-        return penalty
+        return penalty if self.groups == 1 else penalty @ self.to_curves[:-1, :-1]
 
     def _alternatives(self, chosen: Smoothness, reduced: Array) -> list[tuple[float, Solution]]:
         """The fits with every penalty at the same quantile of its own posterior, for a range of quantiles."""
@@ -104,7 +127,7 @@ class Smoother:
 
 def _refusal(spec: Spec) -> str | None:
     count = 1 + len(spec.smooth)
-    if np.size(PENALTIES.of(spec)) not in (0, count):
+    if np.size(PENALTIES.of(spec)) not in (0, count) and not spec.separate:
         return f"Give a penalty for x and each further smooth, {count} in all, or none."
     return None
 
@@ -116,6 +139,7 @@ SMOOTHING = Estimator(
     penalised=True,
     any_errors=True,
     smooths=True,
+    constrainable=True,
     offered=False,
     refusal=_refusal,
 )

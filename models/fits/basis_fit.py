@@ -13,6 +13,7 @@ from knotlab.errors import KnotlabError
 from knotlab.lazy import cached_property
 
 from ..arrays import Array
+from ..design.constraints import constrained
 from ..design.design import Design
 from ..design.jacobian import Contrast
 from ..errors import ERRORS, by_subject
@@ -27,6 +28,9 @@ from .fit import Fit
 from .intervals import Interval
 from .leave_one_out import left_out_weight, refitted_errors
 from .uncertainty import Uncertainty
+
+DISCOUNTED = 0.25  # the weight under which a resistant fit is said to discount a row
+MOST_ROW_REFITS = 200  # leave-one-out is not defined on more rows where each refit reads them all
 
 
 class BasisFit(Fit):
@@ -45,9 +49,10 @@ class BasisFit(Fit):
                 f"{formats.count(observations.n, 'row')} cannot carry {design.width} parameters. "
                 "Use fewer terms, or the ridge estimator."
             )
-        self.solver = self.estimator.prepare(design)
+        self.free_solver = self.estimator.prepare(design)
+        self.solver = constrained(design, self.free_solver)
         self.solution = self._first_solution(near)
-        if self.solution.aliased and self.solution.aliased[0] < design.curve_width:
+        if self.solution.aliased and self.solution.aliased[0] < design.basis.size:
             raise design.unfittable()
 
     def _first_solution(self, near: Fit | None) -> Solution:
@@ -66,6 +71,10 @@ class BasisFit(Fit):
         notes = []
         if aliased := [self.design.names[j] for j in self.solution.aliased]:
             notes.append(f"Dropped, because other terms already say the same: {formats.listing(aliased)}.")
+        if (kept := self.solution.row_weights) is not None and (ignored := int((kept < DISCOUNTED).sum())):
+            notes.append(
+                f"The fit gives little or no weight to {formats.count(ignored, 'row')} far from the curve."
+            )
         if self.spec.df and self.edf < self.spec.df * self.observations.groups - 0.05:
             notes.append(f"{self.observations.axis.name} has too few values for {self.spec.df:.3g} df.")
         return notes
@@ -103,11 +112,20 @@ class BasisFit(Fit):
     def interval_df(self) -> float:
         return self.solution.scale[1] if self.solution.scale else self.df_residual
 
+    @property
+    def loglik(self) -> float:
+        return super().loglik if self.estimator.has_likelihood else math.nan
+
+    def rows(self) -> pd.DataFrame:
+        """With the `weight` that a resistant fit gave each row."""
+        table, kept = super().rows(), self.solution.row_weights
+        return table if kept is None else table.assign(weight=self.observations.in_frame_order(kept))
+
     # Leaving a row out
 
     @property
     def loo_refits(self) -> bool:  # type: ignore[override]
-        return not self.estimator.linear
+        return not self.estimator.linear or self.spec.monotone is not None
 
     @cached_property
     def loo_errors(self) -> Array:
@@ -123,6 +141,8 @@ class BasisFit(Fit):
                 - matrix[row, :-1] @ self._solver_without(row)(self.estimator.reduce(kept)).coef
             )
 
+        if self.estimator.reads_rows and obs.n > MOST_ROW_REFITS:
+            return np.full(obs.n, np.nan)
         return refitted_errors(obs, error_without)
 
     def _solver_without(self, row: int) -> Solver:
@@ -176,6 +196,8 @@ class BasisFit(Fit):
         )
 
     def new_row_reach(self, points: Points, weights: Array, level: float) -> Array:
+        if not self.estimator.central:
+            return np.full((2, len(points.t)), np.nan)
         return self.uncertainty.new_row_reach(points, weights, self.sigma, level)
 
     def linear_mean(self, points: Points) -> Array:
@@ -200,7 +222,7 @@ class BasisFit(Fit):
         table.loc[np.isin(shown, self.solution.zeroed), "estimate"] = 0.0
         table.loc[np.isin(shown, self.solution.aliased)] = np.nan
         if self.spec.estimated:  # whether the curve changes at a chosen knot is the break test's to say
-            at_knots = (shown < design.curve_width) & (shown % design.basis.size >= design.basis.knot_terms)
+            at_knots = design.knot_columns[shown]
             table.loc[at_knots, ["statistic", "p_value"]] = np.nan
         table.insert(0, "term", [design.names[j] for j in shown])
         return table

@@ -43,13 +43,13 @@ def scan(
     design: Design, index: int, solved: Callable[[float], tuple[Jacobian, Solution]], variance: float
 ) -> list[Place]:
     """Places for one knot between its neighbours. Each round looks more closely at those that still fit."""
-    spec, values, own = design.spec, design.observations.distinct, float(design.knots[index])
-    left, right = values.searchsorted([-np.inf, *design.knots, np.inf], "right")[index : index + 3 : 2]
+    spec, own, (values, *beside) = design.spec, float(design.knots[index]), design.neighbours(index)
+    left, right = values.searchsorted(beside, "right")
     fewest = min(spec.min_points or FEWEST_VALUES, FEWEST_VALUES)
     low = min(values[min(left + fewest - 1, len(values) - 1)], own)
     high = max(values[max(right - fewest - 1, 0)], own)
     jumps, count = (
-        not design.basis.continuous and design.basis.jumps_at[index],
+        not design.basis.continuous and design.jumps_at[index],
         max(PLACES - len(spec.estimated), 5),
     )
     tried: dict[float, tuple[Jacobian, Solution]] = {}

@@ -29,6 +29,7 @@ from .covariance import Covariance, lengths
 from .intervals import Interval, averaged, ratio_of, t_critical
 from .knot_places import Place, scan, united
 
+MOST_OWN = 12  # with more knots of groups' own, intervals allow for their places to first order only
 MOST_LINEARISED = 3  # with more chosen knots, the others stay where they are while one moves
 
 
@@ -39,7 +40,7 @@ class Solved(Protocol):
     spec: Spec
     design: Design
     estimator: Estimator
-    solver: Solver
+    free_solver: Solver
     solution: Solution
 
     @property
@@ -74,6 +75,9 @@ class Uncertainty:
     @cached_property
     def textbook(self) -> Covariance:
         fit, bread = self.fit, self.fit.solution.cov_factor
+        if fit.solution.sampling:
+            factor = fit.solution.sampling(self._weighted(self.jacobian, slice(None)))
+            return Covariance(self.jacobian, factor, 1.0, fit.interval_df)
         if not fit.estimator.intervals:
             bread = np.full((len(bread), 1), np.nan)
         elif self.jacobian.free_knots:
@@ -113,7 +117,9 @@ class Uncertainty:
 
     @property
     def has_noise(self) -> bool:
-        return self.fit.estimator.intervals and not self.fit.exact and self.fit.df_residual > 1e-9
+        """Whether there are least-squares residuals to learn it from."""
+        fit = self.fit
+        return fit.estimator.intervals and not (fit.exact or fit.solution.sampling) and fit.df_residual > 1e-9
 
     @cached_property
     def noise(self) -> Noise:
@@ -230,7 +236,11 @@ class Uncertainty:
     def places(self) -> list[Place]:
         """The fit with each chosen knot in the other places that the data allow."""
         fit, chosen = self.fit, self.fit.spec.estimated
-        if not (chosen and self.has_noise) or fit.estimator.reads_rows:
+        if (
+            not (chosen and self.has_noise)
+            or fit.estimator.reads_rows
+            or (fit.design.own and len(chosen) > MOST_OWN)
+        ):
             return []
         linearised = len(chosen) <= MOST_LINEARISED and self.obs.groups == 1
 
@@ -239,10 +249,10 @@ class Uncertainty:
 
             def solved(place: float) -> tuple[Jacobian, Solution]:
                 jacobian = Jacobian(fit.design.moved(index, place, self._working), fit.solution.coef, ())
-                solution = fit.solver(self._reduced(jacobian))
+                solution = fit.free_solver(self._reduced(jacobian))
                 if others:
                     jacobian = Jacobian(jacobian.design, solution.coef, others)
-                    solution = fit.solver(self._reduced(jacobian))
+                    solution = fit.free_solver(self._reduced(jacobian))
                 return jacobian, solution
 
             return scan(fit.design, index, solved, fit.dispersion * max(self.inflation, 1))

@@ -4,7 +4,7 @@ Any basis of piecewise polynomials gives its pieces by interpolation, so no shap
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -60,13 +60,11 @@ def equation(fit: Fit, digits: int = FULL_PRECISION) -> Equation:
             continue
         constant -= obs.centre[columns] @ others[columns]
         addends += [Addend(term, j, _rounded(b, digits)) for j, b in enumerate(others[columns]) if b]
-    blocks = coef[: design.curve_width].reshape(obs.groups, -1)
     levels = obs.group.levels if obs.group and obs.groups > 1 else [None]
-    curves = {}
-    for j, level in enumerate(levels):
-        own = blocks[0] + (blocks[j] if j else 0)
-        own[0] += constant
-        curves[level] = [] if design.basis.degree is None else _pieces(fit, own, digits)
+    curves = {
+        level: [] if design.basis.degree is None else _pieces(fit, j, constant, digits)
+        for j, level in enumerate(levels)
+    }
     return Equation(curves, addends)
 
 
@@ -74,21 +72,22 @@ def _rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
-def _pieces(fit: BasisFit, coef: Array, digits: int) -> list[Piece]:
-    obs, basis = fit.observations, fit.design.basis
-    unit = chebyshev_points(basis.degree or 0)
-    inner = basis.breaks[(basis.breaks > obs.low) & (basis.breaks < obs.high)]
-    edges = [obs.low, *inner, obs.high]
-    knots = (
-        fit.spec.knots
-        if len(fit.spec.knots or ()) == len(inner)
-        else obs.axis.inverse_transform(inner).tolist()
-    )
-    bounds = [float(obs.x[0]), *(knots or ()), float(obs.x[-1])]
+def _pieces(fit: BasisFit, level: int, constant: float, digits: int) -> list[Piece]:
+    obs, design, basis = fit.observations, fit.design, fit.design.basis
+    unit, coef = chebyshev_points(basis.degree or 0), fit.solution.coef[: design.curve_width]
+    knots = np.array(fit.spec.knots or ())[design.on_curve(level)]
+    inner = design.knots[design.on_curve(level)]
+    if not len(knots):  # a smooth's breaks are its own
+        inner = basis.breaks[(basis.breaks > obs.low) & (basis.breaks < obs.high)]
+        knots = obs.axis.inverse_transform(inner)
+    edges, bounds = [obs.low, *inner, obs.high], [float(obs.x[0]), *knots.tolist(), float(obs.x[-1])]
+    points = obs.along(np.full(len(unit), obs.x[-1]), level)
 
     def through(low: float, high: float) -> Chebyshev:
         t = (low + high) / 2 + (high - low) / 2 * unit
-        series = Chebyshev.fit(t, basis(t) @ coef, len(unit) - 1, domain=[low, high])
+        series = Chebyshev.fit(
+            t, design.curve(replace(points, t=t)) @ coef + constant, len(unit) - 1, domain=[low, high]
+        )
         return series.trim(1e-13 * np.abs(series.coef).max())
 
     series = [through(low, high) for low, high in pairwise(edges)]

@@ -12,7 +12,7 @@ from ..arrays import Array
 from ..diagnostics.smoothness import smooth_edfs
 from ..fits import BasisFit, Fit, has_basis
 from ..fits.uncertainty import Uncertainty
-from ..fitting import refit, with_knots
+from ..fitting import refit
 from ..solvers.least_squares import ALIASED, r_factor, r_factor_of_blocks, solve
 
 
@@ -142,7 +142,7 @@ def group_test(fit: Fit) -> HypothesisTest:
         sentences = f"The groups of {name} differ in level", f"The groups of {name} do not clearly differ"
     elif fit.estimator.smooths:
         return _as_natural_splines(fit)
-    elif spec.estimated:
+    elif spec.estimated or spec.owners:
         return _at_pooled_knots(fit)
     else:
         columns = np.arange(design.basis.size, design.curve_width)
@@ -156,8 +156,9 @@ def group_test(fit: Fit) -> HypothesisTest:
 def _at_pooled_knots(fit: BasisFit) -> HypothesisTest:
     """A search for separate curves goes where they happen to differ. One for parallel curves cannot."""
     try:
-        pooled = refit(fit.observations, replace(fit.spec, separate=False).search_spec())
-        verdict = group_test(with_knots(fit, pooled.spec.knots or ()))
+        pooled = refit(fit.observations, replace(fit.spec.search_spec(), separate=False, owners=()))
+        shared = replace(fit.spec, knots=pooled.spec.knots, knots_from="given", fixed=(), owners=())
+        verdict = group_test(refit(fit.observations, shared))
     except KnotlabError:
         return HypothesisTest("A group has too few rows for a test of the curves' shapes.")
     return replace(verdict, text=f"{verdict.text} The test uses the knots that suit parallel curves best.")

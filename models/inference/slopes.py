@@ -39,8 +39,8 @@ def _rise(columns: Jacobian, start: Array, stop: Array, level: int) -> Array:
 
 
 def _slopes_and_changes(level: int, columns: Jacobian) -> Array:
-    obs = columns.design.observations
-    edges = np.array([obs.low, *columns.design.knots, obs.high])
+    design, obs = columns.design, columns.design.observations
+    edges = np.array([obs.low, *design.knots[design.on_curve(level)], obs.high])
     slopes = _rise(columns, edges[:-1] + np.diff(edges) / 3, edges[1:] - np.diff(edges) / 3, level)
     return np.vstack([slopes, np.diff(slopes, axis=0)])
 
@@ -53,15 +53,17 @@ def segments(fit: Fit) -> pd.DataFrame:
     if not (has_basis(fit) and has_segments(fit)):
         raise KnotlabError(f"A {fit.spec.model} model has no straight segments. Fit a piecewise one.")
     obs, axis = fit.observations, fit.observations.axis
-    edges = np.array([obs.low, *fit.design.knots, obs.high])
-    shown = [axis.show(x) for x in (obs.x[0], *(fit.spec.knots or ()), obs.x[-1])]
-    kinds = ["slope"] * (len(edges) - 1) + ["change"] * (len(edges) - 2)
-    places = [f"{low} to {high}" for low, high in pairwise(shown)] + [f"at {knot}" for knot in shown[1:-1]]
     tables = []
     for level in range(obs.groups):
+        knots = np.array(fit.spec.knots or ())[fit.design.on_curve(level)]
+        shown = [axis.show(x) for x in (obs.x[0], *knots, obs.x[-1])]
+        kinds = ["slope"] * (len(knots) + 1) + ["change"] * len(knots)
+        places = [f"{low} to {high}" for low, high in pairwise(shown)] + [
+            f"at {knot}" for knot in shown[1:-1]
+        ]
         table = fit.contrasts(partial(_slopes_and_changes, level))
         if fit.spec.estimated:  # the break test is the valid one
-            table.loc[len(edges) - 1 :, ["statistic", "p_value"]] = np.nan
+            table.loc[len(knots) + 1 :, ["statistic", "p_value"]] = np.nan
         group = f"{obs.group.levels[level]}: " if obs.group and obs.groups > 1 else ""
         table.insert(0, "segment", [group + place for place in places])
         table.insert(0, "kind", kinds)

@@ -36,7 +36,14 @@ class Columns:
     def own(self) -> Array:
         """[column, column]: each knot's cross-products with itself."""
         signed = self.explained * self.signs[:, None, None]
-        return self._raw() + np.einsum("ip...,jp...->ij...", signed, self.explained)
+        own = self._raw() + np.einsum("ip...,jp...->ij...", signed, self.explained)
+        np.einsum("ii...->i...", own)[...] += self._ridge
+        return own
+
+    @property
+    def _ridge(self) -> Array:
+        """A group with no rows to one side of a knot gains nothing from it. That does not rule it out."""
+        return np.zeros(1) if self.tails.shape[2] == 1 else 100 * self.floor + 1e-200
 
     def gram(self, other: "Columns") -> Array:
         """(sets, columns × knots, other's columns × other's knots)."""
@@ -50,6 +57,8 @@ class Columns:
         )
         gram = (left * self.signs) @ right.transpose(0, 2, 1)
         gram += raw.transpose(4, 0, 1, 5, 2, 3, 6).reshape(gram.shape)
+        if other is self and self.tails.shape[2] > 1:
+            np.einsum("bii->bi", gram)[...] += np.moveaxis(self._ridge, 1, 0).reshape(len(gram), -1)
         return gram
 
     def _against(self, inner: "Columns") -> Array:

@@ -51,7 +51,7 @@ def best_knots(observations: Observations, spec: Spec, count: int, continuous: b
 def refined(fit: BasisFit) -> BasisFit:
     """`fit` with every knot moved to the nearest optimum, under no segment rule."""
     held = Design(fit.observations, unpenalised(replace(fit.spec, min_points=1), ()))
-    if len(set(fit.design.basis.jumps_at)) > 1:
+    if len(set(fit.design.jumps_at)) > 1 or fit.design.own:
         return fit
     rule = SegmentRule.of(held, len(fit.design.knots), fit.design.basis.continuous)
     return Search(held, len(fit.design.knots), rule).refine(fit.design.knots, fit)

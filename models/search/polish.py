@@ -62,6 +62,13 @@ def _gauss_newton(sums: RunningSums, rule: SegmentRule, sets: Array, lengths: tu
     return rule.spread(proposed).transpose(1, 0, 2)
 
 
+def _nudges(sums: RunningSums, sets: Array) -> Array:
+    """Each knot alone, moved either way by ever smaller shares of the range."""
+    shares = 0.5 ** np.arange(4, 28) * (sums.high - sums.low)
+    steps = np.multiply.outer(np.append(shares, -shares), np.eye(sets.shape[1])).reshape(-1, sets.shape[1])
+    return sets[:, None, :] + steps
+
+
 def _slides(sums: RunningSums, rule: SegmentRule, sets: Array, reach: int) -> Array:
     """Runs of knots as close as the rule allows, moved together. NaN where a set has no such run."""
     count, values = sets.shape[1], rule.values
@@ -125,8 +132,10 @@ def polish(
         own, error = sets[active], errors[active]
         moves = _moves(sums, rule, own, sums.cells.searchsorted(own)[..., None] + _offsets(reach, 6))
         proposals = [moves, _slides(sums, rule, own, reach)]
-        if sums.continuous:
+        if sums.differentiable:
             proposals.append(_gauss_newton(sums, rule, own, LENGTHS[1:3] if sums.degree == 1 else LENGTHS))
+        elif sums.continuous:
+            proposals.append(_nudges(sums, own))
         own, error = _best_of(sums, rule, own, error, *proposals)
         fall = errors[active] - error
         sets[active], errors[active] = own, error

@@ -12,13 +12,17 @@ from ..fits import BasisFit, fit_basis
 from ..progress import checkpoint
 from ..rules import search_refusal
 from ..shapes import SHAPES
+from ..spec import Spec
+from .groups import on_its_own_curve
 from .optimum import Search
 from .placing import best_knots
+from .refits import OneKnot, best_knots_by_refits, needs_refits
 from .scan import rss_of_sets, whole_scan
 from .segments import rule_around
 from .sums import RunningSums
 from .working import WorkingProblem, fitted_or_none, is_least_squares, objective, to_x, unpenalised
 
+REFITTED_PLACES = 50
 MOST_ANCHORS = 24
 ANCHOR_ROWS = 150_000  # rows × refits
 
@@ -110,6 +114,9 @@ def maximum_likelihood(fit: BasisFit) -> BasisFit:
 
 def landscape(fit: BasisFit, index: int, points: int = 300) -> Landscape:
     """About `points` places along x. Each is the best of its stretch, so thinning keeps the minima."""
+    fit, index = on_its_own_curve(fit, index)
+    if needs_refits(fit.spec):
+        return _landscape_by_refits(fit, index)
     profile, obs = Profile(fit, index), fit.observations
     at, errors = profile.everywhere()
     even = np.linspace(obs.low, obs.high, points + 1)
@@ -133,11 +140,31 @@ def landscape(fit: BasisFit, index: int, points: int = 300) -> Landscape:
     return Landscape(to_x(obs, at), errors, profile.rule.allows(at), low, high, label)
 
 
+def _without(fit: BasisFit, index: int) -> Spec:
+    knots = fit.spec.knots or ()
+    return fit.spec.with_knots(knots[:index] + knots[index + 1 :])
+
+
+def _landscape_by_refits(fit: BasisFit, index: int) -> Landscape:
+    obs, one = fit.observations, OneKnot(fit.observations, _without(fit, index))
+    one.scan(REFITTED_PLACES)
+    one.try_at(fit.design.knots[index, None])
+    at = np.array(sorted(one.losses))
+    losses = np.array([one.losses[t] for t in at.tolist()])
+    low, high = to_x(obs, np.clip(one.rule.span, obs.low, obs.high)).tolist()
+    return Landscape(
+        to_x(obs, at), np.where(np.isfinite(losses), losses, np.nan), one.rule.allows(at), low, high, "Loss"
+    )
+
+
 def best_place(fit: BasisFit, index: int) -> float:
     """Where a search puts knot `index`, with the others held."""
-    knots = list(fit.spec.knots or ())
-    held = fit.spec.with_knots(knots[:index] + knots[index + 1 :])
-    found = best_knots(fit.observations, held, 1, continuous=not fit.design.basis.jumps_at[index])
+    fit, index = on_its_own_curve(fit, index)
+    held = _without(fit, index)
+    if needs_refits(fit.spec):
+        found = best_knots_by_refits(fit.observations, held, 1)
+    else:
+        found = best_knots(fit.observations, held, 1, continuous=not fit.design.jumps_at[index])
     return next(knot for knot in found.knots or () if knot not in (held.knots or ()))
 
 

@@ -15,10 +15,11 @@ FEWEST = 3
 
 
 def default_min_points(observations: Observations, count: int, continuous: bool = True) -> int:
-    """5% of the different x values and at least 3, or fewer where `count` knots would not fit."""
+    """5% of the different x values and at least 3, or 2 replicated ones. Fewer if the knots would not fit."""
     values = len(observations.distinct)
     room = (values + count * continuous) // (count + 1)  # a value on a knot counts to both sides
-    return max(1, min(max(FEWEST, math.ceil(SHARE * values - 1e-9)), room))
+    fewest = 2 if observations.n >= 2 * values else FEWEST
+    return max(1, min(max(fewest, math.ceil(SHARE * values - 1e-9)), room))
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class SegmentRule:
         if design.spec.min_points is not None:
             return self
         values = math.ceil(FEWEST * len(self.values) / design.observations.n - 1e-9)
-        return replace(self, least=min(self.least, max(values, (design.basis.degree or 0) + 1)))
+        return replace(self, least=min(self.least, max(values, 2 if design.basis.degree else 1)))
 
     def shortest(self, knots: Array) -> int:
         """The fewest values in any segment that one of `knots` bounds."""

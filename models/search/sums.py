@@ -28,7 +28,10 @@ class RunningSums:
         obs, basis = design.observations, design.basis
         assert basis.degree is not None
         self.degree, self.continuous, self.groups = basis.degree, continuous, obs.groups
-        self.powers = (self.degree,) if self.continuous else tuple(range(self.degree, -1, -1))
+        self.powers = basis.powers
+        if continuous != basis.continuous:  # among knots that bend and knots that jump
+            self.powers = (self.degree,) if continuous else tuple(range(self.degree, -1, -1))
+        self.differentiable = continuous and len(self.powers) == 1  # so Gauss–Newton steps apply
         self.width = len(self.powers) * self.groups
         self.low, self.high = obs.low, obs.high
         # A basis that lacks some polynomials has a flat end, or else runs straight at both.

@@ -76,8 +76,8 @@ def is_least_squares(spec: Spec) -> bool:
 
 
 def unpenalised(spec: Spec, knots: Iterable[float]) -> Spec:
-    """The maximum-likelihood model on these knots, taken as given."""
-    spec = with_estimator(spec, None).updated(criterion=None)
+    """The free maximum-likelihood model on these knots, taken as given."""
+    spec = with_estimator(spec, None).updated(criterion=None, monotone=None, through=None)
     return replace(spec.with_knots(knots), find_knots=None, knots_from="given", fixed=())
 
 

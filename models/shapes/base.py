@@ -27,6 +27,12 @@ class Basis(ABC):
     penalty: Array | None = None  # E, for a roughness penalty |E b|²
     key: Hashable = None  # names a basis with no movable knot, whose R factor is then remembered
 
+    @property
+    def powers(self) -> tuple[int, ...]:
+        """Those of (t − k)₊ that a knot at k adds to a searchable basis, from the highest down."""
+        assert self.degree is not None
+        return (self.degree,) if self.continuous else tuple(range(self.degree, -1, -1))
+
     @cached_property
     def jumps_at(self) -> Array:
         """Whether the curve may jump at each of the breaks."""
@@ -58,6 +64,7 @@ class Shape:
     default_knots: int | None = None  # None if the user places no knots
     # A knot adds truncated powers of the basis's degree, so running sums give its error in every place.
     searchable: bool = False
+    knots_by_group: bool = False  # a search gives each separate curve knots of its own
     df_without_knots: Callable[[Spec], int] = lambda spec: 0
     further_smooths: bool = False  # it takes smooths of other columns
     estimator: str = "least_squares"

@@ -1,4 +1,4 @@
-"""Straight lines joined at knots: 1, x and a hinge (x − k)₊ for each knot k."""
+"""Pieces joined at knots. By default they are straight: 1, x and a hinge (x − k)₊ for each knot k."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from ..observations.axis import Axis
 from ..spec import Spec
 from ..spec.parameters import Parameter
 from .base import Basis, Shape
+from .pieces import PiecesBasis, distance_label, knot_label, side_label
 
 
 class PiecewiseBasis(Basis):
@@ -36,9 +37,9 @@ class PiecewiseBasis(Basis):
         return columns.T
 
     def names(self, axis: Axis) -> list[str]:
-        run = f"min({axis.label}, {_knot(axis, self.breaks[-1])})" if self.capped else axis.label
-        hinges = [f"({_distance(run, axis, knot)})₊" for knot in self.hinges]
-        jumps = [_past(axis, knot) for knot in self.jumps]
+        run = f"min({axis.label}, {knot_label(axis, self.breaks[-1])})" if self.capped else axis.label
+        hinges = [f"({distance_label(run, axis, knot)})₊" for knot in self.hinges]
+        jumps = [side_label(axis, knot) for knot in self.jumps]
         return [run, *hinges, *jumps] if self.sloped else [*hinges, *jumps]
 
     def reported(self, axis: Axis) -> Array:
@@ -49,34 +50,26 @@ class PiecewiseBasis(Basis):
     def ingredients(self, t: Array, axis: Axis) -> dict[str, Array]:
         columns = {}
         for knot in self.hinges:
-            columns[f"{_past(axis, knot)}?"] = (t > knot).astype(float)
-            columns[_distance(axis.label, axis, knot)] = t - knot
+            columns[f"{side_label(axis, knot)}?"] = (t > knot).astype(float)
+            columns[distance_label(axis.label, axis, knot)] = t - knot
         return columns
-
-
-def _knot(axis: Axis, knot: float) -> str:
-    shown = axis.show(float(axis.inverse_transform(knot)))
-    return f"log({shown})" if axis.log else shown
-
-
-def _distance(run: str, axis: Axis, knot: float) -> str:
-    shown = _knot(axis, knot)
-    return f"{run} + {shown[1:]}" if shown.startswith("−") else f"{run} − {shown}"
-
-
-def _past(axis: Axis, knot: float) -> str:
-    return f"{axis.name} > {axis.show(float(axis.inverse_transform(knot)))}"
 
 
 FLAT_ENDS = {None: "None", "first": "First (threshold)", "last": "Last (plateau)"}
 FLAT = Parameter("flat", "Flat segment", "choice", choices=FLAT_ENDS, advanced=True)
+DEGREE = Parameter("degree", "Degree of the pieces", "whole", 1, 3, default=1, advanced=True)
+JOINS = {0: "Meet", 1: "Have the same slope", 2: "Have the same curvature"}  # by the derivatives that agree
+CONTINUITY = Parameter("continuity", "At a knot, the pieces", "whole", 0, 2, choices=JOINS, advanced=True)
 JUMP = Parameter(
     "jump", "Allow a jump at each knot", "switch", default=False, advanced=True, may_be_auto=True
 )
 
 
 def _basis(spec: Spec, obs: Observations, knots: Array) -> Basis:
-    jump = JUMP.of(spec)
+    jump, degree = JUMP.of(spec), DEGREE.of(spec)
+    if degree > 1:
+        continuity = degree - 1 if CONTINUITY.of(spec) is None else CONTINUITY.of(spec)
+        return PiecesBasis(knots, degree, -1 if jump else continuity, FLAT.of(spec))
     if jump == "auto":
         jump = np.isin(knots, obs.axis.transform(spec.jumps))
     return PiecewiseBasis(knots, FLAT.of(spec), jump)
@@ -85,6 +78,13 @@ def _basis(spec: Spec, obs: Observations, knots: Array) -> Basis:
 def _refusal(spec: Spec) -> str | None:
     if JUMP.of(spec) == "auto" and spec.separate:
         return 'jump="auto" describes one curve. Draw parallel curves, or set jump to True or False.'
+    degree, continuity = DEGREE.of(spec), CONTINUITY.of(spec)
+    if JUMP.of(spec) == "auto" and degree > 1:
+        return 'jump="auto" is for straight pieces. Use degree 1, or set jump to True or False.'
+    if continuity is not None and JUMP.of(spec):
+        return "Pieces that may jump have no continuity. Give only one of jump and continuity."
+    if continuity is not None and continuity >= degree:
+        return f"With continuity {continuity}, such pieces are one curve. Give {degree - 1} or less."
     return None
 
 
@@ -92,9 +92,10 @@ PIECEWISE = Shape(
     "Piecewise",
     "Straight lines that meet at knots.",
     _basis,
-    (FLAT, JUMP),
+    (DEGREE, CONTINUITY, FLAT, JUMP),
     default_knots=1,
     searchable=True,
-    df_without_knots=lambda spec: 1,
+    knots_by_group=True,
+    df_without_knots=DEGREE.of,
     refusal=_refusal,
 )

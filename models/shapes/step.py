@@ -33,4 +33,5 @@ STEP = Shape(
     lambda spec, obs, knots: StepBasis(knots),
     default_knots=2,
     searchable=True,
+    knots_by_group=True,
 )

@@ -1,4 +1,4 @@
-"""A solution moved to the nearest one that obeys linear constraints, nearest as its own criterion measures."""
+"""The nearest solution that obeys linear constraints, by its own criterion."""
 
 from dataclasses import replace
 

@@ -26,6 +26,10 @@ class Solution:
     scale: tuple[float, float] | None = None  # its own error variance and degrees of freedom
     score: float | None = None  # −2 log marginal likelihood, up to a constant
     zeroed: tuple[int, ...] = ()  # reported terms that it set to exactly zero
+    # What an estimator that minimises something else than squares adds:
+    loss: float | None = None  # by which fits with other knots compare
+    row_weights: Array | None = None  # from 1, for a row that counts in full, to 0
+    sampling: Callable[[Array], Array] | None = None  # from the weighted Jacobian to the covariance's factor
     detail: Any = None  # the `Shrinkage` of an estimator with a path, or the `Smoothness` of one that smooths
     fixed_solver: "Callable[[Array], Solution] | None" = None  # the same solver, with its choices fixed
     # The solutions under other values of what was chosen from the data, each with its relative probability

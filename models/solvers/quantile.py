@@ -23,7 +23,7 @@ def _longest_step(value: Array, change: Array) -> float:
 
 
 def _interior_point(x: Array, y: Array, tau: float) -> Array:
-    """With Mehrotra's predictor and corrector. `x` has its columns as rows, and they are about orthonormal."""
+    """With Mehrotra's predictor and corrector. The rows of `x` are the design's columns."""
     a, coef = np.full(len(y), 1 - tau), np.linalg.lstsq(x @ x.T, x @ y)[0]
     residuals, size = y - coef @ x, np.abs(y).sum()
     margin = 0.1 * np.abs(residuals).mean() + 1e-300

@@ -45,10 +45,12 @@ def _m_scale(residuals: Array, df: int, steps: int, scale: Array | None = None) 
 
 
 def _weighted(x: Array, y: Array, weights: Array, coef: Array) -> Array:
-    """A weighted fit for each row of `weights`. A direction that no row with weight shows stays as in `coef`."""
+    """A weighted fit for each row of `weights`. What no row with weight shows stays as in `coef`."""
     weighted = x.T * weights[..., None, :]
     gram = weighted @ x
-    ridge = 1e-12 * np.einsum("...ii->...", gram)[..., None, None] * np.eye(x.shape[1]) + 1e-300 * np.eye(x.shape[1])
+    ridge = 1e-12 * np.einsum("...ii->...", gram)[..., None, None] * np.eye(x.shape[1]) + 1e-300 * np.eye(
+        x.shape[1]
+    )
     return coef + np.linalg.solve(gram + ridge, weighted @ (y - coef @ x.T)[..., None])[..., 0]
 
 
@@ -70,7 +72,9 @@ def _s_estimate(x: Array, y: Array) -> Array:
     x, y = x[rows], y[rows]
     # A start passes through one random row of each stretch, so that every part of a curve has some.
     edges, weights = np.linspace(0, len(y), width + 1).astype(int), np.full((STARTS, len(y)), 1e-9)
-    picked = np.random.default_rng(0).integers(edges[:-1], np.maximum(edges[1:], edges[:-1] + 1), (STARTS, width))
+    picked = np.random.default_rng(0).integers(
+        edges[:-1], np.maximum(edges[1:], edges[:-1] + 1), (STARTS, width)
+    )
     np.put_along_axis(weights, picked, 1, axis=1)
     weights[0] = 1
     coef, scales = _s_steps(x, y, _weighted(x, y, weights, np.zeros((STARTS, width))), 2)
@@ -81,7 +85,9 @@ def _s_estimate(x: Array, y: Array) -> Array:
 def mm_estimate(x: Array, y: Array) -> Resistant:
     """For columns `x` that are about orthonormal, with rows in the order of the curve."""
     coef = _s_estimate(x, y)
-    scale = max(float(_m_scale(y - x @ coef, max(len(y) - x.shape[1], 1), 20)[0]), 1e-12 * np.abs(y).max(), 1e-150)
+    scale = max(
+        float(_m_scale(y - x @ coef, max(len(y) - x.shape[1], 1), 20)[0]), 1e-12 * np.abs(y).max(), 1e-150
+    )
     residuals = y - x @ coef
     for iteration in range(MOST_ITERATIONS):
         checkpoint(iteration / MOST_ITERATIONS)

@@ -1,5 +1,6 @@
 """The description of one model. docs/api.md explains each option."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -28,6 +29,12 @@ class Spec:
     knots_from: str = "given"
     fixed: tuple[float, ...] = ()  # knots that were given in advance, when others were not
     jumps: tuple[float, ...] = ()  # under jump="auto", the knots at which the curve jumps
+    owners: tuple[tuple[float, str], ...] = ()  # knots that belong to one group's curve, each with its level
+    shared_knots: bool = False  # whether a search gives separate curves the same knots
+
+    # Constraints on the curve
+    monotone: str | None = None
+    through: tuple[float, float] | None = None
 
     # Other terms
     covariates: tuple[str, ...] = ()
@@ -118,12 +125,22 @@ class Spec:
         return knots if self.knots_from == "given" else tuple(knot for knot in knots if knot in self.fixed)
 
     def with_knots(self, knots: Iterable[float]) -> "Spec":
-        """On other knots. One that takes the place of another jumps if that one did."""
+        """On other knots. One that takes the place of another has its kind and its owner."""
         old, new = self.knots or (), tuple(sorted(knots))
         gone, added = [knot for knot in old if knot not in new], [knot for knot in new if knot not in old]
         origins = dict(zip(added, gone, strict=True)) if len(added) == len(gone) else {}
         jumps = tuple(knot for knot in new if origins.get(knot, knot) in self.jumps)
-        return replace(self, knots=new, jumps=jumps, n_knots=None, df=None, placement=None)
+        levels = dict(self.owners)
+        owners = tuple(
+            (knot, levels[origin]) for knot in new if (origin := origins.get(knot, knot)) in levels
+        )
+        return replace(self, knots=new, jumps=jumps, owners=owners, n_knots=None, df=None, placement=None)
+
+    def count_beside(self, kept: Iterable[float]) -> int:
+        """How many other knots a curve has. Where groups have their own, the most that any has."""
+        levels = dict(self.owners)
+        counts = Counter(levels.get(knot) for knot in set(self.knots or ()).difference(kept))
+        return counts.pop(None, 0) + max(counts.values(), default=0)
 
     def search_spec(self, count: int | str | None = None, keep: tuple[float, ...] | None = None) -> "Spec":
         """The spec that searches for `count` knots beside those to `keep`.
@@ -137,7 +154,7 @@ class Spec:
         return replace(
             self.with_knots(keep),
             fixed=tuple(knot for knot in keep if knot in self.given_knots),
-            find_knots=len(self.estimated) if count is None else count,
+            find_knots=self.count_beside(keep) if count is None else count,
             knots_from="searched",
         )
 

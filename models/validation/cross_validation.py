@@ -21,6 +21,7 @@ from ..fits import Fit
 from ..fitting import fit_model
 from ..observations import Observations, Points
 from ..progress import portion
+from ..rules import is_constrained
 from ..search.working import is_least_squares
 from ..shapes import SHAPES
 from ..spec import Spec
@@ -78,7 +79,7 @@ def fold_spec(training: Observations, spec: Spec) -> Spec:
     if spec.find_knots is None and SHAPES[spec.model].searchable:
         spec = spec.search_spec()
     inside = tuple(knot for knot in spec.knots or () if training.x[0] < knot < training.x[-1])
-    return replace(spec, knots=inside, knots_from="given", fixed=())
+    return replace(spec.with_knots(inside), knots_from="given", fixed=())
 
 
 def fold_fit(training: Observations, spec: Spec) -> Fit:
@@ -112,6 +113,7 @@ def cross_validate(
         and SHAPES[spec.model].has_basis
         and is_least_squares(spec)
         and Design(obs, replace(spec, knots=())).basis.degree is not None
+        and not (spec.owners or is_constrained(spec))
         and spec.find_knots is None
         and not spec.estimated
     )

@@ -1,4 +1,4 @@
-"""The small awkward inputs of ../shared/awkward, through the public interface."""
+"""The small awkward inputs of ../shared/awkward and ../shared/reported, through the public interface."""
 
 import pandas as pd
 import pytest
@@ -6,17 +6,23 @@ import pytest
 import knotlab
 from tests.shared import SHARED, needs_shared, shared_cases
 
+CASES = [
+    pytest.param(folder, *case.values, id=case.id)
+    for folder in ("awkward", "reported")
+    for case in shared_cases(f"{folder}/cases.json")
+]
+
 
 @needs_shared
-@pytest.mark.parametrize("case", shared_cases("awkward/cases.json"))
-def test_awkward_input_gets_its_answer(case):
-    path, arguments, expect = SHARED / "awkward" / f"{case['id']}.csv", case["fit"], case["expect"]
+@pytest.mark.parametrize(("folder", "case"), CASES)
+def test_awkward_input_gets_its_answer(folder, case):
+    path, arguments, expect = SHARED / folder / f"{case['id']}.csv", case["fit"], case["expect"]
     if "error" in expect:
         with pytest.raises(knotlab.KnotlabError) as refusal:
             knotlab.fit(knotlab.read(path).frame, **arguments)
         assert all(word in str(refusal.value) for word in expect["error"])
         return
-    table = knotlab.read(path)
+    table = knotlab.read(path, **case.get("read", {}))
     fit = knotlab.fit(table.frame, **arguments)
     summary, x = dict(fit.summary()), table.frame[arguments["x"]]
     for name, value in expect.get("summary", {}).items():
@@ -39,5 +45,13 @@ def test_awkward_input_gets_its_answer(case):
         assert [other[k] for k in same["figures"]] == pytest.approx(
             [summary[k] for k in same["figures"]], rel=1e-3
         )
+    for term, value in expect.get("terms", {}).items():
+        assert fit.terms().set_index("term")["estimate"][term] == pytest.approx(value, rel=1e-6)
+    for term, least in expect.get("se_at_least", {}).items():
+        assert fit.terms().set_index("term")["se"][term] >= least
+    if bounds := expect.get("knots_between"):
+        assert bounds[0] <= summary["knots"][0] <= bounds[1]
+    if words := expect.get("mentions"):
+        assert any(word in " ".join([*fit.notes, fit.equation()]) for word in words)
     if "notes" in expect:
         assert table.notes
