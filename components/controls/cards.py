@@ -20,10 +20,8 @@ from knotlab.analysis.titles import title_of
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.models.diagnostics.paths import setting_values
 from knotlab.models.diagnostics.smoothness import smooth_edfs
-from knotlab.models.fits import Fit, has_basis
-from knotlab.models.observations.axis import DAYS_IN_YEAR, is_dated, is_quantity
 from knotlab.models.estimators import estimator_of
-from knotlab.models.fits import Fit
+from knotlab.models.fits import Fit, has_basis
 from knotlab.models.observations.axis import DAYS_IN_YEAR, Axis, is_dated, is_quantity
 from knotlab.models.observations.families import FAMILIES
 from knotlab.models.rules import COMMON, KNOTTED, MODEL, own_parameters, refusal
