@@ -10,6 +10,7 @@ from knotlab import formats
 from knotlab.errors import KnotlabError
 from knotlab.models.breaks import knots_supported
 from knotlab.models.errors import is_series
+from knotlab.models.estimators import estimator_of
 from knotlab.models.fits import Fit, has_basis
 from knotlab.models.observations.weights import weighting
 from knotlab.models.spec import Spec
@@ -98,6 +99,8 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
 def _unranked(fit: Fit, anchor: Fit) -> str:
     if (fit.spec.family, fit.spec.log_y) != (anchor.spec.family, anchor.spec.log_y):
         return "models y on another scale than the selected model, and is not ranked"
+    if not estimator_of(fit.spec).has_likelihood:
+        return "has no likelihood, and is not ranked"
     if fit.restricted:
         return "is fitted by REML, whose likelihood cannot be ranked"
     return ""

@@ -3,6 +3,7 @@
 The factors are rounded up from the peaks that `python -m benchmarks memory` traces and checks them against.
 """
 
+import numpy as np
 import pandas as pd
 
 from knotlab.limits import LIMITS
@@ -49,9 +50,9 @@ def _curve_width(spec: Spec) -> int:
     """Without building the basis, which may itself be dear."""
     shape = SHAPES[spec.model]
     searched = spec.find_knots if isinstance(spec.find_knots, int) else 0
-    knots = max(len(spec.knots or ()) + searched, spec.n_knots or 0, int(spec.df or 0))
+    knots = max(spec.count_beside(()) + searched, spec.n_knots or 0, int(spec.df or 0))
     if shape.has_knots:
         return 2 + (spec.get("degree") or 1) + knots * (2 if spec.get("jump") else 1)
     if shape.estimator != "least_squares":
-        return spec.get("k") or BASIS_SIZE
+        return int(np.max(spec.get("k") or BASIS_SIZE))
     return 1 + (spec.get("degree") or 2)

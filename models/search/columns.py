@@ -43,7 +43,7 @@ class Columns:
     @property
     def _ridge(self) -> Array:
         """A group with no rows to one side of a knot gains nothing from it. That does not rule it out."""
-        return np.zeros(1) if self.tails.shape[2] == 1 else 100 * self.floor + 1e-200
+        return np.zeros(1) if self.tails.shape[2] == 1 else 3 * self.floor + 1e-200
 
     def gram(self, other: "Columns") -> Array:
         """(sets, columns × knots, other's columns × other's knots)."""

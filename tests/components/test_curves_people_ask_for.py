@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.components.client import Client, problems, text_of
+from tests.components.client import Client, problems
 from tests.models.search.test_group_knots import table
 
 TABS = ("fit", "break", "export")
@@ -31,7 +31,7 @@ def test_each_group_gets_a_handle_that_moves_its_knot_alone():
     found = own_knots(page.do("find_knots", card=card))
     assert list(found.values()) == pytest.approx([3, 5, 7], abs=0.3)
     check_every_tab(page)
-    assert "change at different places" in text_of(page.do("show", name="tab", value="break").views())
+    assert "change at different places" in json.dumps(page.do("show", name="tab", value="break").views())
 
     page.do("move_knot", card=card, knot=found["g00"], value=8.0)
     assert own_knots(page) == found | {"g00": 8.0}

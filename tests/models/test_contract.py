@@ -43,7 +43,7 @@ def test_fit_answers_with_its_tables_predictions_and_json(spec):
     assert_allclose(predicted["fit"], rows["fitted"], atol=1e-9, equal_nan=False)
     assert_allclose(rows["fitted"] + rows["residual"], FRAME[OUTCOMES[spec.family]], atol=1e-9)
     assert rows["leverage"].sum() == pytest.approx(fit.edf, rel=1e-5)
-    banded = spec.estimator in (None, "bayes")
+    banded = spec.estimator in (None, "bayes", "quantile", "resistant")
     assert ((predicted["lower"] < predicted["fit"]) & (predicted["fit"] < predicted["upper"]) == banded).all()
 
     figures = {

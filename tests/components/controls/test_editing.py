@@ -82,7 +82,7 @@ def test_a_curve_for_each_group_drops_no_knot():
     before = page.lab.analysis.card(3).spec.knots
     page.do("set_for_all", name="group", value="site").do("set_for_all", name="separate", value=True)
     assert page.lab.analysis.card(3).spec.knots == before
-    assert len(problems(page.views()["cards"])) >= 1
+    assert "Dropped" in page.lab.fit(page.lab.analysis.card(3).spec).notes[0]
 
 
 def test_a_filter_says_which_knots_it_moved():

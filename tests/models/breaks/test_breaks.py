@@ -137,7 +137,9 @@ def test_robust_errors_follow_the_noise_near_the_knot():
 
 def test_sets_are_in_the_units_of_x():
     y = 2 * HINGE + normal()
-    (plain,), (logged,) = breakpoints(fit(y)), breakpoints(fit(y, np.exp(X), log_x=True))
+    (plain,), (logged,) = (
+        breakpoints(fit(y, errors="independent", **axis)) for axis in ({}, {"x": np.exp(X), "log_x": True})
+    )
     assert np.log([logged.estimate, logged.lower, logged.upper]) == pytest.approx(
         [plain.estimate, plain.lower, plain.upper], abs=1e-3
     )
