@@ -23,6 +23,7 @@ class Limits:
     exclusions: int = 20_000
     store_mb: int = 20_000
     browser_mb: int = 5000  # one browser's share of the store
+    network_mb: int = 10_000  # the share of all browsers at one address
     store_days: int = 30
     cache_mb: int = 3000  # in each worker
     work_mb: int = 8000  # that a worker's jobs may use at once; others wait

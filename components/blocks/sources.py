@@ -1,5 +1,6 @@
 """Opening a table, and asking the user where a file reads in two ways."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,8 @@ from knotlab.analysis.tables import identity, reserve_for_reading, table_of
 from knotlab.data import store
 from knotlab.data.reading import AmbiguousError, RawCells, ReadOptions, read_cells
 from knotlab.data.samples import sample
-from knotlab.errors import KnotlabError
+from knotlab.errors import KnotlabError, LimitError
+from knotlab.runtime import scheduler
 from knotlab.runtime.cache import CACHE
 
 from .events import Edit
@@ -33,6 +35,12 @@ def readable(lab: Lab, source: Source, retry: Event) -> Source:
         raise QuestionError(
             doubt.question, [(text, retry | {"options": chosen}) for text, chosen in answers]
         ) from None
+    except LimitError:
+        # Nothing can be made of a file that is too large as it came, so it does not stay.
+        if source.private and source.options == ReadOptions() and source.key != lab.analysis.source.key:
+            with contextlib.suppress(KnotlabError):
+                store.delete(source.key, lab.browser)
+        raise
     return source
 
 
@@ -52,7 +60,7 @@ def cells_of(lab: Lab, source: Source) -> RawCells:
 
     def read() -> RawCells:
         reserve_for_reading(path, source.name)
-        return read_cells(path, source.options, source.name)
+        return read_cells(path, source.options, source.name, scheduler.charge)
 
     return CACHE.get(("cells", identity(source, lab.browser)), read)
 

@@ -168,7 +168,7 @@ def retype(lab: Lab, kind: str, value: str) -> Analysis:
 
 
 def own_files(lab: Lab) -> list[store.Upload]:
-    own = (each for each in store.uploads() if each.belongs_to(lab.browser))
+    own = (each for each in store.uploads_of(lab.browser))
     return sorted(own, key=lambda upload: (upload.name, upload.shared, upload.path.stat().st_mtime))
 
 

@@ -6,10 +6,12 @@ from dash import Dash
 from threadpoolctl import threadpool_limits
 
 import knotlab.assets
+from knotlab.data import store
 from knotlab.settings import SETTINGS
 
 from ..page import INDEX, layout
 from .hosting import harden
+from .password import require_password
 from .routes import blueprint
 from .turns import take_turns
 from .update import register_callbacks
@@ -34,5 +36,7 @@ def create_app() -> Dash:
     app.server.register_blueprint(blueprint(), url_prefix=f"{SETTINGS.prefix}api")
     take_turns(app.server, f"{SETTINGS.prefix}api/frame")
     guard(app.server)
+    require_password(app.server)
+    app.server.before_request(store.keep_tidy)  # here, since a forked worker has none of its parent's threads
     harden(app)
     return app

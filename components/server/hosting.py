@@ -6,13 +6,16 @@ from cachetools import LRUCache
 from dash import Dash
 from flask import Response, request
 from flask_compress import Compress
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, SecurityError
 
 from knotlab.limits import MB
 from knotlab.settings import SETTINGS
 
 from ..blocks.faults import FAULT, log_fault
 
+UNKNOWN_HOST = (
+    "This server answers only as localhost. To reach it by another name, list that in KNOTLAB_HOSTS."
+)
 A_YEAR = "public, max-age=31536000, immutable"
 
 
@@ -53,7 +56,7 @@ def harden(app: Dash) -> None:
             return response
         if response.mimetype == "text/html":
             response.headers["Content-Security-Policy"] = policy + SETTINGS.embed
-            response.headers["Referrer-Policy"] = "no-referrer"
+            response.headers["Referrer-Policy"] = "same-origin"  # no-referrer would blank the form's Origin
             response.headers["Cache-Control"] = "no-store"
         elif response.status_code == 200 and response.mimetype.endswith(("javascript", "css")):  # type: ignore[union-attr]
             if "m" in request.args:  # Dash adds the file's modification time
@@ -65,6 +68,8 @@ def harden(app: Dash) -> None:
 
     @server.errorhandler(Exception)
     def fault(error: Exception) -> Response | HTTPException:
+        if isinstance(error, SecurityError):
+            return Response(UNKNOWN_HOST, 400, mimetype="text/plain")
         if isinstance(error, HTTPException):
             return error
         log_fault(error)

@@ -30,9 +30,10 @@ from ..plot.comparison import live_table
 from ..plot.scene import compact, drawing
 from .turns import own_turn
 from .update import lab_of
-from .visitors import browser
+from .visitors import browser, network
 
 SCREEN = TypeAdapter(Screen)
+STALLED_UPLOAD = 60  # seconds without a byte
 
 
 def reply(content: dict[str, Any]) -> Response:
@@ -110,9 +111,13 @@ def upload() -> Response:
     if not SETTINGS.uploads:
         raise KnotlabError("This server's host has turned uploads off. Choose a sample.")
     name = unquote(request.headers.get("X-File-Name", "table"))[-120:]  # a header, so that it is in no log
+    if (size := request.content_length) is None:
+        raise KnotlabError(f"{name} came without its length. Upload it from the page.")
     request.max_content_length = (LIMITS.upload_mb + 2) * MB
-    store.check_size(request.content_length or 0, name)
-    return reply({"key": store.save(request.stream, name, browser()).key})
+    store.check_size(size, name)
+    if connection := request.environ.get("gunicorn.socket"):  # which would otherwise wait for ever
+        connection.settimeout(STALLED_UPLOAD)
+    return reply({"key": store.save(request.stream, size, name, browser(), network()).key})
 
 
 def blueprint() -> Blueprint:

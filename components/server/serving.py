@@ -1,6 +1,7 @@
 """Serving the lab from one process, with a server that also runs on Windows."""
 
 import contextlib
+import ipaddress
 import logging
 import os
 import socket
@@ -13,8 +14,9 @@ from urllib.parse import urlsplit
 from waitress import create_server
 
 from knotlab.analysis.setup import default_columns, on_sample
+from knotlab.data import store
 from knotlab.data.reading import Table
-from knotlab.data.samples import register, samples
+from knotlab.data.samples import register
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS, MB
 from knotlab.settings import SETTINGS
@@ -22,7 +24,6 @@ from knotlab.storage.links import to_token
 
 from .app import create_app
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 REMOTE = (
     "If Python runs on another machine, forward the port first: ssh -L {port}:127.0.0.1:{port} THAT_MACHINE\n"
     "Where you cannot, as in a hosted notebook, download the table and run: knotlab FILE"
@@ -44,12 +45,14 @@ def listening(host: str, port: int) -> tuple[Any, str]:
         "max_request_body_size": (LIMITS.upload_mb + 2) * MB,
         "connection_limit": 500,
         "recv_bytes": 1 << 18,
+        "clear_untrusted_proxy_headers": False,  # visitors.py knows which to believe
     }
     sockets, app = _bound(host, port), create_app().server
-    if host in LOOPBACK and any(each.table for each in samples().values()):
-        # Whoever reaches this server can read that table, so no site may pose as it by DNS rebinding.
-        app.config["TRUSTED_HOSTS"] = ["localhost", "127.0.0.1", "[::1]"]
-    server = create_server(app, sockets=sockets, threads=16, ident="knotlab", **limits)
+    if all(ipaddress.ip_address(each.getsockname()[0]).is_loopback for each in sockets):
+        # No other site may pose as this one by DNS rebinding, to read its tables or use its processor.
+        app.config["TRUSTED_HOSTS"] = ["localhost", "127.0.0.1", "[::1]", host, *SETTINGS.hosts]
+    store.keep_tidy()
+    server = create_server(app, sockets=sockets, threads=64, ident="knotlab", **limits)
     return (
         server,
         f"http://{f'[{host}]' if ':' in host else host}:{sockets[0].getsockname()[1]}{SETTINGS.prefix}",

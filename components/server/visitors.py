@@ -1,24 +1,21 @@
-"""Who is asking: each browser's secret, and the class password."""
+"""Who is asking: each browser's secret, its network, and whether the page that posts is the lab's own."""
 
-import hmac
+import contextlib
+import hashlib
+import ipaddress
 import re
 import secrets
 
-from flask import Flask, Response, abort, g, redirect, request
+from flask import Flask, Response, g, redirect, request
 from werkzeug.wrappers import Response as AnyResponse
 
 from knotlab.settings import SETTINGS
 
-COOKIE, PASS_COOKIE = "knotlab", "knotlab-pass"
+COOKIE = "knotlab"
 COOKIE_SECONDS = 400 * 86_400  # the longest that browsers keep one
 _SECRET = re.compile(r"[\w-]{32}", re.ASCII)
-SIGN_IN = """<!DOCTYPE html>
-<html lang="en"><head><title>knotlab</title>
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="stylesheet" href="assets/page.css"><link rel="icon" href="assets/favicon.svg"></head>
-<body><main><form method="post" class="sheet block sign-in"><h1>knotlab</h1>
-<label class="field">Class password <input type="password" name="password" autofocus></label>
-{problem}<button class="primary">Open the lab</button></form></main></body></html>"""
+_HTTPS = re.compile(r'(^|proto="?)https\b', re.IGNORECASE)
+FOREIGN = "Only the lab's own page may post here. A proxy must pass on the Host header."
 
 
 def browser() -> str:
@@ -29,41 +26,53 @@ def browser() -> str:
     return g.browser
 
 
-def _proof(password: str) -> str:
-    return hmac.new(password.encode(), browser().encode(), "sha256").hexdigest()
+def network() -> str:
+    """Sixteen bits of a hash of the address: enough to tell visitors apart, and too few to name one.
+
+    A visitor can write X-Forwarded-For too, so only the entries of the host's own proxies are believed.
+    """
+    hops = [*filter(None, request.headers.get("X-Forwarded-For", "").split(",")), request.remote_addr or ""]
+    address = hops[max(len(hops) - 1 - SETTINGS.proxies, 0)].strip()
+    with contextlib.suppress(ValueError):  # one IPv6 visitor has a whole /64
+        parsed = ipaddress.IPv6Address(address)
+        address = str(parsed.ipv4_mapped or parsed.packed[:8].hex())
+    return hashlib.sha256(address.encode()).hexdigest()[:4]
 
 
-def _keep(response: AnyResponse, name: str, value: str) -> None:
-    """Inside another site's frame a browser keeps only a partitioned cookie, which needs HTTPS."""
+def _is_https() -> bool:
+    """Whoever claims so falsely only loses their own cookies."""
+    said = (request.headers.get(name, "") for name in ("X-Forwarded-Proto", "Forwarded", "Origin"))
+    return request.is_secure or any(map(_HTTPS.search, said))
+
+
+def keep(response: AnyResponse, name: str, value: str) -> None:
+    """Set a cookie. Inside another site's frame a browser keeps only a partitioned one, which needs HTTPS."""
     framed = bool(SETTINGS.embed) and request.headers.get("Sec-Fetch-Dest") == "iframe"
-    secure = framed or request.headers.get("X-Forwarded-Proto") == "https"
-    scope = {"samesite": "None" if framed else "Lax", "partitioned": framed, "secure": secure}
+    scope = {"samesite": "None" if framed else "Lax", "partitioned": framed, "secure": framed or _is_https()}
     response.set_cookie(name, value, COOKIE_SECONDS, path=SETTINGS.prefix, httponly=True, **scope)  # type: ignore[arg-type]
 
 
+def _is_from_own_page() -> bool:
+    """Browsers send Sec-Fetch-Site only to HTTPS and loopback, but always Origin. Programs send neither."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site == "same-origin"
+    if (origin := request.headers.get("Origin")) is None:
+        return True
+    host = request.headers.get("X-Forwarded-Host", request.headers.get("Host", "")).partition(",")[0].lower()
+    return origin.lower().partition("://")[2] == host
+
+
 def _admit() -> AnyResponse | None:
-    if request.method == "POST" and request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
-        abort(403)
-    if not SETTINGS.password or request.path.startswith(
-        tuple(SETTINGS.prefix + p for p in ("health", "assets/"))
-    ):
-        return None
-    proof = _proof(SETTINGS.password)
-    if hmac.compare_digest(request.cookies.get(PASS_COOKIE, "").encode(), proof.encode()):
-        return None
-    if request.path != SETTINGS.prefix:
-        return Response("Sign in first.", 401, mimetype="text/plain")
-    if hmac.compare_digest(_proof(request.form.get("password", "")), proof):
-        response = redirect(SETTINGS.prefix, 303)  # the browser carries the link's fragment along
-        _keep(response, PASS_COOKIE, proof)
-        return response
-    wrong = '<p class="note problem" role="alert">That is not the password. Ask your teacher.</p>'
-    return Response(SIGN_IN.format(problem=wrong * (request.method == "POST")), mimetype="text/html")
+    if request.method == "POST" and not _is_from_own_page():
+        return Response(FOREIGN, 403, mimetype="text/plain")
+    if request.path + "/" == SETTINGS.prefix:  # with no scheme or host, which only the browser knows
+        return redirect(SETTINGS.prefix, 308)
+    return None
 
 
 def _remember(response: Response) -> Response:
     if request.path == SETTINGS.prefix:
-        _keep(response, COOKIE, browser())
+        keep(response, COOKIE, browser())
     return response
 
 

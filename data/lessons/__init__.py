@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from knotlab.errors import KnotlabError
-from knotlab.settings import SETTINGS
+
+from ..content import content_files
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,8 @@ class Lesson:
 
 def lesson_files() -> dict[str, Path]:
     """By key, which is the file's name without its ending. The host's come first."""
-    folders = filter(None, [SETTINGS.content, Path(__file__).parent])
     found: dict[str, Path] = {}
-    for path in (path for folder in folders for path in sorted(folder.glob("*.toml"))):
+    for path in [*content_files({".toml"}), *sorted(Path(__file__).parent.glob("*.toml"))]:
         found.setdefault(path.stem, path)
     return found
 
@@ -41,6 +41,10 @@ def lesson(key: str) -> Lesson:
         found = Lesson(str(content["title"]), tuple(Step(**step) for step in content["step"]))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise KnotlabError(f"The lesson {path.name} is not valid TOML in UTF-8: {error}.") from None
+    except OSError as error:
+        raise KnotlabError(
+            f"The server cannot read the lesson {path.name}: {error.strerror}. Tell its host."
+        ) from None
     except (KeyError, TypeError):
         raise KnotlabError(
             f"The lesson {path.name} needs a title, and [[step]] blocks that hold text and, "

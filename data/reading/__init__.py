@@ -11,7 +11,7 @@ from .base.sizes import check_unpacked
 from .formats.parquet import copy_metadata
 from .formats.workbook import Sheet, read_sheet, sheet_memory
 from .raw_cells import RawCells, read_cells
-from .table import Table, is_text, read_table
+from .table import Table, format_of, read_table
 
 __all__ = [
     "AmbiguousError",
@@ -23,7 +23,7 @@ __all__ = [
     "Table",
     "check_unpacked",
     "copy_metadata",
-    "is_text",
+    "format_of",
     "read_cells",
     "read_sheet",
     "read_table",

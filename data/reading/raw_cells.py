@@ -1,6 +1,7 @@
 """The first cells of a file as they stand, by which a user can choose its sheet, header and range."""
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +32,12 @@ class RawCells:
     names: tuple[str, ...] = ()  # of the columns, in a file that keeps them apart from its rows
 
 
-def read_cells(path: Path, options: ReadOptions = ReadOptions(), name: str | None = None) -> RawCells:  # noqa: B008
+def read_cells(
+    path: Path,
+    options: ReadOptions = ReadOptions(),  # noqa: B008
+    name: str | None = None,
+    waited: Callable[[float], None] = lambda seconds: None,
+) -> RawCells:
     """The cells at the top left of a file, whether or not they make a table."""
     path = Path(path)
     name = name or path.name
@@ -42,7 +48,7 @@ def read_cells(path: Path, options: ReadOptions = ReadOptions(), name: str | Non
     content: Grid | Body
     with system_errors_explained(name):
         if (file_format := detect_format(path, name)) == "workbook":
-            found = read_sheet(path, options.sheet, name, first_rows=top + ROWS)
+            found = read_sheet(path, options.sheet, name, waited, top + ROWS)
             content, sheets, sheet = found.grid, found.sheets, found.name
         elif file_format == "text":
             content = _text_cells(path, options, name)

@@ -61,9 +61,9 @@ def read_table(
         return _read(path, options, name, sheet_reader)
 
 
-def is_text(path: Path, name: str) -> bool:
+def format_of(path: Path, name: str) -> str:
     with system_errors_explained(name):
-        return detect_format(path, name) == "text"
+        return detect_format(path, name)
 
 
 def _read(path: Path, options: ReadOptions, name: str, sheet_reader: SheetReader) -> Table:

@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 
 from knotlab.errors import KnotlabError
-from knotlab.settings import SETTINGS
 
+from ..content import content_files
 from ..reading import Table
 from ..simulation import Simulation
 
@@ -38,8 +38,11 @@ class Sample:
 
 @lru_cache(maxsize=256)
 def _digest(path: Path, modified: float) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+    except OSError as error:
+        raise KnotlabError(f"The server cannot read {path.name}: {error.strerror}. Tell its host.") from None
 
 
 _given: dict[str, Sample] = {}  # by the command line or by `explore`
@@ -74,12 +77,7 @@ def _shipped() -> dict[str, Sample]:
 
 def samples() -> dict[str, Sample]:
     """By key. The key of a host's table is its file name."""
-    files = sorted(SETTINGS.content.glob("*")) if SETTINGS.content else []
-    return (
-        _given
-        | _shipped()
-        | {path.name: Sample(path.stem, path=path) for path in files if path.suffix.lower() in TABLES}
-    )
+    return _given | _shipped() | {path.name: Sample(path.stem, path=path) for path in content_files(TABLES)}
 
 
 def sample(key: str) -> Sample:

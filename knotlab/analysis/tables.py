@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from knotlab.data import store
-from knotlab.data.reading import Sheet, Table, is_text, read_sheet, read_table, sheet_memory
+from knotlab.data.reading import Sheet, Table, format_of, read_sheet, read_table, sheet_memory
 from knotlab.data.samples import sample
 from knotlab.limits import LIMITS, MB
 from knotlab.runtime import scheduler
@@ -53,15 +53,15 @@ def _read(source: Source, browser: str) -> Table:
 
 def reserve_for_reading(path: Path, name: str) -> None:
     """The reader's own limits bound what a file can unpack to."""
-    factor = footprint.TEXT_FILE if is_text(path, name) else footprint.PACKED_FILE
-    scheduler.reserve(min(factor * path.stat().st_size, LIMITS.job_mb * MB))
+    file_format, size = format_of(path, name), path.stat().st_size
+    if file_format == "workbook":
+        scheduler.reserve(sheet_memory(path, name))
+    else:
+        factor = footprint.TEXT_FILE if file_format == "text" else footprint.PACKED_FILE
+        scheduler.reserve(min(factor * size, LIMITS.job_mb * MB))
 
 
 def _cached_sheet(path: Path, sheet: str | None, name: str) -> Sheet:
     """Unpacking a workbook is most of reading it, and is the same for every header, range and type."""
-
-    def read() -> Sheet:
-        scheduler.reserve(sheet_memory(path, name))
-        return read_sheet(path, sheet, name, scheduler.charge)
-
+    read = partial(read_sheet, path, sheet, name, scheduler.charge)
     return CACHE.get(("sheet", path, path.stat().st_mtime, sheet), read, lambda found: found.size)

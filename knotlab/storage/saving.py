@@ -169,13 +169,17 @@ def _require_uploads(what: str) -> None:
 def shared(extract: Extract) -> Analysis:
     """The analysis of an upload, on a stored copy of `extract` that any browser may read."""
     lab, source = extract.lab, extract.lab.analysis.source
-    if extract.whole and store.find(source.key, lab.browser, source.name).shared:
+    upload = store.find(source.key, lab.browser, source.name)
+    if extract.whole and upload.shared:
         return replace(without_new_rows(lab.analysis), source=replace(source, shared=True))
     _require_uploads("store a copy to share")
     with scratch() as folder, (folder / TABLE).open("w+b") as file:
         extract.write(file)
+        size = file.tell()
         file.seek(0)
-        return _on_upload(extract.analysis, store.save(file, source.name, lab.browser, shared=True))
+        return _on_upload(
+            extract.analysis, store.save(file, size, source.name, lab.browser, upload.network, shared=True)
+        )
 
 
 def save(extract: Extract, file: IO[bytes]) -> None:
@@ -258,6 +262,7 @@ def opened(key: str, browser: str) -> tuple[Analysis, str]:
         analysis, notice = corrected(analysis, table)
         if analysis.source.kind == "sample" and (same := _on_sample(analysis, table, browser)):
             return same, notice
+        size, name = (folder / TABLE).stat().st_size, analysis.source.name[-120:] or upload.name
         with (folder / TABLE).open("rb") as file:
-            stored = store.save(file, analysis.source.name[-120:] or upload.name, browser)
+            stored = store.save(file, size, name, browser, upload.network)
         return _on_upload(analysis, stored), notice

@@ -19,7 +19,7 @@ from knotlab.runtime import jobs
 @pytest.fixture
 def workbook():
     pd.DataFrame({"x": range(20), "zip": 98105}).to_excel(file := io.BytesIO(), index=False)
-    return Source("upload", store.save(io.BytesIO(file.getvalue()), "t.xlsx", "a").key)
+    return Source("upload", store.save(io.BytesIO(file.getvalue()), len(file.getvalue()), "t.xlsx", "a").key)
 
 
 @pytest.fixture

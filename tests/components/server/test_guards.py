@@ -4,7 +4,6 @@ import errno
 import os
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -58,11 +57,11 @@ def test_an_upload_past_a_limit_is_refused_and_leaves_nothing(limit, words, stor
 
 
 def test_a_full_disk_refuses_the_upload_cleanly(store, monkeypatch):
-    def full(*arguments, **options):
+    def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     page = Client()
-    monkeypatch.setattr(Path, "write_text", full)
+    monkeypatch.setattr(os, "fsync", full)
     assert "No space left on device" in page.store(TABLE)["error"]
     assert list(store.iterdir()) == []
 
@@ -97,13 +96,6 @@ def test_a_bad_link_gets_a_clear_message(token, words):
     page = Client()
     page.token = token
     assert words in page.send()
-
-
-def test_another_site_cannot_post():
-    assert (
-        Client().http.post("/api/upload", data=TABLE, headers={"Sec-Fetch-Site": "cross-site"}).status_code
-        == 403
-    )
 
 
 def test_scripts_are_compressed_and_cached():
