@@ -4,7 +4,19 @@ import importlib
 import os
 import sys
 
-NAMES = ("fitting", "dragging", "search", "reading", "smoothers", "regression", "doors", "clicks", "load")
+NAMES = (
+    "fitting",
+    "dragging",
+    "search",
+    "reading",
+    "smoothers",
+    "regression",
+    "doors",
+    "clicks",
+    "load",
+    "crowding",
+    "memory",
+)
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for knotlab and its peers alike
 for name in sys.argv[1:] or NAMES:

@@ -5,6 +5,7 @@ most 60 a second. In the later rows each has a table of their own. Every loop is
 """
 
 import asyncio
+import contextlib
 import json
 import re
 import tempfile
@@ -163,7 +164,11 @@ def ready(server: Server) -> Server:
 
 def memory(server: Server) -> float:
     master = psutil.Process(server.process.pid)
-    return sum(process.memory_full_info().pss for process in [master, *master.children()]) / 1e6
+    total = 0
+    for process in [master, *master.children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess):  # one that read a workbook
+            total += process.memory_full_info().pss
+    return total / 1e6
 
 
 def run() -> Iterator[Result]:

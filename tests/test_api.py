@@ -90,7 +90,7 @@ def test_explore_serves_the_frame_to_this_machine_only(monkeypatch):
     monkeypatch.setattr("knotlab.data.samples._given", {})
     address = knotlab.explore(mixed_table(), browser=False, block=False)
     url, _, token = address.partition("#")
-    event = {"action": "move_knot", "card": 3, "index": 0, "value": 6}
+    event = {"action": "add_knot", "card": 3, "value": 6}
     body = json.dumps({"token": token, "event": event}).encode()
     headers = {"Content-Type": "application/json"}
     assert b'"label":"6"' in DIRECT.open(urllib.request.Request(url + "api/frame", body, headers)).read()

@@ -14,7 +14,7 @@ from knotlab.models.spec import Spec
 
 FLOAT = 8
 VIEW_FLOATS = 25  # for each row, to select, sort or draw it
-BASIS_SIZE = 12  # of a smoother whose size is not given
+BASIS_SIZE = 16  # of a smoother whose size is not given
 # A text file's bytes, cells and values are all held at once. Other formats are compressed.
 TEXT_FILE, PACKED_FILE = 16, 100
 
@@ -33,7 +33,7 @@ def of_variables(frame: pd.DataFrame, spec: Spec) -> int:
 
 def of_using_fit(rows: Observations, spec: Spec) -> int:
     """Its errors and influence come from a few copies of the design matrix."""
-    return FLOAT * rows.n * max(VIEW_FLOATS, 6 * (_curve_width(spec) * rows.groups + rows.z.shape[1]))
+    return FLOAT * rows.n * max(VIEW_FLOATS, 8 * (_curve_width(spec) * rows.groups + rows.z.shape[1]))
 
 
 def of_fitting(rows: Observations, spec: Spec) -> int:
@@ -42,8 +42,8 @@ def of_fitting(rows: Observations, spec: Spec) -> int:
 
 def of_job(rows: Observations, spec: Spec) -> int:
     """The dearest are a knot's landscape, above all with separate curves, and cross-validation."""
-    curve = max(_curve_width(spec), 8) * (4 * rows.groups if rows.groups > 1 else 1)
-    return FLOAT * rows.n * (60 + 5 * curve + 8 * rows.z.shape[1])
+    curve = max(_curve_width(spec), 8) * (2 * rows.groups if rows.groups > 1 else 1)
+    return FLOAT * rows.n * (60 + 6 * curve + 8 * rows.z.shape[1])
 
 
 def _curve_width(spec: Spec) -> int:

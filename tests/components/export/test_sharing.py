@@ -12,6 +12,7 @@ from pyarrow import parquet
 from knotlab.analysis.rows import Filter
 from knotlab.analysis.state import Card
 from knotlab.data import store as uploads
+from knotlab.data.store.records import load
 from knotlab.limits import LIMITS
 from knotlab.models.spec import Spec
 from knotlab.settings import SETTINGS
@@ -45,6 +46,10 @@ def owner():
         a.with_view(sort=("patient", True), typed=(("day", "secret"),), new_rows=a.source, picked=(8,))
     )
     return owner
+
+
+def stored_uploads():
+    return [load(record) for record in SETTINGS.store.glob("*.json")]
 
 
 def assert_same(one, other):
@@ -90,7 +95,7 @@ def test_sharing_twice_or_passing_a_link_on_stores_one_copy(owner):
     link, guest = owner.post("share")["link"], Visitor()
     guest.visit(link)
     assert owner.post("share")["link"] == link == guest.post("share")["link"]
-    assert [upload.shared for upload in uploads.uploads()].count(True) == 1
+    assert [upload.shared for upload in stored_uploads()].count(True) == 1
 
 
 def test_everything_is_shared_when_asked_for(owner):
@@ -127,7 +132,7 @@ def test_a_saved_file_opens_privately_on_another_server(owner, monkeypatch, tmp_
     assert guest.upload("work.knotlab", saved) is None
     assert_same(before, guest.lab)
     assert_discreet(guest.lab)
-    assert [(upload.name, upload.shared) for upload in uploads.uploads()] == [("sales.csv", False)]
+    assert [(upload.name, upload.shared) for upload in stored_uploads()] == [("sales.csv", False)]
 
 
 @pytest.mark.parametrize("there", ["same", "changed", "absent"])
@@ -177,10 +182,11 @@ def repacked(saved, **changes):
 def test_a_bad_saved_file_is_refused_and_leaves_nothing_behind(owner, monkeypatch, spoil, message):
     monkeypatch.setattr(LIMITS, "unpacked_mb", 2)
     assert message in Visitor().upload("work.knotlab", spoil(owner.post("export", kind="saved")))
-    assert len(list(uploads.uploads())) == 1
+    assert len(stored_uploads()) == 1
 
 
 def test_a_saved_file_is_refused_when_uploads_are_off(owner, monkeypatch):
-    key = uploads.save(io.BytesIO(owner.post("export", kind="saved")), "work.knotlab", owner.secret).key
+    saved = owner.post("export", kind="saved")
+    key = uploads.save(io.BytesIO(saved), len(saved), "work.knotlab", owner.secret).key
     monkeypatch.setattr(SETTINGS, "uploads", False)
     assert "cannot open a saved analysis" in owner.edit(action="open_saved", key=key)
