@@ -38,6 +38,7 @@ ACTIONS = _by_name(
     simulator.simulate,
     cards.set_for_all,
     cards.set_baseline,
+    cards.set_weights_meaning,
     cards.add_model,
     cards.duplicate_model,
     cards.hide_model,

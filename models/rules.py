@@ -14,7 +14,7 @@ from .observations.observations import HARMONICS
 from .shapes import SHAPES
 from .spec import Spec
 from .spec.parameters import Parameter
-from .spec.roles import ROLES
+from .spec.roles import ROLES, WEIGHTS
 
 
 class Labels(Mapping[str, str]):
@@ -153,7 +153,7 @@ def _conflicts(spec: Spec) -> Iterator[str | None]:
         yield "Lags of y need a Gaussian outcome. Set lags to 0."
     if glm and spec.se:
         yield f"A {spec.family} outcome has its own standard errors. Leave out se."
-    if sum(name is not None for name in (spec.se, spec.weights, spec.counts)) > 1:
+    if sum(spec.get(role) is not None for role in WEIGHTS) > 1:
         yield "Each of se, counts and weights sets the rows' weights. Give only one."
     if spec.exposure and not (spec.log_y or FAMILIES[spec.family].link == "log"):
         yield "An exposure multiplies a count. Choose the Poisson outcome or log y, or leave out exposure."

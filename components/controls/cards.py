@@ -28,7 +28,7 @@ from knotlab.models.rules import COMMON, KNOTTED, MODEL, own_parameters, refusal
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 from knotlab.models.spec.parameters import Parameter
-from knotlab.models.spec.roles import ROLES
+from knotlab.models.spec.roles import ROLES, WEIGHTS
 
 from ..blocks import palette
 from ..blocks.events import Change, Edit, with_change
@@ -94,6 +94,13 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None
     elif name in ROLES:
         setting = setting and column_named(frame, str(setting))
         spec = replace(spec, separate=spec.separate and bool(name != "group" or setting))
+        if name in WEIGHTS:
+            spec = spec.updated(**dict.fromkeys(WEIGHTS))
+        if name == "cluster":  # a subject's number is no quantity
+            spec = replace(
+                spec,
+                covariates=tuple(c for c in spec.covariates if c != setting or not is_quantity(frame[c])),
+            )
     elif name == "event":
         setting = setting and str(setting)
     elif name == "through":
@@ -147,6 +154,12 @@ def set_for_all(lab: Lab, name: str, value: Value = None, change: Change = None)
     )
 
 
+def set_weights_meaning(lab: Lab, column: str, value: str) -> Edit:
+    if value not in WEIGHTS:
+        raise KnotlabError(OUT_OF_DATE)
+    return set_for_all(lab, value, column)
+
+
 def set_baseline(lab: Lab, column: str, value: str) -> Analysis:
     """For every model that has the factor."""
     cards = [
@@ -177,7 +190,11 @@ def add_model(lab: Lab, value: str) -> Analysis:
     """A new model takes the selected one's other terms and outcome, so that the two can be compared."""
     like = lab.analysis.selected.spec if lab.analysis.selected else Spec()
     like = replace(like, covariates=(*like.covariates, *like.smooth))
-    for names in (INHERITED + INHERITED_TOO, INHERITED, ("weights", "se", "family", "log_x", "log_y")):
+    for names in (
+        INHERITED + INHERITED_TOO,
+        INHERITED,
+        (*WEIGHTS, "cluster", "time", "family", "log_x", "log_y"),
+    ):
         spec = Spec.of(model=MODEL.checked(value), **{name: like.get(name) for name in names})
         if not refusal(spec):
             break

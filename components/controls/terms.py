@@ -9,11 +9,12 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.tables import identity
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
+from knotlab.models.diagnostics.subjects import is_named_as_id
 from knotlab.models.observations.axis import is_dated, is_quantity
 from knotlab.models.observations.terms import Factor, levels_of
 from knotlab.models.rules import COMMON, refusal
 from knotlab.models.spec import Spec
-from knotlab.models.spec.roles import ROLES, Role
+from knotlab.models.spec.roles import ROLES, WEIGHTS, Role
 from knotlab.runtime.cache import CACHE
 
 from ..blocks.widgets import Event, button, chips, event, field, row, select, switch
@@ -50,6 +51,28 @@ def role_control(lab: Lab, spec: Spec, role: Role) -> Any:
         return None
     options = {None: "None"} | {name: name for name in (*names, *spec.columns_in(role.name))}
     return field(select(role.label, chosen, options, for_all(role.name)))
+
+
+def weights_controls(lab: Lab, spec: Spec) -> list[Any]:
+    """The column, and then the question of what it holds."""
+    role = next((name for name in WEIGHTS if spec.get(name)), "weights")
+    column, names = spec.get(role), candidates(lab, ROLES[role])
+    if not (column or names):
+        return []
+    options = {None: "None"} | {name: name for name in (*names, *spec.columns_in(role))}
+    found = [field(select(ROLES["weights"].label, column, options, for_all(role)))]
+    if column:
+        meanings = {
+            k: v for k, v in WEIGHTS.items() if not refusal(Spec.of(family=spec.family, **{k: column}))
+        }
+        found.append(
+            field(
+                select(
+                    f"What does {column} hold?", role, meanings, event("set_weights_meaning", column=column)
+                )
+            )
+        )
+    return found
 
 
 def event_control(lab: Lab) -> list[Any]:
@@ -93,7 +116,10 @@ def shared_terms(lab: Lab) -> list[Any]:
     found.append(field(select("Outcome", spec.family, COMMON["family"].choices, for_all("family"))))
     if others := [name for name in frame if name not in (a.x, a.y)]:
         found.append(chips(ROLES["covariates"].label, spec.covariates, others, for_all("covariates")))
-    if len(numeric := candidates(lab, ROLES["smooth"])) > 1:
+    numeric = [
+        c for c in candidates(lab, ROLES["smooth"]) if c != spec.cluster and not is_named_as_id(frame[c])
+    ]
+    if len(numeric) > 1:
         found.append(
             button(
                 "Adjust for all numeric columns",
@@ -102,7 +128,9 @@ def shared_terms(lab: Lab) -> list[Any]:
             )
         )
     for role in ROLES.values():
-        if not role.several:
+        if role.name == "weights":
+            found += weights_controls(lab, spec)
+        elif not (role.several or role.weighs_as):
             found.append(role_control(lab, spec, role))
         if role.name == "group" and spec.group:
             found.append(switch(COMMON["separate"].label, spec.separate, for_all("separate")))

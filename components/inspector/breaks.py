@@ -23,6 +23,7 @@ from ..blocks import figures, palette
 from ..blocks.events import Edit
 from ..blocks.widgets import button, chart, event, fold, grid, note
 from ..controls.cards import added
+from .subjects import subject_question
 from .waiting import block
 
 
@@ -87,6 +88,8 @@ def view(lab: Lab) -> list[Any]:
     spec = lab.selected[0].spec
     if lab.view.challenge == "playing":
         raise KnotlabError("This tab would give the challenge away. Reveal the optimum first.")
+    if question := subject_question(lab):
+        return question
     blocks = [block(lab, "Where does the trend change?", answer, wide=True)]
     if spec.knots and spec.knots_from == "given" and not break_test_refusal(spec):
         blocks.append(block(lab, "At the knots that you fixed in advance", fixed_in_advance, wide=True))

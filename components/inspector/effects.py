@@ -21,6 +21,7 @@ from ..blocks import figures, palette
 from ..blocks.widgets import button, chart, event, field, grid, note, row, select
 from ..plot.scene import MOST_GROUPS, vertices
 from .linked import row_points, sampling_note, trend
+from .subjects import subject_question
 from .waiting import block
 
 PAGE = 6  # predictors shown at once
@@ -116,10 +117,11 @@ def two_models(lab: Lab, card: Card, fit: Fit) -> list[Any]:
 
 def view(lab: Lab) -> list[Any]:
     spec = lab.selected[0].spec
-    blocks = [
-        block(lab, "Partial residuals and slope", plots, wide=True),
-        block(lab, "Two models", two_models),
-    ]
+    question = subject_question(lab)
+    blocks = [block(lab, "Partial residuals and slope", plots, wide=True)]
+    blocks += question or [block(lab, "Two models", two_models)]
     if estimator_of(spec).smooths:
         blocks.append(block(lab, "Smooths", smooth_table))
-    return blocks + ([block(lab, f"Do the groups of {spec.group} differ?", groups)] if spec.group else [])
+    if spec.group and not question:
+        blocks.append(block(lab, f"Do the groups of {spec.group} differ?", groups))
+    return blocks

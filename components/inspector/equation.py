@@ -20,6 +20,7 @@ from knotlab.models.validation.scores import held_out_scores
 from knotlab.runtime.jobs import Pending
 
 from ..blocks.widgets import button, event, grid, note, section, working
+from .subjects import subject_question
 
 MOST_LINES = 12
 SUMMARY = ("n", "r2", "adj_r2", "rmse", "sigma", "edf", "df_residual", "loglik", "aic", "bic", "phi", "alpha")
@@ -36,9 +37,9 @@ def figure_list(values: dict[str, float | None]) -> Any:
     return html.Dl(entries, className="figures")
 
 
-def trimmed(table: pd.DataFrame) -> pd.DataFrame:
+def trimmed(table: pd.DataFrame, tests: bool = True) -> pd.DataFrame:
     """Without the columns that this fit leaves undefined."""
-    return table.dropna(axis=1, how="all")
+    return table.drop(columns=[] if tests else ["p_value"]).dropna(axis=1, how="all")
 
 
 def equation_block(fit: Fit, title: str) -> Any:
@@ -52,10 +53,11 @@ def equation_block(fit: Fit, title: str) -> Any:
     notes = [f"{len(lines) - MOST_LINES} more pieces are in the Export tab."] * (len(lines) > MOST_LINES)
     notes += ["Differences of dates are in days."] * fit.observations.axis.dated
     notes += ["The curve shows the typical (median) y, not its mean."] * fit.spec.log_y
-    return section(title, html.Div(shown, className="equation"), *map(note, notes + fit.notes), wide=True)
+    notes += [*fit.notes, *filter(None, [fit.errors_sentence])]
+    return section(title, html.Div(shown, className="equation"), *map(note, notes), wide=True)
 
 
-def coefficient_block(fit: Fit) -> Any:
+def coefficient_block(fit: Fit, tests: bool) -> Any:
     terms, notes = fit.terms(), []
     if ratio := fit.family.ratio:
         with np.errstate(over="ignore"):
@@ -66,16 +68,20 @@ def coefficient_block(fit: Fit) -> Any:
     if not estimator_of(fit.spec).tests:
         notes.append("This estimator has no valid p-values, so none are shown.")
     elif fit.spec.estimated:
-        notes.append("Errors allow for the knots having been chosen from the data. The Break tab tests them.")
-    return section("Coefficients", grid("Coefficients", trimmed(terms)), *map(note, notes), wide=True)
+        notes.append(
+            "Intervals allow for the knots having been chosen from the data. The Break tab tests them."
+        )
+    return section("Coefficients", grid("Coefficients", trimmed(terms, tests)), *map(note, notes), wide=True)
 
 
-def slope_blocks(fit: Fit) -> list[Any]:
+def slope_blocks(fit: Fit, tests: bool) -> list[Any]:
     table, unit = segments(fit), slope_unit(fit.observations)[0]
     table = table.drop(columns="statistic")
     kinds = {"slope": f"Slope of each segment, per {unit}", "change": "Change of slope at each knot"}
     return [
-        section(title, grid(title, trimmed(part.drop(columns="kind").rename(columns={"segment": "where"}))))
+        section(
+            title, grid(title, trimmed(part.drop(columns="kind").rename(columns={"segment": "where"}), tests))
+        )
         for kind, title in kinds.items()
         if len(part := table[table["kind"] == kind])
     ]
@@ -104,9 +110,10 @@ def summary_block(lab: Lab, fit: Fit) -> Any:
 
 def view(lab: Lab) -> list[Any]:
     card, fit = lab.selected
-    blocks = [equation_block(fit, title_of(lab.analysis, card))]
+    question = subject_question(lab)
+    blocks = [*question, equation_block(fit, title_of(lab.analysis, card))]
     if has_segments(fit) and (fit.spec.knots or fit.observations.axis.dated or fit.spec.separate):
-        blocks += slope_blocks(fit)
+        blocks += slope_blocks(fit, not question)
     if len(fit.terms()):
-        blocks.append(coefficient_block(fit))
+        blocks.append(coefficient_block(fit, not question))
     return [*blocks, summary_block(lab, fit)]

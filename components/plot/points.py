@@ -79,8 +79,9 @@ class Cloud:
 
     @property
     def partial(self) -> bool:
+        fit = self.fit
         return bool(
-            self.fit and not self.fit.family.has_event and (held_fixed(self.fit) or self.fit.spec.offset)
+            fit and not fit.family.has_event and (held_fixed(fit) or fit.observations.offset is not None)
         )
 
     def y(self, positions: Array) -> Array:
@@ -102,6 +103,8 @@ class Cloud:
         fit = self.fit
         if self.event is not None:
             return f"P({self.y_name} = {self.event})"
+        if fit and fit.spec.exposure and not fit.spec.offset:
+            return f"{self.y_name} per unit of {fit.spec.exposure}"
         if fit and fit.spec.offset and fit.family.link == "log":
             return f"{self.y_name} per exp({fit.spec.offset})"
         return f"{self.y_name}, adjusted" if self.partial else self.y_name

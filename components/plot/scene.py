@@ -1,5 +1,6 @@
 """Everything drawn above the points: curves, bands and knots. assets/40-overlay.js puts it on screen."""
 
+import copy
 import math
 from dataclasses import dataclass, field
 from typing import Any
@@ -132,6 +133,9 @@ def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
 
 def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing:
     fit, view, selected = shown_fit(lab, card.spec), lab.view, card == lab.analysis.selected
+    if live and not fit.held and (before := lab.fit(card.spec).held):  # the plot shows y unadjusted
+        fit = copy.copy(fit)
+        fit.held = shown_fit(lab, before.spec)
     curves = fit_curves(fit, card.id, view.band, selected, screen.window)
     knots, owners = [], owners_of(fit.observations, fit.spec).tolist()
     for j, knot in enumerate(fit.spec.knots or ()):

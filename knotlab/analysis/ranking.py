@@ -9,6 +9,7 @@ from knotlab.models.fits import Fit
 from knotlab.models.validation.cross_validation import CrossValidation
 
 TIE = 2.0  # a smaller lead is too close to call
+FAR = 1.25  # a ratio of squared errors; one wild fold can give it, and still be a single standard error
 
 
 def leader(fits: Sequence[Fit]) -> Fit:
@@ -29,7 +30,9 @@ def inflation(fits: Sequence[Fit]) -> float:
 
 
 def predicts_worse(own: CrossValidation, rival: CrossValidation) -> bool:
-    """Whether the rival's cross-validated error is lower by over two standard errors of the difference."""
+    """Whether the rival's cross-validated error is far lower, or lower by two standard errors of the gap."""
+    if own.error > FAR * rival.error:
+        return True
     gaps = own.fold_errors - rival.fold_errors if len(own.fold_errors) == len(rival.fold_errors) > 1 else None
     if gaps is None or not np.isfinite(gaps).all():
         return False

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from knotlab.data.reading import ReadOptions
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
+from knotlab.models.diagnostics.subjects import is_named_as_id
 from knotlab.models.errors import ERRORS
 from knotlab.models.observations.axis import is_dated, is_quantity
 from knotlab.models.observations.families import FAMILIES, suggested_family
@@ -28,7 +29,7 @@ SETUP_KEYS = {"x", "y", "models", "selected", "where", "holdout", "seed", "view"
 
 
 def default_columns(frame: pd.DataFrame, name: str) -> tuple[str, str]:
-    """The first two columns that can be x and y, passing over row labels where others will do."""
+    """The first two columns that can be x and y, passing over row labels and IDs where others will do."""
     head = frame.head(5000)
     numbers = [
         c for c in frame if is_quantity(frame[c]) and (head[c].nunique() > 1 or frame[c].nunique() > 1)
@@ -38,6 +39,8 @@ def default_columns(frame: pd.DataFrame, name: str) -> tuple[str, str]:
             f"{name} has no numeric column whose values vary. A fit needs numbers or dates for x; "
             "check the file's separator and header."
         )
+    if len(quantities := [c for c in numbers if not is_named_as_id(head[c])]) > 1:
+        numbers = quantities
     counters = [c for c in numbers[:1] if head[c].dtype.kind in "iuf" and head[c].iloc[0] in (0, 1)]
     if len(numbers) > 2 and counters and (head[counters[0]].diff()[1:] == 1).all():
         numbers = numbers[1:]

@@ -69,6 +69,7 @@ class View:
     fan: bool = False
     challenge: Literal["off", "playing", "revealed"] = "off"
     lesson: tuple[str, int] | None = None
+    not_subjects: str | None = None  # a column that was proposed as the subjects, and declined
     all_columns: bool = False  # share and save every column
     opening: Source | None = None  # a file that gives no table yet, whose cells are on show
     criteria: bool = False  # every column of the comparison

@@ -50,24 +50,31 @@ def _shared_variance(codes: Array, residuals: Array) -> float:
     return (ratio - 1) / (ratio - 1 + sizes.mean()) if fdtrc(df, df_within, ratio) < LEVEL else 0.0
 
 
-def likely_subjects(fit: Fit, table: pd.DataFrame, used: Array) -> str | None:
-    """The column of `table` to propose as `cluster`, if any. `used` are the positions of the fit's rows."""
+def id_columns(table: pd.DataFrame, used: Array, x: str) -> dict[str, Array]:
+    """The columns that look like IDs, each with its codes in the first of the rows `used`; −1 is missing."""
+    head, found = table.iloc[used[:MOST_ROWS]], {}
+    for name in head.columns.drop(x):
+        if not _may_label(head[name]):
+            continue
+        codes = pd.factorize(head[name])[0]
+        known = codes >= 0
+        if FEWEST_SUBJECTS <= codes.max() + 1 <= known.sum() / 1.5 and (
+            is_named_as_id(head[name]) or _is_laid_out_as_id(codes[known], head[x].to_numpy()[known])
+        ):
+            found[name] = codes
+    return found
+
+
+def likely_subjects(fit: Fit, ids: dict[str, Array]) -> str | None:
+    """The one of the `id_columns` to propose as `cluster`, if any."""
     obs, spec = fit.observations, fit.spec
-    if spec.cluster or fit.exact or not ERRORS[spec.errors].by_subject:
+    if not ids or spec.cluster or fit.exact or not ERRORS[spec.errors].by_subject:
         return None
-    residuals, x = (obs.in_frame_order(values)[:MOST_ROWS] for values in (fit.pearson, obs.x))
-    shares = {}
-    for name in table.columns.difference(
-        [obs.axis.name, obs.y_name, spec.time, spec.weights, spec.counts], False
-    ):
-        column = table[name].iloc[used[:MOST_ROWS]]
-        if not _may_label(column):
-            continue
-        codes = pd.factorize(column)[0]
-        known, count = codes >= 0, codes.max() + 1
-        if not FEWEST_SUBJECTS <= count <= known.sum() / 1.5:
-            continue
-        if is_named_as_id(column) or _is_laid_out_as_id(codes[known], x[known]):
-            shares[name] = _shared_variance(codes[known], residuals[known])
+    residuals = obs.in_frame_order(fit.pearson)[:MOST_ROWS]
+    shares = {
+        name: _shared_variance(codes[codes >= 0], residuals[codes >= 0])
+        for name, codes in ids.items()
+        if name not in (obs.y_name, spec.time, spec.weights, spec.counts)
+    }
     best = max(shares, key=shares.__getitem__, default=None)
     return best if best is not None and shares[best] >= SHARED else None

@@ -77,16 +77,6 @@ def test_models_on_another_scale_are_not_ranked():
     assert [row["badge"] for row in rows] == ["not ranked", "best", None, None]
 
 
-def test_a_knot_dragged_on_a_straight_line_is_not_marked_best_by_luck():
-    lucky = 0
-    page = Client().do("open_sample", value="line").do("find_knots", card=2)
-    for seed in range(40):
-        rows = page.do("simulate", name="seed", value=seed).views()["comparison-panel"][0]["props"]["rows"]
-        leads = float(rows[1]["cells"][4]) < float(rows[0]["cells"][4])
-        lucky += leads and rows[0]["badge"] == "best"
-    assert lucky > 0
-
-
 def test_knots_found_before_a_split_owe_nothing_to_the_held_out_rows():
     frame, knots = mixed_table(), []
     for _ in range(2):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from knotlab.storage.migration import migrated
 from tests.components.visitor import Visitor
 
 FOLDER = Path(__file__).parent.parent / "fixtures" / "formats" / "1-migrated"
@@ -62,6 +63,21 @@ def test_what_a_new_analysis_would_do_otherwise_is_said(case, words):
     assert words in opened(case).notice
 
 
+def test_intervals_that_changed_are_named_with_the_way_back():
+    assert (
+        "intervals have changed" in (notice := opened("missing_code").notice)
+        and "Independent errors" in notice
+    )
+
+
+def test_loess_keeps_the_span_that_was_its_default():
+    cards = [{"spec": {"model": "loess"}}, {"spec": {"model": "loess", "span": 0.3}}]
+    assert [card["spec"]["settings"] for card in migrated({"cards": cards}, 1)["cards"]] == [
+        [["span", 0.75]],
+        [["span", 0.3]],
+    ]
+
+
 def test_nothing_is_said_where_nothing_differs():
     assert opened("filtered").notice == ""
 
@@ -72,7 +88,7 @@ def test_a_file_that_reads_differently_says_so_and_keeps_its_exclusions(case, wo
     assert "read more exactly" in visitor.notice and words in visitor.notice
     assert_same_rows(visitor.lab, case)
     copy = opened(case, "shared")
-    assert copy.notice == ""
+    assert "read more exactly" not in copy.notice
     assert_as_released(copy.lab, case)
 
 

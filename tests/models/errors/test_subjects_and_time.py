@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 import knotlab
 from knotlab import KnotlabError
 from knotlab.models.design.folds import Folds
-from knotlab.models.diagnostics.subjects import is_named_as_id, likely_subjects
+from knotlab.models.diagnostics.subjects import id_columns, is_named_as_id, likely_subjects
 from knotlab.models.errors import clusters
 from tests.models.tables import fitted
 from tests.shared import SHARED, needs_shared
@@ -126,10 +126,11 @@ def test_what_has_no_meaning_is_refused_with_a_remedy(options, message):
 
 
 def test_a_subject_column_is_proposed_only_if_its_rows_share_their_residuals():
-    frame, every = panel(), np.arange(96)
-    assert likely_subjects(fitted(frame), frame, every) == "who"
-    assert likely_subjects(fitted(frame, cluster="who"), frame, every) is None
-    assert likely_subjects(fitted(frame, y="z"), frame, every) is None
+    frame = panel()
+    ids = id_columns(frame, np.arange(96), "x")
+    assert likely_subjects(fitted(frame), ids) == "who"
+    assert likely_subjects(fitted(frame, cluster="who"), ids) is None
+    assert likely_subjects(fitted(frame, y="z"), ids) is None
 
 
 def test_an_id_is_known_by_its_name():
