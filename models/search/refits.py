@@ -24,6 +24,7 @@ from .working import fitted_or_none, objective, tidy, unpenalised
 SCANNED = 24  # places over a knot's whole range
 CLOSER, ZOOMS = 6, 7  # places in each closer look, and how many looks
 MOST_SWEEPS = 4
+FEW = 4  # more knots than this get one sweep from the least-squares knots
 
 
 def needs_refits(spec: Spec) -> bool:
@@ -77,7 +78,7 @@ def best_knots_by_refits(obs: Observations, spec: Spec, count: int) -> Spec:
     spec = replace(spec, find_knots=None, knots_from="given", fixed=())
     held = spec.knots or ()
     starts = [best_knots(obs, spec, count).knots or ()]
-    if count > 1:
+    if 1 < count <= FEW:
         starts.append((*held, *(knot for knot in placed(obs, count) if knot not in held)))
     swept = [_swept(obs, spec.with_knots(knots), held) for knots in starts if len(knots) == len(held) + count]
     return min(swept, key=lambda pair: pair[0])[1]
@@ -85,7 +86,7 @@ def best_knots_by_refits(obs: Observations, spec: Spec, count: int) -> Spec:
 
 def _swept(obs: Observations, spec: Spec, held: tuple[float, ...]) -> tuple[float, Spec]:
     loss, free = math.inf, len(spec.knots or ()) - len(held)
-    for _ in range(MOST_SWEEPS if free > 1 else 1):
+    for _ in range(MOST_SWEEPS if 1 < free <= FEW else 1):
         before = loss
         for knot in [knot for knot in spec.knots or () if knot not in held]:
             one = OneKnot(obs, spec.with_knots(set(spec.knots or ()) - {knot}))

@@ -30,7 +30,7 @@ def _interior_point(x: Array, y: Array, tau: float) -> Array:
     s, w, z = 1 - a, np.maximum(residuals, 0) + margin, np.maximum(-residuals, 0) + margin
     for iteration in range(MOST_ITERATIONS):
         checkpoint(iteration / MOST_ITERATIONS)
-        if (gap := a @ z + s @ w) <= GAP * size:
+        if (gap := a @ z + s @ w) <= GAP * size or min(a.min(), s.min()) < 1e-100:
             break
         z_a, w_s = z / a, w / s
         q = 1 / (z_a + w_s)
