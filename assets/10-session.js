@@ -16,6 +16,7 @@ window.knotlab = {};
   lab.commands = {};
   lab.views = {};
   lab.token = () => token;
+  lab.edited = () => history.past.length + history.future.length > 0;
   lab.url = (route) => `${JSON.parse(byId("_dash-config").textContent).requests_pathname_prefix}api/${route}`;
 
   lab.post = async function (route, body, timeout = TIMEOUT) {
@@ -197,19 +198,4 @@ window.knotlab = {};
     lab.commands[key === "y" || press.shiftKey ? "redo" : "undo"]();
   });
 
-  /* The theme and presentation mode belong to the browser, not to the analysis. */
-  const looks = { dark: matchMedia("(prefers-color-scheme: dark)").matches, present: false };
-  try {
-    Object.assign(looks, JSON.parse(localStorage.getItem("knotlab-looks")));
-  } catch {} // a frame in another site may have no storage
-  const dress = () => Object.entries(looks).forEach(([name, on]) => document.documentElement.classList.toggle(name, on));
-  dress();
-  lab.commands.look = function ({ name }) {
-    looks[name] = !looks[name];
-    dress();
-    dispatchEvent(new Event("resize"));
-    try {
-      localStorage.setItem("knotlab-looks", JSON.stringify(looks));
-    } catch {}
-  };
 })(window.knotlab);

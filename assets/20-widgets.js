@@ -46,7 +46,7 @@
   lab.Grid = function ({ id, label, live, wide, ...given }) {
     const now = useLive(live), scroller = React.useRef();
     const columns = now?.columns ?? given.columns;
-    const rows = now?.rows.map((row, i) => ({ ...row, cells: row.cells ?? given.rows[i]?.cells ?? [] })) ?? given.rows;
+    const rows = now?.rows.map((row, i) => ({ ...row, cells: row.cells.map((text, j) => text ?? given.rows[i]?.cells[j]) })) ?? given.rows;
     useFolding(scroller, wide, given.rows);
     const kindOf = (j, text) => (columns[j]?.text ? "text" : text === "…" ? "waiting" : null);
     const head = columns.map((column, j) =>

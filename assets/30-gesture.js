@@ -2,19 +2,24 @@
    A few frames may be in flight. The newest position wins, and stale replies are dropped. */
 (function (lab) {
   const MOST_IN_FLIGHT = 6, TIMEOUT = 8000, FRAME = 14, RETRY = 250;
+  const DETAILS = 120; // ms between the frames that also redraw the inspector
   let gesture = null;
 
   /* Extra requests only help while the delay is the network's, so they are spaced by the server's own time. */
   function pump(g) {
-    if (g !== gesture || !g.ready || !g.waiting || g.flying >= MOST_IN_FLIGHT) return;
+    if (g !== gesture || !g.ready || g.flying >= MOST_IN_FLIGHT) return;
+    if (!g.waiting) return void (g.behind && !g.flying && catchUp(g));
     const due = g.flying ? g.sent + g.spacing - performance.now() : 0;
     clearTimeout(g.timer);
     if (due > 0) return void (g.timer = setTimeout(pump, due, g));
     const event = g.waiting, number = ++g.count, sent = (g.sent = performance.now());
     g.waiting = null;
     g.flying++;
+    const details = sent - g.detailed >= DETAILS;
+    g.behind = !details;
+    if (details) g.detailed = sent;
     const later = () => ((g.waiting ??= event), (g.spacing = RETRY), new Promise((done) => setTimeout(done, RETRY)));
-    lab.post("frame", { token: lab.token(), event: lab.overlay.addressed(event), screen: lab.screen }, TIMEOUT).then(
+    lab.post("frame", { token: lab.token(), event: lab.overlay.addressed(event), screen: lab.screen, details }, TIMEOUT).then(
       (reply) => {
         g.spacing = Math.max(FRAME, 1.2 * (reply.ms ?? 0), (performance.now() - sent) / 4);
         if (reply.pending !== undefined) return later();
@@ -25,13 +30,23 @@
     ).finally(() => (g.flying--, pump(g)));
   }
 
+  /* When the pointer rests, the inspector gets that position too. */
+  function catchUp(g) {
+    clearTimeout(g.timer);
+    g.timer = setTimeout(() => ((g.waiting ??= g.last), pump(g)), DETAILS);
+  }
+
   function show(g, reply) {
     if (reply.error || g.explained) lab.say(reply.error);
     g.explained = Boolean(reply.error);
     if (reply.error) return;
     g.good = { ...g.last, value: reply.event.value };
-    lab.overlay.frame(reply.card, reply.drawing);
+    lab.overlay.frame(reply.card, reply.drawing, reply.strip);
     lab.live.set(reply.live);
+    for (const [name, { y }] of Object.entries(reply.live.details ?? {})) {
+      const plot = y && document.querySelector(`[data-chart="${name}"] .js-plotly-plot`);
+      if (plot) lab.overlay.movePoints(plot, y), lab.spoil("details");
+    }
     dispatchEvent(new CustomEvent("knotlab:frame", { detail: reply.event }));
   }
 
@@ -41,7 +56,7 @@
 
     move(event) {
       if (!gesture) {
-        const g = (gesture = { flying: 0, count: 0, shown: 0, spacing: 200 });
+        const g = (gesture = { flying: 0, count: 0, shown: 0, detailed: 0, spacing: 200 });
         lab.settled().then(() => {
           g.ready = true;
           pump(g);
@@ -72,6 +87,7 @@
 
     cancel() {
       gesture = null;
+      lab.screen.hand = null;
       lab.ask();
     },
   };

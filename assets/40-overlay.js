@@ -2,7 +2,7 @@
 (function (lab) {
   const SVG = "http://www.w3.org/2000/svg", DAY = 864e5, FAR = 1e5;
   const byId = (id) => document.getElementById(id);
-  let scene = { models: {} }, live = {}, held = null, strip = null;
+  let scene = { models: {} }, live = {}, held = null, strip = null, liveStrip = null;
   const places = new Map(); // of the knots that have moved since the scene was drawn
 
   /* Between the data's units and pixels from the corner of the plot's area. Dates are days since 1970. */
@@ -75,10 +75,8 @@
       found.unshift({ key: `${curve.key}.band`, class: "band", style, d });
     }
     if (curve.label) {
-      const reach = ys.map((y, j) => (xs[j] >= 0 && xs[j] <= a.width ? Math.abs(y - ys[first]) || 0 : -1));
-      const j = reach.lastIndexOf(Math.max(...reach)), anchor = xs[j] > a.width / 2 ? "end" : "start";
-      const at = { x: xs[j] || 0, y: (ys[j] || 0) - 6, "text-anchor": anchor };
-      found.push({ key: `${curve.key}.label`, tag: "text", style, text: curve.label, ...at });
+      const at = lab.labels.place(curve.key, xs, ys);
+      if (at) found.push({ key: `${curve.key}.label`, tag: "text", class: curve.kind, style, text: curve.label, ...at });
     }
     return found;
   }
@@ -103,7 +101,7 @@
     const identity = (knot) => ({ "data-card": knot.card, "data-index": knot.index });
     join(layer(area, "handles", "div"), visible.toSorted((p, q) => (q.card === active) - (p.card === active)), make("handle"), (element, knot) => {
       const y = Math.max(0, Math.min(a.height, a.y(knot.y) || 0));
-      const inviting = scene.untouched && !held && knot === own[0];
+      const inviting = !lab.edited() && !held && knot === own[0];
       set(element, {
         ...identity(knot), "data-knot": knot.key, "data-label": inviting ? "Drag me" : knot.label,
         class: ["handle", knot.card === active && "active", knot.inHand && "held", knot.locked && "locked", inviting && "inviting"].filter(Boolean).join(" "),
@@ -113,27 +111,34 @@
       });
     });
     const rail = byId("rail");
-    set(rail, { style: `left:${a.left}px;width:${a.width}px;--colour:${scene.rail?.colour};${scene.rail ? "" : "visibility:hidden"}` });
+    set(rail, { style: `left:${a.left}px;width:${a.width}px;--colour:${scene.rail_colour};${scene.rail ? "" : "visibility:hidden"}` });
     join(rail, own, make("peg"), (element, knot) =>
       set(element, { ...identity(knot), style: `transform:translateX(${a.x(knot.x)}px)` }));
     return own;
   }
 
-  /* The strip shares the plot's x axis when it shows a landscape, and has its own otherwise. */
+  /* The strip shares the plot's x axis, unless it shows a setting. */
   function drawStrip(own, a) {
     const box = byId("strip"), svg = layer(box, "landscape", "svg"), caption = layer(box, "caption", "div");
-    caption.textContent = strip?.caption ?? "";
-    set(caption, { style: `left:${a.left}px` });
-    set(svg, { style: `left:${a.left}px;width:${a.width}px;--colour:${strip?.colour}` });
-    if (!strip?.x) return shapes(svg, []);
-    const height = (strip.pixels ??= svg.clientHeight), logs = strip.x.map(Math.log);
-    const across = strip.shared ? a.x : (x) => ((Math.log(x) - logs[0]) / (logs.at(-1) - logs[0])) * a.width;
-    const xs = strip.x.map(across), ys = strip.height.map((share) => (share === null ? NaN : height - 5 - share * (height - 10)));
-    const marks = strip.sets.map(([low, high], j) =>
-      ({ key: `set${j}`, tag: "rect", class: "set", x: across(low), width: Math.max(2, across(high) - across(low)), height }));
-    marks.push({ key: "line", class: "curve", d: path(xs, ys) });
-    const sliding = lab.gesture.event()?.name === strip.option && strip.option ? lab.gesture.event().value : null;
-    const x = strip.shared ? own.find((knot) => knot.card === strip.card && knot.index === strip.index)?.x : sliding ?? strip.at;
+    const shown = liveStrip ?? strip;
+    if (caption.textContent !== (shown?.caption ?? "")) caption.textContent = shown?.caption ?? "";
+    set(svg, { style: `left:${a.left}px;width:${a.width}px;--colour:${shown?.colour}` });
+    if (!shown?.x) return shapes(svg, []);
+    const ruler = strip?.kind === "sticks" && strip.card === shown.card ? strip : shown; // residuals keep their scale
+    const height = lab.gesture.active() ? (box.pixels ??= svg.clientHeight) : (box.pixels = svg.clientHeight);
+    const [bottom, top] = ruler.scale, [first, last] = [shown.x[0], shown.x.at(-1)];
+    const across = shown.option ? (x) => (Math.log(x / first) / Math.log(last / first)) * a.width : a.x;
+    const up = (y) => (y === null ? NaN : Math.max(0, Math.min(height, height - 5 - ((y - bottom) / (top - bottom || 1)) * (height - 10))));
+    const xs = shown.x.map(across).map((x) => (x < -0.5 || x > a.width + 0.5 ? NaN : x)), ys = shown.y.map(up);
+    const within = (x) => Math.max(0, Math.min(a.width, across(x)));
+    const marks = shown.sets.map(([low, high], j) =>
+      ({ key: `set${j}`, tag: "rect", class: "set", x: within(low), width: Math.max(2, within(high) - within(low)), height }));
+    ruler.labels.forEach((text, j) => marks.push({ key: `label${j}`, tag: "text", x: -5, y: j ? 10 : height - 2, text }));
+    if (bottom <= 0 && top >= 0 && !shown.option) marks.push({ key: "zero", class: "zero", d: `M0 ${up(0)}H${a.width}` });
+    const sticks = () => xs.map((x, j) => (Number.isNaN(x + ys[j]) ? "" : `M${x.toFixed(1)} ${up(0)}V${ys[j].toFixed(1)}`)).join("");
+    marks.push({ key: "line", class: `curve ${shown.kind}${xs.length > 60 ? " many" : ""}`, d: shown.kind === "sticks" ? sticks() : path(xs, ys) });
+    const sliding = shown.option && lab.gesture.event()?.name === shown.option ? lab.gesture.event().value : null;
+    const x = shown.option ? sliding ?? shown.at : own.find((knot) => knot.card === shown.card && knot.index === shown.index)?.x;
     const next = xs.findIndex((pixel) => pixel >= across(x));
     const j = Math.max(1, next), share = (across(x) - xs[j - 1]) / (xs[j] - xs[j - 1] || 1);
     const cy = ys[j - 1] + share * (ys[j] - ys[j - 1]);
@@ -149,6 +154,11 @@
     const guides = own.map((knot) =>
       ({ key: `guide${knot.key}`, class: "guide", style: `--colour:${knot.colour}`, d: `M${a.x(knot.x)} 0V${a.height}` }));
     const drawings = Object.entries({ ...scene.models, ...live });
+    if (!lab.gesture.active()) {
+      const lines = drawings.flatMap(([, drawing]) => drawing.curves).filter((curve) => !curve.kind.includes("fan"));
+      const dots = knots().map((knot) => [a.x(knot.x), a.y(knot.y)]);
+      lab.labels.arrange(lines.map(({ key, label, x, y }) => ({ key, label, xs: x.map(a.x), ys: y.map(a.y) })), dots, a);
+    }
     const curves = (moving) => drawings.filter(([card]) => (Number(card) === active) === moving)
       .flatMap(([, drawing]) => drawing.curves.flatMap((curve) => curveShapes(curve, a)));
     if (!lab.gesture.active() || area.still !== active) shapes(layer(area, "still", "svg"), curves(false));
@@ -167,7 +177,15 @@
       return { ...event, knot: places.get(`${event.card}.${index}`) ?? scene.models[event.card]?.knots[index]?.x };
     },
     hold: (event) => ((held = event), draw()),
-    frame: (card, drawing) => ((live = { [card]: drawing }), draw()),
+    frame: (card, drawing, under) => ((live = { [card]: drawing }), (liveStrip = under), draw()),
+    /* Shifts a small plot's points in place, which is much quicker than drawing it again. */
+    movePoints(plot, values) {
+      const { xaxis, yaxis } = plot._fullLayout, points = plot.querySelector(".scatterlayer .trace")?.querySelectorAll(".point") ?? [];
+      for (const point of points) {
+        point.setAttribute("transform", `translate(${xaxis.c2p(point.__data__.x)},${yaxis.c2p(values[point.__data__.i])})`);
+      }
+      plot.classList.add("shifted");
+    },
     label(x) {
       if (!scene.dated) return String(Number(x.toPrecision(15))).replace("-", "−");
       const moment = new Date(Math.round(x * DAY)).toISOString();
@@ -184,6 +202,7 @@
     const onSlider = held && activeElement.closest(".slider[data-index]"), moved = held;
     [scene, live, held] = [view ?? { models: {} }, {}, null];
     places.clear();
+    for (const plot of document.querySelectorAll(".shifted")) plot.classList.remove("shifted"), Plotly.redraw(plot);
     draw();
     // The focus stays with its knot when that passes another, and goes to the next when it is removed.
     const own = `[data-card="${scene.selected}"]`, hand = `${own}[data-index="${scene.hand}"]`;
@@ -191,5 +210,9 @@
     if (onSlider) focus(`.slider${hand} input`);
     else if (onHandle && (moved || !activeElement.isConnected)) focus(`.handle${hand}`, `.handle${own}`, '[data-event*="add_knot"]');
   };
-  lab.views.strip = (view) => ((strip = view && { ...view }), draw());
+  lab.views.strip = function (view, current) {
+    strip = view;
+    if (current) liveStrip = null;
+    draw();
+  };
 })(window.knotlab);

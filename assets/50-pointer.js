@@ -48,7 +48,7 @@
   document.addEventListener("click", (click) => {
     const { rail } = lab.overlay.scene();
     if (click.target.id === "rail" && click.detail < 2 && rail) {
-      lab.send({ action: "add_knot", card: rail.card, value: valueAt(pixelOf(click)) });
+      lab.send({ action: "add_knot", card: rail, value: valueAt(pixelOf(click)) });
     }
   });
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import psutil
 
-from knotlab.components.inspector.tabs import TABS
+from knotlab.components.inspector.tabs import PAGES
 from tests.browser.driver import Driver
 from tests.servers import serving
 from tests.shared import SHARED
@@ -59,13 +59,16 @@ def session(lab: Driver, size: str) -> Iterator[Result]:
         "Find knots": lambda: lab.click("Find knots"),
         "Undo": lambda: lab.click("Undo"),
         "Adjust for a column": lambda: lab.choose("Adjust for", "z0"),
-        **{f"Open the {name} tab": lambda name=name: lab.tab(name) for name, _ in list(TABS.values())[1:]},  # type: ignore[misc]
+        **{
+            f"Open the {name} tab": lambda name=name: lab.tab(name)
+            for name in [page.title for page in PAGES.values()][1:]
+        },  # type: ignore[misc]
     }
     for name, act in steps.items():
         yield clicked(lab, f"{name}, {size}", act)
     for name in EXPORTS:
         yield waited(f"Export: {name}, {size}", lambda name=name: downloaded(lab, name))  # type: ignore[misc]
-    yield clicked(lab.tab("Fit"), f"Add a GAM, {size}", lambda: lab.choose("Add a model", "GAM"))
+    yield clicked(lab.tab("Numbers"), f"Add a GAM, {size}", lambda: lab.choose("Add a model", "GAM"))
 
 
 def run() -> Iterator[Result]:

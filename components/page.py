@@ -8,13 +8,26 @@ from .blocks.widgets import PLOT_CONFIG, button, command, icon
 from .controls import cards
 from .controls import data as data_panel
 from .inspector import tabs as details
-from .plot import comparison, strip
+from .plot import comparison, headline, strip
 from .plot import main as plot
 from .teaching import lessons
 
 # In the order in which they share the time for slow work: what the eye is on comes first.
-PANELS = [plot.SCENE, plot.SCATTER, comparison.PANEL, cards.PANEL, strip.PANEL, plot.TOOLBAR]
-PANELS += [data_panel.SOURCE, data_panel.PANEL, lessons.PANEL, details.PANEL]
+PANELS = [
+    plot.SCENE,
+    plot.SCATTER,
+    headline.PANEL,
+    comparison.PANEL,
+    cards.PANEL,
+    strip.PANEL,
+    strip.CHOICES,
+    plot.TOOLBAR,
+    data_panel.SOURCE,
+    data_panel.PANEL,
+    lessons.MENU,
+    lessons.PANEL,
+    details.PANEL,
+]
 INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/favicon.svg">{%css%}</head>
@@ -22,16 +35,21 @@ INDEX = """<!DOCTYPE html>
 </html>"""
 
 
+def panel(name: str, kind: str = "") -> html.Div:
+    """The place of a `Panel`. It takes the focus when a control in it goes."""
+    return html.Div(id=name, className=f"panel {kind}", tabIndex=-1, disable_n_clicks=True)
+
+
 def header() -> html.Header:
     return html.Header(
         [
-            html.H1([html.Img(src="assets/favicon.svg", alt=""), "knotlab"]),
-            html.Div(id="source", className="panel", tabIndex=-1),
-            lessons.picker(),
+            html.H1([html.Img(src="assets/favicon.svg", alt=""), html.Span("knotlab")]),
+            panel("source"),
+            panel("learn"),
             icon("undo", "Undo", command("undo"), id="undo"),
             icon("redo", "Redo", command("redo"), id="redo"),
-            icon("present", "Presentation mode", command("look", name="present")),
-            icon("dark", "Dark theme", command("look", name="dark")),
+            icon("present", "Presentation mode", command("present")),
+            icon("dark", "Dark theme", command("theme")),
             button("Share", command("share"), "primary", "Copy a link that opens this analysis for others"),
         ]
     )
@@ -40,27 +58,27 @@ def header() -> html.Header:
 def layout() -> html.Div:
     scatter = dcc.Graph(id="scatter", figure=plot.BLANK, config=PLOT_CONFIG, style={"height": "100%"})
     canvas = html.Div([scatter, html.Div(id="overlay")], id="canvas")
+    under = html.Div([html.Div(id="strip"), panel("strip-choices")], id="under")
     stage = [
-        html.Div(id="toolbar", className="panel", tabIndex=-1),
-        html.Div([canvas, html.Div(id="rail"), html.Div(id="strip")], id="plot"),
-        html.Div(id="comparison-panel", className="panel steady"),
+        panel("headline", "steady"),
+        panel("toolbar"),
+        html.Div([canvas, html.Div(id="rail"), under], id="plot"),
+        panel("comparison-panel", "steady"),
     ]
-    first = [
-        html.Div(id="lesson", className="sheet panel", tabIndex=-1),
-        html.Div(stage, id="stage", className="sheet"),
-    ]
-    main = [html.Div(first, id="first-screen"), html.Div(id="details", className="sheet panel", tabIndex=-1)]
-    aside = [
-        html.Div(id="data", className="sheet panel", tabIndex=-1),
-        html.Div(id="cards", className="sheet panel", tabIndex=-1),
-    ]
+    left = html.Aside([panel("data", "sheet"), panel("cards", "sheet")])
     return html.Div(
         [
             header(),
-            html.Div([html.Aside(aside), html.Main(main)], className="columns"),
+            panel("lesson", "sheet"),
+            html.Main(
+                [left, html.Div(stage, id="stage", className="sheet"), panel("details", "sheet")],
+                className="columns",
+            ),
             html.Div(id="message", role="alert"),
             html.Div(id="activity"),
-            dcc.Store("panels", data=[panel.name for panel in PANELS]),
+            button("Leave (Esc)", command("present"), id="leave"),
+            button("Open in knotlab", command("unfold"), "link", id="unfold"),
+            dcc.Store("panels", data=[each.name for each in PANELS]),
             dcc.Store("request"),
             dcc.Store("reply"),
         ],

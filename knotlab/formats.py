@@ -22,6 +22,13 @@ def number(value: float | None, digits: int = 4, zeros: bool = False) -> str:
     return "0" if text == "-0" else text.replace("-", "−")
 
 
+def short(value: float, digits: int = 2) -> str:
+    """For the end of a scale: rounded to `digits`, with k, M, G or T for thousands and beyond."""
+    value = float(f"{value:.{digits}g}")
+    power = int(math.log10(abs(value))) // 3 if 1e4 <= abs(value) < 1e15 else 0
+    return number(value / 1000**power, digits) + " kMGT"[power].strip()
+
+
 def decimals(value: float | None, places: int) -> str:
     """`value` with a fixed number of decimals, for a column that must not jitter during a drag."""
     if value is None or not abs(value) < 1e10:
@@ -30,7 +37,7 @@ def decimals(value: float | None, places: int) -> str:
 
 
 def p_value(value: float | None) -> str:
-    return "< 0.0001" if value is not None and value < 1e-4 else number(value, 2)
+    return "< 0.0001" if value is not None and value < 1e-4 else number(value, 2, zeros=True)
 
 
 def count(n: int, noun: str) -> str:

@@ -54,7 +54,7 @@ class Column(Plain):
 
 @dataclass
 class Row(Plain):
-    cells: list[str] | None  # None in a frame of a gesture, for a row that keeps its cells
+    cells: Sequence[str | None]  # None in a frame of a gesture, for a cell that stays as it is
     kind: str = ""  # a class of the style sheet
     badge: str | None = None
     colour: str | None = None
@@ -196,8 +196,9 @@ def fold(title: str, children: Sequence[Any], **more: Any) -> Component:
     return html.Details([html.Summary(title), *children], className="fold", **more)
 
 
-def section(title: str, *children: Any, wide: bool = False) -> Component:
-    return html.Section([html.H3(title), *children], className="block wide" if wide else "block")
+def section(title: str, *children: Any, live: bool = False) -> Component:
+    """Unless it is `live`, it is dimmed during a gesture."""
+    return html.Section([html.H3(title), *children], className="block live" if live else "block")
 
 
 def note(text: str, kind: str = "") -> Component:
@@ -217,7 +218,7 @@ def heading(name: str) -> Column:
 def cell(name: str, value: Any) -> str:
     if value is None or isinstance(value, str):
         return formats.MISSING if value is None else value
-    return formats.p_value(value) if name == "p_value" else formats.number(float(value), 5)
+    return formats.p_value(value) if name == "p_value" else formats.number(float(value), 4)
 
 
 def grid_rows(frame: pd.DataFrame, own_names: int = 0) -> list[Row]:

@@ -48,6 +48,7 @@ from ..blocks.widgets import (
     switch,
     text_box,
 )
+from ..plot.scene import colour_of
 from .knots import knot_controls, knot_options
 
 INHERITED = (
@@ -376,7 +377,7 @@ def card_view(lab: Lab, card: Card) -> Any:
     inner = body(lab, card, attempt if isinstance(attempt, Fit) else None) if selected else []
     states = {"selected": selected, "off": card.hidden, "dashed": palette.dashed(card.id)}
     kind = " ".join(["card", *(state for state, holds in states.items() if holds)])
-    return html.Div([head, problem, *inner], className=kind, style={"--colour": palette.colour(card.id)})
+    return html.Div([head, problem, *inner], className=kind, style={"--colour": colour_of(lab, card.id)})
 
 
 def view(lab: Lab, screen: Screen) -> list[Any]:

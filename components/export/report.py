@@ -14,7 +14,7 @@ from knotlab.export.notation import Notation
 from knotlab.glossary import label
 
 from ..blocks.widgets import cell
-from ..plot.comparison import column_heading, columns, table_rows
+from ..plot.comparison import columns, shown_heading, table_rows
 from ..plot.main import lab_figure
 
 MOST_LINES = 60
@@ -65,11 +65,10 @@ def _preparation(lab: Lab) -> list[str]:
 
 
 def _comparison(lab: Lab, comparison: Comparison) -> list[str]:
-    headings = [column_heading(lab, name) for name in columns(lab)]
+    headings = [shown_heading(lab, name) for name in columns(lab)]
     rows = [
-        [row.cells[0] + (f" ({row.badge})" if row.badge else ""), *row.cells[1:]]
-        for row in table_rows(lab, comparison)
-        if row.cells
+        [f"{row.cells[0]} ({row.badge})" if row.badge else str(row.cells[0]), *map(str, row.cells[1:])]
+        for row in table_rows(lab, comparison, columns(lab))
     ]
     verdict = [_tag("p", comparison.sentence)] * (len(rows) > 1)
     return [_tag("h2", "Comparison"), _table(["Model", *(h.label for h in headings)], rows), *verdict]

@@ -12,7 +12,7 @@ from knotlab.analysis.titles import title_of
 from knotlab.errors import KnotlabError
 from knotlab.models.fits import BasisFit, has_basis
 
-from ..blocks.widgets import event, grid, note, section, switch
+from ..blocks.widgets import event, grid, live_grid, note, section, switch
 
 MOST_ROWS = 25
 MOST_TERMS = 30
@@ -30,7 +30,9 @@ def design_rows(fit: BasisFit) -> pd.DataFrame:
     matrix[np.abs(matrix) < 1e-11 * np.abs(matrix).max(axis=1, keepdims=True)] = 0
     first, terms = design.basis.knot_terms, list(zip(design.names, matrix, strict=True))[:MOST_TERMS]
     made_from = design.basis.ingredients(rows.t[at], rows.axis).items()
-    columns = [("At", [rows.axis.show(x) for x in rows.x[at]]), *terms[:first], *made_from, *terms[first:]]
+    columns = [*terms[:first], *made_from, *terms[first:]]
+    if rows.axis.dated or rows.axis.name not in design.names:
+        columns.insert(0, ("At", [rows.axis.show(x) for x in rows.x[at]]))
     columns.append(
         (
             f"Fitted {rows.y_name if rows.event is None else rows.y_label}",
@@ -38,6 +40,13 @@ def design_rows(fit: BasisFit) -> pd.DataFrame:
         )
     )
     return pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)
+
+
+def live(lab: Lab) -> dict[str, Any]:
+    if not has_basis(fit := lab.selected[1]):
+        return {}
+    table = design_rows(fit)
+    return {"Design matrix": live_grid(table, table.shape[1])}
 
 
 def view(lab: Lab) -> list[Any]:
@@ -54,5 +63,11 @@ def view(lab: Lab) -> list[Any]:
     drawn = switch("Draw each weighted term on the plot", lab.view.basis, event("show_basis"))
     table = design_rows(fit)
     return [
-        section("Design matrix", note(text), drawn, grid("Design matrix", table, table.shape[1]), wide=True)
+        section(
+            "Design matrix",
+            note(text),
+            drawn,
+            grid("Design matrix", table, table.shape[1], wide=True),
+            live=True,
+        )
     ]

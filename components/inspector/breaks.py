@@ -90,9 +90,9 @@ def view(lab: Lab) -> list[Any]:
         raise KnotlabError("This tab would give the challenge away. Reveal the optimum first.")
     if question := subject_question(lab):
         return question
-    blocks = [block(lab, "Where does the trend change?", answer, wide=True)]
+    blocks = [block(lab, "Where does the trend change?", answer)]
     if spec.knots and spec.knots_from == "given" and not break_test_refusal(spec):
-        blocks.append(block(lab, "At the knots that you fixed in advance", fixed_in_advance, wide=True))
+        blocks.append(block(lab, "At the knots that you fixed in advance", fixed_in_advance))
     if spec.knots and estimator_of(spec).has_posterior:
         blocks.append(block(lab, "Where is this model's knot?", posterior))
     return blocks

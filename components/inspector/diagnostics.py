@@ -1,4 +1,4 @@
-"""The Diagnostics tab: findings with their remedies, and the residual plots."""
+"""The Residuals tab: findings with their remedies, and the residual plots."""
 
 from dataclasses import replace
 from typing import Any
@@ -20,8 +20,10 @@ from ..blocks.events import Edit, with_fitted
 from ..blocks.widgets import button, chart, event, note, row
 from ..controls.cards import set_for_all
 from ..plot.picking import exclude, picking_controls
-from .linked import row_points, sampling_note, trend
+from .linked import MOST_POINTS, row_points, sampling_note, trend
 from .waiting import block
+
+AGAINST_X = "Residuals against x"
 
 
 def found(lab: Lab, card: Card, fit: Fit) -> list[Finding]:
@@ -83,15 +85,15 @@ def plots(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     bars = {"type": "bar", "x": serial.lags, "y": serial.values, "marker": {"color": palette.colour(card.id)}}
     bounds = [guide([0.5, len(serial.lags) + 0.5], [sign * serial.bound] * 2) for sign in (-1, 1)]
     drawn = {
-        "Residuals against fitted values": figures.figure(
-            [*row_points(lab, fit, fit.fitted, residuals), trend(fit.fitted, residuals)],
-            "Fitted",
+        AGAINST_X: figures.figure(
+            [*row_points(lab, fit, rows.x, residuals, axis=rows.axis), trend(rows.x, residuals, rows.axis)],
+            rows.axis.name,
             name,
             yaxis=zero,
         ),
-        "Residuals against x": figures.figure(
-            [*row_points(lab, fit, rows.x, residuals, axis=rows.axis), trend(rows.x, residuals, rows.axis)],
-            rows.axis.name,
+        "Residuals against fitted values": figures.figure(
+            [*row_points(lab, fit, fit.fitted, residuals), trend(fit.fitted, residuals)],
+            "Fitted",
             name,
             yaxis=zero,
         ),
@@ -115,5 +117,20 @@ def plots(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     return [row(hint, *picking_controls(lab), kind="wrap"), html.Div(charts, className="charts")]
 
 
+def live(lab: Lab) -> dict[str, Any]:
+    """The first plot's points, where it draws each row."""
+    fit = lab.selected[1]
+    if fit.n > MOST_POINTS:
+        return {}
+    return {AGAINST_X: {"y": fit.residuals if fit.family.least_squares else fit.innovations}}
+
+
 def view(lab: Lab) -> list[Any]:
-    return [block(lab, "Findings", finding_list, wide=True), block(lab, "Residuals", plots, wide=True)]
+    return [
+        block(
+            lab,
+            "Findings",
+            finding_list,
+        ),
+        block(lab, "Residuals", plots, live=True),
+    ]

@@ -118,7 +118,7 @@ def two_models(lab: Lab, card: Card, fit: Fit) -> list[Any]:
 def view(lab: Lab) -> list[Any]:
     spec = lab.selected[0].spec
     question = subject_question(lab)
-    blocks = [block(lab, "Partial residuals and slope", plots, wide=True)]
+    blocks = [block(lab, "Partial residuals and slope", plots)]
     blocks += question or [block(lab, "Two models", two_models)]
     if estimator_of(spec).smooths:
         blocks.append(block(lab, "Smooths", smooth_table))

@@ -7,29 +7,31 @@ import pandas as pd
 from dash import html
 
 from knotlab import formats
+from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.scheduling import run_job
-from knotlab.analysis.titles import title_of
 from knotlab.export.notation import Notation
 from knotlab.glossary import GLOSSARY
 from knotlab.models.diagnostics.residuals import classic_summary
 from knotlab.models.estimators import estimator_of
-from knotlab.models.fits import Fit
+from knotlab.models.fits import Fit, has_basis
 from knotlab.models.inference.slopes import has_segments, segments, slope_unit
 from knotlab.models.validation.scores import held_out_scores
 from knotlab.runtime.jobs import Pending
 
-from ..blocks.widgets import button, event, grid, note, section, working
+from ..blocks.widgets import Text, button, event, fold, grid, live_grid, note, section, working
 from .subjects import subject_question
 
 MOST_LINES = 12
+MOST_TERMS = 6
+MOST_LIVE_TERMS = 60
 SUMMARY = ("n", "r2", "adj_r2", "rmse", "sigma", "edf", "df_residual", "loglik", "aic", "bic", "phi", "alpha")
 
 
 def figure_list(values: dict[str, float | None]) -> Any:
     entries = [
         html.Div(
-            [html.Dt(GLOSSARY[name].label, title=GLOSSARY[name].meaning), html.Dd(formats.number(value, 6))]
+            [html.Dt(GLOSSARY[name].label, title=GLOSSARY[name].meaning), html.Dd(formats.number(value, 4))]
         )
         for name, value in values.items()
         if value is not None and np.isfinite(value)
@@ -42,27 +44,80 @@ def trimmed(table: pd.DataFrame, tests: bool = True) -> pd.DataFrame:
     return table.drop(columns=[] if tests else ["p_value"]).dropna(axis=1, how="all")
 
 
-def equation_block(fit: Fit, title: str) -> Any:
-    notation = Notation(fit)
-    lines, left = notation.lines(), notation.left()
-    shown = [
-        part
-        for line in lines[:MOST_LINES]
-        for part in (html.Span(f"{left} = {line.formula}"), html.Span(line.condition, className="note"))
-    ]
-    notes = [f"{len(lines) - MOST_LINES} more pieces are in the Export tab."] * (len(lines) > MOST_LINES)
-    notes += ["Differences of dates are in days."] * fit.observations.axis.dated
-    notes += ["The curve shows the typical (median) y, not its mean."] * fit.spec.log_y
-    notes += [*fit.notes, *filter(None, [fit.errors_sentence])]
-    return section(title, html.Div(shown, className="equation"), *map(note, notes), wide=True)
+class Pieces(Notation):
+    def others(self) -> str:
+        return f" + {len(self.addends)} more terms" if len(self.addends) > MOST_TERMS else super().others()
+
+
+def piece_lines(fit: Fit) -> list[list[str]]:
+    notation = Pieces(fit)
+    lines = notation.lines()
+    shown = [[f"{notation.left()} = {line.formula}", line.condition] for line in lines[:MOST_LINES]]
+    if lines[MOST_LINES:]:
+        shown.append(["", f"{len(lines) - MOST_LINES} more pieces are in the Export tab."])
+    return shown
+
+
+def equation_block(fit: Fit) -> Any:
+    notes = ["Differences of dates are in days."] if fit.observations.axis.dated else []
+    if fit.spec.log_y:
+        notes.append("The curve shows the typical (median) y, not its mean.")
+    title = "The equation, piece by piece" if fit.spec.knots else "The equation"
+    return section(
+        title,
+        Text(text=piece_lines(fit), live="pieces", className="pieces"),
+        *map(note, notes),
+        live=fit.n <= LIVE_ROWS,
+    )
+
+
+def coefficient_table(fit: Fit, tests: bool = True) -> pd.DataFrame:
+    terms = fit.terms().drop(columns="statistic")
+    if fit.family.ratio:
+        with np.errstate(over="ignore"):
+            terms["ratio"] = np.exp(terms["estimate"])
+    return trimmed(terms, tests)
+
+
+def slope_tables(fit: Fit, tests: bool = True) -> dict[str, pd.DataFrame]:
+    if not (has_segments(fit) and (fit.spec.knots or fit.observations.axis.dated or fit.spec.separate)):
+        return {}
+    table, unit = segments(fit).drop(columns="statistic"), slope_unit(fit.observations)[0]
+    kinds = {"slope": f"Slope of each segment, per {unit}", "change": "Change of slope at each knot"}
+    return {
+        title: trimmed(part.drop(columns="kind").rename(columns={"segment": "where"}), tests)
+        for kind, title in kinds.items()
+        if len(part := table[table["kind"] == kind])
+    }
+
+
+def live(lab: Lab) -> dict[str, Any]:
+    """On many rows the standard errors may need them all, so there only the estimates follow."""
+    fit = lab.selected[1]
+    if not has_basis(fit) or fit.design.width > MOST_LIVE_TERMS:
+        return {}
+    if fit.n <= LIVE_ROWS:
+        tests = not subject_question(lab)
+        tables = {"Coefficients": coefficient_table(fit, tests)} | slope_tables(fit, tests)
+        return {name: live_grid(table) for name, table in tables.items()} | {"pieces": piece_lines(fit)}
+    design = fit.design
+    smooth = {
+        name for part in design.parts if part.penalty is not None for name in design.names[part.columns]
+    }
+    pairs = zip(design.names, design.reported @ fit.solution.coef, strict=True)
+    return {
+        "Coefficients": live_grid(
+            pd.DataFrame([p for p in pairs if p[0] not in smooth], columns=["term", "estimate"])
+        )
+    }
 
 
 def coefficient_block(fit: Fit, tests: bool) -> Any:
-    terms, notes = fit.terms(), []
+    notes = []
     if ratio := fit.family.ratio:
-        with np.errstate(over="ignore"):
-            terms["ratio"] = np.exp(terms["estimate"])
         notes.append(f"Ratio is the {ratio}, exp(estimate).")
+    if any("₊" in name for name in fit.terms()["term"]):
+        notes.append("(…)₊ is a hinge: zero before its knot, and the distance from the knot after it.")
     if fit.observations.axis.dated:
         notes.append(f"Here {fit.observations.axis.name} counts days since 1970-01-01.")
     if not estimator_of(fit.spec).tests:
@@ -71,23 +126,17 @@ def coefficient_block(fit: Fit, tests: bool) -> Any:
         notes.append(
             "Intervals allow for the knots having been chosen from the data. The Break tab tests them."
         )
-    return section("Coefficients", grid("Coefficients", trimmed(terms, tests)), *map(note, notes), wide=True)
+    if fit.errors_sentence:
+        notes.append(fit.errors_sentence)
+    return section(
+        "Coefficients",
+        grid("Coefficients", coefficient_table(fit, tests)),
+        *map(note, notes),
+        live=True,
+    )
 
 
-def slope_blocks(fit: Fit, tests: bool) -> list[Any]:
-    table, unit = segments(fit), slope_unit(fit.observations)[0]
-    table = table.drop(columns="statistic")
-    kinds = {"slope": f"Slope of each segment, per {unit}", "change": "Change of slope at each knot"}
-    return [
-        section(
-            title, grid(title, trimmed(part.drop(columns="kind").rename(columns={"segment": "where"}), tests))
-        )
-        for kind, title in kinds.items()
-        if len(part := table[table["kind"] == kind])
-    ]
-
-
-def summary_block(lab: Lab, fit: Fit) -> Any:
+def summary_parts(lab: Lab, fit: Fit) -> list[Any]:
     names = SUMMARY + (("rss",) if fit.family.least_squares else ("deviance", "null_deviance", "dispersion"))
     values = {name: fit.summary().value(name) for name in names}
     if fit.family.has_event:
@@ -105,15 +154,17 @@ def summary_block(lab: Lab, fit: Fit) -> Any:
             )
         except Pending as work:
             parts.append(working(work.done))
-    return section("Regression summary", *parts, wide=True)
+    return parts
 
 
 def view(lab: Lab) -> list[Any]:
-    card, fit = lab.selected
+    fit = lab.selected[1]
     question = subject_question(lab)
-    blocks = [*question, equation_block(fit, title_of(lab.analysis, card))]
-    if has_segments(fit) and (fit.spec.knots or fit.observations.axis.dated or fit.spec.separate):
-        blocks += slope_blocks(fit, not question)
+    blocks = [*question, *map(note, fit.notes)]
     if len(fit.terms()):
         blocks.append(coefficient_block(fit, not question))
-    return [*blocks, summary_block(lab, fit)]
+    blocks += [
+        section(title, grid(title, table), live=fit.n <= LIVE_ROWS)
+        for title, table in slope_tables(fit, not question).items()
+    ]
+    return [*blocks, equation_block(fit), fold("Regression summary", summary_parts(lab, fit))]

@@ -88,5 +88,9 @@ def view(lab: Lab) -> list[Any]:
         keep(lab),
         block(lab, "Tables", tables),
         block(lab, "Scripts", scripts),
-        block(lab, "Equation, with every digit", equation, wide=True),
+        block(
+            lab,
+            "Equation, with every digit",
+            equation,
+        ),
     ]

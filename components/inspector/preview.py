@@ -61,7 +61,9 @@ def preview(lab: Lab) -> Any:
     size = f"{formats.count(len(frame), 'row')} and {formats.count(table.frame.shape[1], 'column')}."
     hint = note(f"{size} Click a name to sort, or a row's number to select it.")
     return section(
-        "Preview", hint, Grid(id="preview", label="Preview", columns=columns, rows=rows, wide=True), wide=True
+        "Preview",
+        hint,
+        Grid(id="preview", label="Preview", columns=columns, rows=rows, wide=True),
     )
 
 

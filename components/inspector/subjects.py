@@ -26,4 +26,4 @@ def subject_question(lab: Lab) -> list[Any]:
         button("No", event("show", name="not_subjects", value=name)),
         kind="wrap",
     )
-    return [section(f"Is {name} a subject?", html.P(text), answers, wide=True)]
+    return [section(f"Is {name} a subject?", html.P(text), answers)]

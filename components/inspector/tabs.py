@@ -1,5 +1,7 @@
-"""The tabs under the plot, which follow the selected model."""
+"""The inspector beside the plot, which follows the selected model."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from dash import html
@@ -12,40 +14,64 @@ from ..blocks.panels import Panel, Screen
 from ..blocks.widgets import button, event, note, working
 from . import basis, breaks, diagnostics, effects, equation, export, predict, preview, validate
 
-TABS = {
-    "fit": ("Fit", equation.view),
-    "break": ("Break", breaks.view),
-    "basis": ("Basis", basis.view),
-    "effects": ("Effects", effects.view),
-    "diagnostics": ("Diagnostics", diagnostics.view),
-    "validate": ("Validate", validate.view),
-    "predict": ("Predict", predict.view),
-    "data": ("Data", preview.view),
-    "export": ("Export", export.view),
+
+@dataclass(frozen=True)
+class Page:
+    tab: str
+    title: str  # among the pages of its tab
+    view: Callable[[Lab], list[Any]]
+    live: Callable[[Lab], dict[str, Any]] = lambda lab: {}  # what a gesture changes on it, by `live` key
+
+
+# By the name under which links and lessons know each.
+PAGES = {
+    "fit": Page("Fit", "Numbers", equation.view, equation.live),
+    "effects": Page("Fit", "Effects", effects.view),
+    "basis": Page("Fit", "Basis", basis.view, basis.live),
+    "break": Page("Break", "Break", breaks.view),
+    "diagnostics": Page("Residuals", "Residuals", diagnostics.view, diagnostics.live),
+    "predict": Page("Predict", "New rows", predict.view),
+    "validate": Page("Predict", "Validation", validate.view),
+    "data": Page("Table", "Table", preview.view),
+    "export": Page("Export", "Export", export.view),
 }
 
 
-def view(lab: Lab, screen: Screen) -> list[Any]:
-    chosen = lab.view.tab if lab.view.tab in TABS else "fit"
+def page_shown(lab: Lab) -> str:
+    return lab.view.tab if lab.view.tab in PAGES else "fit"
+
+
+def tab_list(titles: dict[str, str], chosen: str, kind: str) -> Any:
+    """`titles` holds the page that each title opens."""
     tabs = [
         button(
-            text,
+            title,
             event("show", name="tab", value=key),
             role="tab",
-            **{"aria-selected": str(key == chosen).lower()},
+            **{"aria-selected": str(title == chosen).lower()},
         )
-        for key, (text, _) in TABS.items()
+        for title, key in titles.items()
     ]
+    return html.Div(tabs, className=kind, role="tablist") if len(tabs) > 1 else None
+
+
+def view(lab: Lab, screen: Screen) -> list[Any]:
+    page = PAGES[chosen := page_shown(lab)]
+    tabs: dict[str, str] = {}
+    for key, each in PAGES.items():
+        tabs.setdefault(each.tab, key)
+    pages = {each.title: key for key, each in PAGES.items() if each.tab == page.tab}
     try:
-        content = TABS[chosen][1](lab)
+        content = page.view(lab)
     except Pending as work:
         content = [working(work.done)]
     except KnotlabError as error:
         content = [note(str(error))]
-    label: Any = {"aria-label": TABS[chosen][0]}
+    label: Any = {"aria-label": page.title}
     return [
-        html.Div(tabs, className="tabs", role="tablist"),
-        html.Div(content, id=f"tab-{chosen}", className="blocks", role="tabpanel", **label),
+        tab_list(tabs, page.tab, "tabs"),
+        tab_list(pages, page.title, "pages"),
+        html.Div(content, id=f"tab-{chosen}", className="blocks", role="tabpanel", tabIndex=0, **label),
     ]
 
 

@@ -23,7 +23,7 @@ from .extras import extras
 from .picking import picking_controls
 from .points import Cloud, cloud_of, held_fixed, shown_fit
 from .predictions import predictions
-from .scene import basis_curves, drawing, fit_curves
+from .scene import Drawing, Scene, basis_curves, colour_of, drawing, fit_curves
 
 MARGINS = {"l": 66, "r": 14, "t": 6, "b": 40}
 BLANK = figures.figure([], "", "", {"visible": False}, {"visible": False})
@@ -84,33 +84,28 @@ def unplottable(error: KnotlabError) -> dict[str, Any]:
     return BLANK | {"layout": BLANK["layout"] | {"annotations": [text | {"xref": "paper", "yref": "paper"}]}}
 
 
-def scene(lab: Lab, screen: Screen) -> dict[str, Any] | None:
-    cards, selected = [card for card, _ in lab.fits], lab.analysis.selected
-    if not cards:
+def scene(lab: Lab, screen: Screen) -> Scene | None:
+    fits, selected = dict(lab.fits), lab.analysis.selected
+    if not fits:
         return None
-    drawings = {"extras": {"curves": list(map(vars, extras(lab))), "knots": []}}
-    for card in cards:
+    drawings = {"extras": Drawing(extras(lab))}
+    for card in fits:
         with contextlib.suppress(KnotlabError):
-            drawn = drawing(lab, card, screen)
-            drawings[str(card.id)] = {
-                "curves": list(map(vars, drawn.curves)),
-                "knots": list(map(vars, drawn.knots)),
-            }
-    rows, knotted = (
-        dict(lab.fits).get(selected or cards[0], lab.fits[0][1]).observations,
-        [card for card in cards if SHAPES[card.spec.model].has_knots],
-    )
+            drawings[str(card.id)] = drawing(lab, card, screen)
+    rows = fits[selected if selected in fits else next(iter(fits))].observations
+    knotted = [card for card in fits if SHAPES[card.spec.model].has_knots]
     rail = selected if selected in knotted else next(iter(knotted), None)
-    return {
-        "models": drawings,
-        "selected": selected and selected.id,
-        "hand": lab.view.knot,
-        "rail": rail and {"card": rail.id, "colour": palette.colour(rail.id)},
-        "range": [rows.x[rows.x.searchsorted(0, "right") if rows.axis.log else 0], rows.x[-1]],
-        "dated": rows.axis.dated,
-        "untouched": all(card.spec.knots_from == "given" for card in cards),
-        "searched": str([card.spec.knots for card in cards if card.spec.knots_from == "searched"] or ""),
-    }
+    first = rows.x.searchsorted(0, "right") if rows.axis.log else 0  # no knot lies before the first real dose
+    return Scene(
+        drawings,
+        selected=selected.id if selected else None,
+        hand=lab.view.knot,
+        rail=rail.id if rail else None,
+        rail_colour=colour_of(lab, rail.id) if rail else None,
+        range=(float(rows.x[first]), float(rows.x[-1])),
+        dated=rows.axis.dated,
+        searched=str([card.spec.knots for card in fits if card.spec.knots_from == "searched"] or ""),
+    )
 
 
 def toolbar(lab: Lab, screen: Screen) -> list[Any]:
@@ -132,12 +127,12 @@ def toolbar(lab: Lab, screen: Screen) -> list[Any]:
             bands |= {"confidence": "Credible"} if estimator_of(fit.spec).has_posterior else {}
             found.append(field(select("95% band", view.band, bands, event("show", name="band"))))
         if SHAPES[fit.spec.model].has_basis:
-            found.append(switch("Show the basis", view.basis, event("show_basis")))
+            found.append(switch("Basis", view.basis, event("show_basis")))
     tools = [
         icon(name, text, command("tool", name=name), screen.tool == name) for name, text in TOOLS.items()
     ]
     return [
-        note(caption),
+        note(caption) if caption else None,
         *found,
         row(*tools, icon("home", "Show everything", command("home")), kind="tools"),
     ]

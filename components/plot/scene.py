@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from knotlab.models.observations import Observations
 
 from ..blocks import palette
 from ..blocks.panels import Screen
+from ..blocks.widgets import Plain
 from .points import MARGIN, held_fixed, shown_fit
 
 VERTICES = 120
@@ -29,7 +30,7 @@ MOST_BASIS = 30
 
 
 @dataclass
-class Curve:
+class Curve(Plain):
     """In the units of the data. Vertices outside `inside`, a first and last index, are extrapolated."""
 
     key: str
@@ -40,11 +41,12 @@ class Curve:
     inside: tuple[int, int] | None = None
     lower: Array | None = None
     upper: Array | None = None
-    label: str = ""
+    label: str = ""  # written beside it on the page
+    name: str = ""  # in the legend of a figure, if that differs
 
 
 @dataclass
-class Knot:
+class Knot(Plain):
     card: int
     index: int
     x: float
@@ -56,11 +58,34 @@ class Knot:
 
 
 @dataclass
-class Drawing:
+class Drawing(Plain):
     """What one model draws."""
 
     curves: list[Curve] = field(default_factory=list)
     knots: list[Knot] = field(default_factory=list)
+
+
+@dataclass
+class Scene(Plain):
+    models: dict[str, Drawing]  # by the card's id, beside the "extras"
+    selected: int | None
+    hand: int  # the selected model's knot in hand
+    rail: int | None  # the card to which a click on the rail adds a knot
+    rail_colour: str | None
+    range: tuple[float, float]  # within which a knot may lie
+    dated: bool
+    searched: str  # changes when a search moves knots, which then glide
+
+
+def grouped(lab: Lab) -> bool:
+    return bool(lab.analysis.selected and lab.analysis.selected.spec.group)
+
+
+def colour_of(lab: Lab, card: int) -> str:
+    """While colour means group, models are told apart by their labels alone."""
+    if not grouped(lab):
+        return palette.colour(card)
+    return palette.POINT if lab.analysis.selected and card == lab.analysis.selected.id else palette.FADED
 
 
 def _grid(rows: Observations, window: tuple[float, float] | None) -> Array:
@@ -100,8 +125,8 @@ def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = Non
     """A curve for each group. Only the selected model's have a band, and their groups' colours."""
     rows, (x, inside) = fit.observations, vertices(fit, window)
     levels = range(min(len(rows.group.levels), MOST_GROUPS)) if rows.group else [0]
-    kind = ("selected" if selected else "other") + " dashed" * palette.dashed(card)
-    kind += " grouped" * bool(rows.group)
+    kind = "selected" if selected else "other grouped" if rows.group else "other"
+    kind = f"{kind} dashed" if palette.dashed(card) else kind
     curves: list[Curve] = []
     for level in levels:
         colour = palette.group_colour(level) if rows.group and selected else palette.colour(card)
@@ -113,6 +138,30 @@ def fit_curves(fit: Fit, card: int, band: str, selected: bool, window: Any = Non
             curve.y = mean_along(fit, x, level)
         curves.append(curve)
     return curves
+
+
+def fit_knots(fit: Fit, card: Card, title: str, colour: str, curve: Curve) -> list[Knot]:
+    """On the first `curve` or, for a group's own knot, on that group's and in its colour."""
+    knots, owners = [], owners_of(fit.observations, fit.spec).tolist()
+    for j, (knot, level) in enumerate(zip(fit.spec.knots or (), owners, strict=True)):
+        height = (
+            np.interp(knot, curve.x, curve.y) if level < 0 else mean_along(fit, np.array([knot]), level)[0]
+        )
+        name, shown = knot_name(fit.spec, j), fit.observations.axis.show(knot)
+        own = colour if level < 0 else palette.group_colour(level)
+        knots.append(
+            Knot(
+                card.id,
+                j,
+                knot,
+                float(height),
+                shown,
+                f"{title} {name[0].lower()}{name[1:]}",
+                own,
+                knot in card.locked,
+            )
+        )
+    return knots
 
 
 def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
@@ -137,22 +186,14 @@ def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing
         fit = copy.copy(fit)
         fit.held = shown_fit(lab, before.spec)
     curves = fit_curves(fit, card.id, view.band, selected, screen.window)
-    knots, owners = [], owners_of(fit.observations, fit.spec).tolist()
-    for j, knot in enumerate(fit.spec.knots or ()):
-        level = owners[j]
-        height = float(
-            np.interp(knot, curves[0].x, curves[0].y)
-            if level < 0
-            else mean_along(fit, np.array([knot]), level)[0]
-        )
-        colour = palette.group_colour(level) if level >= 0 and selected else palette.colour(card.id)
-        name = knot_name(fit.spec, j)
-        name = f"{title_of(lab.analysis, card)} {name[0].lower()}{name[1:]}"
-        knots.append(
-            Knot(
-                card.id, j, knot, height, fit.observations.axis.show(knot), name, colour, knot in card.locked
-            )
-        )
+    title, knots = title_of(lab.analysis, card), []
+    curves[0].name = title
+    if grouped(lab) and not selected:
+        curves = [replace(curve, colour=colour_of(lab, card.id), kind="other grouped") for curve in curves]
+    else:
+        knots = fit_knots(fit, card, title, colour_of(lab, card.id), curves[0])
+    if len(lab.analysis.visible) > 1 and not grouped(lab):
+        curves[0].label = title
     for tau, other in quantile_fits(fit).items():
         if other is not fit:
             x, label = curves[0].x, f"{100 * tau:g}%"

@@ -1,7 +1,10 @@
-"""The strip under the plot: the error for every position of the knot in hand, or for every smoothness."""
+"""The strip under the plot: the error for every position of a knot or smoothness, the residuals, or the
+slope.
+"""
 
 import contextlib
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,68 +14,167 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.scheduling import run_job
 from knotlab.analysis.state import Card
 from knotlab.errors import KnotlabError
+from knotlab.export.notation import Notation
 from knotlab.models.arrays import Array
 from knotlab.models.diagnostics.smoothness import criterion_curve
-from knotlab.models.fits import BasisFit, has_basis
+from knotlab.models.estimators import estimator_of
+from knotlab.models.fits import BasisFit, Fit, has_basis
+from knotlab.models.inference.slopes import slope_unit
 from knotlab.models.search.profile import landscape
 from knotlab.models.shapes import SHAPES
 from knotlab.runtime.jobs import Pending
 
-from ..blocks import palette
 from ..blocks.panels import Panel, Screen
+from ..blocks.widgets import Plain, button, event
+from .points import shown_fit
+from .scene import colour_of, vertices
+
+MOST_RESIDUALS = 300
+NOTABLE = 25  # dispersions. The error's scale spans at least this, so that chance alone makes no deep valley.
+KINDS = {"error": "Error", "residuals": "Residuals", "slope": "Slope"}
 
 
-def heights(error: Array) -> Array:
-    """From 0 at the lowest to 1 at the highest."""
-    finite = error[np.isfinite(error)]
-    return (error - finite.min()) / (np.ptp(finite) or 1) if len(finite) else error
+@dataclass
+class Strip(Plain):
+    caption: str
+    x: Array | None = None
+    y: Array | None = None
+    scale: tuple[float, float] = (0.0, 1.0)  # the values at its bottom and top
+    kind: Literal["line", "sticks"] = "line"
+    sets: list[tuple[float, float]] = field(default_factory=list)  # stretches of x to shade
+    index: int | None = None  # the knot that rides on the line
+    option: str | None = None  # or the setting that does. Then x is that setting's, on a log scale.
+    at: float | None = None
+    card: int = 0
+    colour: str = ""
+    labels: tuple[str, ...] = ()  # of the scale
 
 
-def knot_strip(lab: Lab, card: Card, fit: BasisFit, index: int) -> dict[str, Any]:
+def knot_strip(lab: Lab, card: Card, fit: BasisFit, index: int) -> Strip:
     found = run_job(lab, ("landscape", index), card.spec, lambda: landscape(fit, index))
-    caption = (
-        f"{found.label[:1].upper()}{found.label[1:]} for every position of knot {index + 1}. Lower is better."
-    )
+    error, label, depth = found.error, found.label, 1 + NOTABLE / max(fit.df_residual, 1)
+    if label == "RSS":  # as the comparison shows it
+        error, label, depth = (
+            np.sqrt(np.maximum(error, 0) / fit.observations.total_weight),
+            "Typical miss",
+            depth**0.5,
+        )
+    caption = f"{label[:1].upper()}{label[1:]} for each place of knot {index + 1}."
     sets: list[tuple[float, float]] = []
     if (card.spec.knots or ())[index] not in card.spec.given_knots:
         with contextlib.suppress(Pending, KnotlabError):
             sets = [
                 piece for each in intervals(lab, card, fit) if each.index == index for piece in each.pieces
             ]
-    caption += " Shaded: where the data put this knot (95%)." if sets else ""
-    return {"x": found.x, "height": heights(found.error), "sets": sets, "caption": caption, "shared": True}
+    if sets:
+        caption += " Shaded: where the data put it (95%)."
+    low, high = _ends(error)
+    high = max(high, low * depth)
+    return Strip(caption, found.x, error, (low, high), sets=sets, index=index)
 
 
-def smoothness_strip(lab: Lab, card: Card, fit: BasisFit) -> dict[str, Any] | None:
+def _ends(values: Array) -> tuple[float, float]:
+    finite = values[np.isfinite(values)]
+    return (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
+
+
+def smoothness_strip(lab: Lab, card: Card, fit: BasisFit) -> Strip | None:
     found = run_job(lab, "criterion", card.spec, lambda: [criterion_curve(fit)])[0]
     if found is None:
         return None
     order = np.argsort(found.edf)
     low, high, best = (formats.number(edf, 3) for edf in (found.edf.min(), found.edf.max(), found.best))
     caption = f"{found.label} from {low} degrees of freedom (left) to {high} (right). It is lowest at {best}."
-    height = heights(np.log1p(found.score[order]))
-    return {
-        "x": found.edf[order],
-        "height": height,
-        "sets": [],
-        "caption": caption,
-        "at": found.current,
-        "option": "df",
-    }
+    height = np.log1p(found.score[order])
+    return Strip(
+        caption, found.edf[order], height, _ends(height), option="df", at=found.current, labels=("", "")
+    )
 
 
-def view(lab: Lab, screen: Screen) -> dict[str, Any] | None:
-    card, index = lab.selected[0], lab.view.knot
+def residual_strip(fit: Fit) -> Strip:
+    rows = fit.observations
+    at = rows.cached(
+        "strip",
+        lambda: np.sort(np.random.default_rng(0).choice(rows.n, min(rows.n, MOST_RESIDUALS), replace=False)),
+    )
+    residuals = rows.y[at] - fit.family.mean(fit.linear_mean(rows.points(at)))
+    reach = max(np.abs(_ends(residuals))) if not fit.exact else 1.0
+    which = f"{len(at)} rows, chosen at random," if len(at) < rows.n else "each point"
+    scale = " (log scale)" if fit.spec.log_y else ""
+    return Strip(
+        f"How far {which} lie{'' if len(at) < rows.n else 's'} above or below the curve{scale}.",
+        rows.axis.drawn(rows.x[at]),
+        residuals,
+        (-reach, reach),
+        "sticks",
+    )
+
+
+def slope_strip(fit: Fit) -> Strip:
+    rows, x = fit.observations, vertices(fit, beyond=False)[0]
+    t, eta = rows.axis.transform(x), fit.linear_mean(rows.along(x))
+    unit, size = slope_unit(rows)
+    apart = np.diff(t) > 1e-4 * (
+        rows.high - rows.low
+    )  # the vertices round a knot straddle its corner or jump
+    slopes = np.repeat(np.diff(eta)[apart] / np.diff(t)[apart] * size, 2)
+    low, high = _ends(np.append(slopes, 0))
+    group = f" for {rows.group.levels[0]}" if rows.group and rows.groups > 1 else ""
+    caption = f"The change in {Notation(fit).left()} per {unit}{group}."
+    return Strip(caption, np.column_stack([x[:-1], x[1:]])[apart].ravel(), slopes, (low, high))
+
+
+def has_error_strip(card: Card, fit: Fit) -> bool:
+    if card.spec.knots:
+        return SHAPES[card.spec.model].searchable
+    return has_basis(fit) and estimator_of(card.spec).smooths
+
+
+def kind_shown(lab: Lab, card: Card, fit: Fit) -> str:
+    return "residuals" if lab.view.strip == "error" and not has_error_strip(card, fit) else lab.view.strip
+
+
+def labelled(lab: Lab, card: Card, strip: Strip) -> Strip:
+    """With enough digits to tell the ends of its scale apart."""
+    (low, high), largest = strip.scale, max(map(abs, strip.scale))
+    digits = max(3, 2 + int(np.log10(largest / (high - low)))) if high > low else 3
+    labels = strip.labels or tuple(formats.short(end, min(digits, 6)) for end in strip.scale)
+    return replace(strip, card=card.id, colour=colour_of(lab, card.id), labels=labels)
+
+
+def live_strip(lab: Lab) -> Strip | None:
+    """The strips that change as the curve does. The error's stays, with a rider on it."""
+    card, fit = lab.selected
+    make = {"residuals": residual_strip, "slope": slope_strip}.get(kind_shown(lab, card, fit))
+    return labelled(lab, card, make(shown_fit(lab, card.spec))) if make else None
+
+
+def view(lab: Lab, screen: Screen) -> Strip | None:
     if screen.hand:
-        card, index = lab.analysis.card(screen.hand[0]), screen.hand[1]
-    fit, knots = lab.fit(card.spec), card.spec.knots
+        lab = lab.of(lab.analysis.with_view(selected=screen.hand[0], knot=screen.hand[1]))
+    if live := live_strip(lab):
+        return live
     if lab.view.challenge == "playing":
-        return {"caption": "The error landscape is hidden during the challenge."}
-    if not has_basis(fit) or (knots and not SHAPES[card.spec.model].searchable):
-        return None
-    index = max(0, min(index, len(knots or ()) - 1))
-    strip = knot_strip(lab, card, fit, index) if knots else smoothness_strip(lab, card, fit)
-    return strip and strip | {"card": card.id, "index": index, "colour": palette.colour(card.id)}
+        return Strip("The error is hidden during the challenge.")
+    card, fit = lab.selected
+    assert has_basis(fit)
+    index = max(0, min(lab.view.knot, len(card.spec.knots or ()) - 1))
+    strip = knot_strip(lab, card, fit, index) if card.spec.knots else smoothness_strip(lab, card, fit)
+    return strip and labelled(lab, card, strip)
+
+
+def choices(lab: Lab, screen: Screen) -> list[Any]:
+    card, fit = lab.selected
+    return [
+        button(
+            text,
+            event("show", name="strip", value=kind),
+            **{"aria-pressed": str(kind == kind_shown(lab, card, fit)).lower()},
+        )
+        for kind, text in KINDS.items()
+        if kind != "error" or has_error_strip(card, fit)
+    ]
 
 
 PANEL = Panel("strip", view, None, lambda error: None)
+CHOICES = Panel("strip-choices", choices, fallback=lambda error: [])

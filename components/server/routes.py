@@ -26,8 +26,11 @@ from ..blocks.panels import Screen
 from ..blocks.widgets import Event
 from ..export.downloads import export
 from ..export.sharing import share
+from ..inspector.tabs import PAGES, page_shown
 from ..plot.comparison import live_table
+from ..plot.headline import live_headline
 from ..plot.scene import compact, drawing
+from ..plot.strip import live_strip
 from .turns import own_turn
 from .update import lab_of
 from .visitors import browser, network
@@ -58,6 +61,7 @@ class Posted:
     event: Event
     screen: Screen
     browser: str
+    details: bool  # a frame is wanted for the inspector too
 
     @classmethod
     def read(cls) -> "Posted":
@@ -69,6 +73,7 @@ class Posted:
             Event(sent),
             SCREEN.validate_python(body.get("screen", {})),
             browser(),
+            bool(body.get("details")),
         )
 
     def lab(self) -> Lab:
@@ -97,10 +102,14 @@ def frame() -> Response:
         card = call(GESTURES, lab, posted.event)
         lab = preview_fit(lab, card)
         drawn = compact(drawing(lab, card, posted.screen, live=True))
+        live = {"comparison-panel": live_table(lab), "headline": live_headline(lab)}
+        if posted.details:
+            live["details"] = PAGES[page_shown(lab)].live(lab)
         content = {
             "card": card.id,
             "drawing": drawn,
-            "live": {"comparison-panel": live_table(lab)},
+            "strip": live_strip(lab),
+            "live": live,
             "event": posted.event,
         }
     return reply(content | {"ms": 1000 * (time.perf_counter() - began)})

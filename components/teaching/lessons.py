@@ -18,7 +18,7 @@ from .challenge import challenge_view, start_challenge
 ACTIVITIES = {":simulator": "Simulator: bias and variance", ":challenge": "Challenge: beat the search"}
 
 
-def picker() -> Any:
+def picker(lab: Lab, screen: Screen) -> Any:
     titles: dict[str | None, str] = {None: "Learn…"}
     for key in lesson_files():
         try:
@@ -71,4 +71,5 @@ def view(lab: Lab, screen: Screen) -> list[Any]:
     ]
 
 
+MENU = Panel("learn", picker)
 PANEL = Panel("lesson", view, fallback=lambda error: [])

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 from knotlab import formats
+from knotlab.lazy import cached_property
 from knotlab.models.fits import Fit
-from knotlab.models.inference.equation import FULL_PRECISION, Addend, Piece, equation
+from knotlab.models.inference.equation import FULL_PRECISION, Addend, Equation, Piece, equation
 from knotlab.models.observations.families import FAMILIES
 from knotlab.models.observations.terms import Factor, Season
 from knotlab.models.shapes.polynomial import power
@@ -26,7 +27,14 @@ class Notation:
 
     def __init__(self, fit: Fit) -> None:
         self.fit, self.axis = fit, fit.observations.axis
-        self.equation = equation(fit, self.digits)
+
+    @cached_property
+    def equation(self) -> Equation:
+        return equation(self.fit, self.digits)
+
+    @property
+    def addends(self) -> list[Addend]:
+        return self.equation.addends
 
     def number(self, value: float) -> str:
         return formats.number(value, self.digits)
@@ -106,7 +114,7 @@ class Notation:
 
     def others(self) -> str:
         """The other terms with their leading sign, to follow the curve."""
-        terms = [self.addend(addend) for addend in self.equation.addends]
+        terms = [self.addend(addend) for addend in self.addends]
         terms += [(1, self.column(offset))] if (offset := self.fit.spec.offset) else []
         terms += (
             [(1, self.call("log", self.column(exposure)))] if (exposure := self.fit.spec.exposure) else []

@@ -51,8 +51,19 @@ def equation(fit: Fit, digits: int = FULL_PRECISION) -> Equation:
     """With coefficients rounded to `digits`, in powers of x wherever that form reproduces the curve."""
     if not has_basis(fit):
         return Equation({None: []}, [])
-    obs, design, coef = fit.observations, fit.design, fit.solution.coef
-    others = coef[design.curve_width :]
+    obs, design = fit.observations, fit.design
+    addends, constant = other_terms(fit, digits)
+    levels = obs.group.levels if obs.group and obs.groups > 1 else [None]
+    curves = {
+        level: [] if design.basis.degree is None else _pieces(fit, j, constant, digits)
+        for j, level in enumerate(levels)
+    }
+    return Equation(curves, addends)
+
+
+def other_terms(fit: BasisFit, digits: int) -> tuple[list[Addend], float]:
+    """The terms beside the curve, and what writing them uncentred adds to its constant."""
+    obs, others = fit.observations, fit.solution.coef[fit.design.curve_width :]
     addends, constant = [], 0.0
     for term, columns in zip(obs.terms, obs.slices, strict=True):
         if term.penalty is not None:
@@ -60,12 +71,15 @@ def equation(fit: Fit, digits: int = FULL_PRECISION) -> Equation:
             continue
         constant -= obs.centre[columns] @ others[columns]
         addends += [Addend(term, j, _rounded(b, digits)) for j, b in enumerate(others[columns]) if b]
-    levels = obs.group.levels if obs.group and obs.groups > 1 else [None]
-    curves = {
-        level: [] if design.basis.degree is None else _pieces(fit, j, constant, digits)
-        for j, level in enumerate(levels)
-    }
-    return Equation(curves, addends)
+    return addends, constant
+
+
+def round_date(days: float, width: float) -> float:
+    """The start of the year, month or day in which `days` falls, for a stretch of `width` days."""
+    if width < 1:
+        return round(days, 1 - math.floor(math.log10(width)))
+    unit = "Y" if width > 730 else "M" if width > 60 else "D"
+    return float(np.datetime64(math.floor(days), "D").astype(f"M8[{unit}]").astype("M8[D]").astype(int))
 
 
 def _rounded(value: float, digits: int) -> float:
@@ -111,8 +125,10 @@ def _piece(fit: BasisFit, series: Chebyshev, low: float, high: float, digits: in
     axis = fit.observations.axis
     start, stop = series.domain
     size = math.floor(math.log10(stop - start))
-    first = round(start + axis.origin, min(1 - size, 0) if axis.dated else 1 - size)
-    middle = round((start + stop) / 2 + axis.origin, 1 - size)
+    first, middle = (
+        round_date(t + axis.origin, stop - start) if axis.dated else round(t + axis.origin, 1 - size)
+        for t in (start, (start + stop) / 2)
+    )
     t = np.linspace(start, stop, 25)
     for centre, scale in [*([] if axis.dated else [(0.0, 1.0)]), (first, 1.0), (middle, 10.0**size)]:
         powers = series.convert(

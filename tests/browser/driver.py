@@ -2,6 +2,9 @@
 
 from playwright.sync_api import expect
 
+from knotlab.components.inspector.tabs import PAGES
+from tests.servers import wait_until
+
 SETTLED = """() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(
     () => done(document.body.dataset.state === 'idle' && !document.querySelector('.gliding')))))"""
 
@@ -15,7 +18,7 @@ class Driver:
 
     def open(self, url):
         self.page.goto(url)
-        self.page.wait_for_selector("#data .control")
+        self.page.wait_for_selector("#source .control", state="attached")
         self.page.wait_for_selector("#scatter .main-svg", state="attached")
         return self.settle()
 
@@ -25,11 +28,25 @@ class Driver:
             if self.page.evaluate(SETTLED):
                 return self
 
+    def resize(self, width, height):
+        """Wait until every plot has taken the size of its place."""
+        self.page.set_viewport_size({"width": width, "height": height})
+        fitted = """() => [...document.querySelectorAll('.js-plotly-plot')].every(
+            plot => !plot.checkVisibility()
+            || Math.abs(plot._fullLayout.width - plot.clientWidth)
+            + Math.abs(plot._fullLayout.height - plot.clientHeight) < 3)"""
+        wait_until(lambda: self.page.evaluate(fitted))
+        return self.settle()
+
     def click(self, name, role="button"):
         self.page.get_by_role(role, name=name, exact=True).first.click()
         return self.settle()
 
     def tab(self, name):
+        """Open a page of the inspector by its title."""
+        tab = next(page.tab for page in PAGES.values() if page.title == name)
+        if not self.page.get_by_role("tab", name=name, exact=True).count():
+            self.click(tab, "tab")
         return self.click(name, "tab")
 
     def control(self, label):

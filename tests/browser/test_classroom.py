@@ -2,7 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from knotlab.components.inspector.tabs import TABS
+from knotlab.components.inspector.tabs import PAGES
 
 
 def violations(lab):
@@ -14,9 +14,9 @@ def violations(lab):
 @pytest.mark.parametrize("dark", [False, True])
 def test_axe_finds_nothing_serious(lab, dark):
     if dark:
-        lab.click("Dark theme").click("Presentation mode").choose("Learn", "5. Is the break real?")
+        lab.click("Dark theme").choose("Learn", "5. Is the break real?")
     lab.page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
-    for name, _ in TABS.values():
+    for name in (page.title for page in PAGES.values()):
         assert violations(lab.tab(name)) == [], name
 
 
@@ -26,7 +26,7 @@ def test_keyboard_alone_reaches_the_handles_and_keeps_its_place(lab):
         if lab.page.evaluate("'knot' in document.activeElement.dataset"):
             break
     expect(lab.page.get_by_role("slider", name="Piecewise knot 1")).to_be_focused()
-    for name, role in (("Diagnostics", "tab"), ("Hide Linear", "button"), ("Add knot", "button")):
+    for name, role in (("Residuals", "tab"), ("Hide Linear", "button"), ("Add knot", "button")):
         control = lab.page.get_by_role(role, name=name)
         control.press("Enter")
         lab.settle()
@@ -60,7 +60,7 @@ def test_the_challenge_hides_the_answer_until_it_is_revealed(lab):
 
 
 def test_a_point_selected_in_one_plot_is_marked_in_all(lab):
-    lab.tab("Diagnostics")
+    lab.tab("Residuals")
     point = lab.page.locator(".chart .trace .point").first
     point.scroll_into_view_if_needed()
     box = point.bounding_box()

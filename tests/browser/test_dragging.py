@@ -25,6 +25,7 @@ def test_the_page_opens_with_four_fits_and_loads_nothing_from_elsewhere(visitor,
 
 
 def test_curve_band_table_and_slider_follow_the_pointer_before_release(lab):
+    lab.click("More columns")
     band, requests = lab.page.locator(".band").get_attribute("d"), []
     lab.page.on("request", lambda request: requests.append(request))
     lab.drag(89, release=False)
@@ -100,7 +101,7 @@ def test_handles_stay_in_place_through_zoom_and_resize(lab):
     lab.page.mouse.move(*lab.pixel(110, 1000), steps=5)
     lab.page.mouse.up()
     wait_until(lambda: lab.pixel(25)[0] < 300)
-    lab.page.set_viewport_size({"width": 1000, "height": 700})
+    lab.settle().resize(1000, 700)
     wait_until(lambda: lab.pixel(109)[0] < 1000 and abs(lab.centre()[0] - lab.pixel(65)[0]) < 1)
     assert lab.settle().drag(95).knots()[0] == pytest.approx(95, abs=0.2)
     assert lab.pixel(25)[0] < 300
@@ -131,12 +132,12 @@ def test_a_duplicate_is_pinned_while_the_other_moves(lab):
 
 
 def test_found_knot_gets_its_interval_verdict_and_the_best_mark(lab):
-    assert lab.click("Find knots").knots() == [89]
+    assert lab.click("More columns").click("Find knots").knots() == [89]
     expect(lab.page.locator("tr", has=lab.page.locator(".badge.best"))).to_contain_text("Piecewise")
     assert lab.figure("Piecewise", "Parameters") == 4
     shaded, rider = (lab.page.locator(f"#strip .{part}").bounding_box() for part in ("set", "rider"))
     assert shaded["x"] < rider["x"] + rider["width"] / 2 == pytest.approx(lab.pixel(89)[0], abs=1)
-    expect(lab.tab("Break").page.locator("#break-verdict")).to_have_text("A sharp break.")
+    expect(lab.tab("Break").page.locator("#break-verdict")).to_contain_text("from 60.9 to −20 around 89")
 
 
 def test_locked_knot_stays_while_the_rest_are_searched(lab):

@@ -36,6 +36,6 @@ def test_no_error_and_no_figure_that_differs_from_the_api(lab, server, seed, tmp
             control.press("PageUp" if kind in ("range", "handle") else "Space")
         lab.settle()
         if page.locator("#comparison").count():
-            shown = {name: (row["R²"], row["AICc"]) for name, row in lab.table().items()}
+            shown = lab.table()
             analysis = from_token(page.url.partition("#")[2], browser)
             assert_table_matches_the_api(Lab(analysis, browser), shown)

@@ -40,7 +40,7 @@ def test_column_names_are_only_names(lab, file):
     )
     lab.upload(file(frame.to_csv(index=False))).choose("Adjust for", *names[2:])
     expect(lab.page.locator("#scatter .xtitle")).to_have_text(names[0])
-    for tab in ("Fit", "Basis", "Effects", "Predict", "Data"):
+    for tab in ("Numbers", "Basis", "Effects", "New rows", "Table"):
         expect(lab.tab(tab).page.locator(".blocks")).to_contain_text(names[0])
     assert lab.page.locator("main img").count() == 0
 
@@ -88,7 +88,7 @@ def test_a_sheet_can_be_picked(lab, tmp_path):
             pd.DataFrame({"x": range(rows), "y": [j % 5 for j in range(rows)]}).to_excel(
                 book, sheet_name=name, index=False
             )
-    lab.upload(tmp_path / "book.xlsx").tab("Data").choose("Sheet", "Short")
+    lab.upload(tmp_path / "book.xlsx").tab("Table").choose("Sheet", "Short")
     expect(lab.page.locator("#rows")).to_have_text("All 12 rows used.")
 
 
@@ -129,7 +129,7 @@ def test_boston_from_holdout_to_selection_and_prediction(lab, file):
         "Remove Piecewise"
     )
     lab.control("Adjust for")
-    lab.click("Adjust for all numeric columns").tab("Validate").choose("Hold out", "20%")
+    lab.click("Adjust for all numeric columns").tab("Validation").choose("Hold out", "20%")
     for estimator in ("Ridge", "Lasso"):
         lab.click("Duplicate Linear").choose("Estimator", estimator)
     assert "Test RMSE" not in lab.table()["Linear"]
@@ -138,9 +138,9 @@ def test_boston_from_holdout_to_selection_and_prediction(lab, file):
     lab.click("Linear").choose("Vary", "Recursive elimination")
     lab.control("Adopt another").click()
     lab.page.get_by_role("option").nth(3).click()
-    assert lab.settle().figure("Linear", "Parameters") == 5
+    assert lab.settle().click("More columns").figure("Linear", "Parameters") == 5
     assert "Validation RMSE" in lab.table()["Linear"]
-    lab.tab("Predict").upload(
+    lab.tab("New rows").upload(
         file(pd.read_csv(path).head(3).assign(lstat=[5, 99, None]).to_csv(index=False)), "Upload rows"
     )
     notes = [row["Note"] for row in lab.table('table[aria-label="Predictions"]').values()]

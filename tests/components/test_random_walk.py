@@ -10,7 +10,7 @@ import pytest
 
 from knotlab.components.blocks.faults import FAULT
 from knotlab.errors import OUT_OF_DATE
-from tests.components.client import Client, controls, nodes
+from tests.components.client import Client, controls, nodes, table
 from tests.components.walking import TYPED, assert_table_matches_the_api, mixed_table
 
 
@@ -59,8 +59,8 @@ def test_random_walk(seed):
         views = page.views()
         ids = [str(node["id"]) for node in nodes(views) if node.get("id")]
         assert len(ids) == len(set(ids))
-        if table := next((node for node in nodes(views) if node.get("id") == "comparison"), None):
-            shown = {row["cells"][0]: (row["cells"][1], row["cells"][4]) for row in table["rows"]}
+        if any(node.get("id") == "comparison" for node in nodes(views)):
+            shown = table(views, "Comparison of the models")
             assert_table_matches_the_api(page.lab, shown)
         by_action = {}
         for event in offered(views, dice):

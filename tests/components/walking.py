@@ -31,21 +31,27 @@ def mixed_table(rows=90):
 
 
 def assert_table_matches_the_api(lab, shown):
-    """`shown` holds each row's R² and AICc as the page wrote them, by the model's title."""
+    """`shown` holds the comparison's cells as the page wrote them, by title and heading."""
     a, rows = lab.analysis, lab.selection
-    assert list(shown) == [title_of(lab.analysis, card) for card, _ in lab.fits]
-    for card, _ in lab.fits:
-        options = card.spec.options
-        if card.spec.lags:  # the rows' own lags would differ once the first rows are cut off
-            continue
-        summary = knotlab.fit(lab.table.frame.iloc[rows.used], a.x, a.y, **options).summary()
-        for name, text, places in zip(
-            ("r2", "aicc"), shown[title_of(lab.analysis, card)], (4, 1), strict=True
-        ):
-            if summary[name] is None:
-                assert text == "–"
-            else:
-                rounding = {"abs": 0.51 * 10**-places, "rel": 1e-3 if "e" in text else 0}
-                assert float(text.replace(",", "").replace("−", "-")) == pytest.approx(
-                    summary[name], **rounding
-                )
+    assert list(shown) == [title_of(a, card) for card, _ in lab.fits]
+    if any(card.spec.lags for card, _ in lab.fits):  # the lags would differ once the first rows are cut off
+        return
+    frame = lab.table.frame.iloc[rows.used]
+    summaries = [knotlab.fit(frame, a.x, a.y, **card.spec.options).summary() for card, _ in lab.fits]
+    for summary, cells in zip(summaries, shown.values(), strict=True):
+        assert_shows(cells["R²"], summary["r2"], 4)
+    ranked = [
+        (s["aicc"], cells["ΔAICc"])
+        for s, cells in zip(summaries, shown.values(), strict=True)
+        if cells.get("ΔAICc", "–") != "–"
+    ]
+    for aicc, text in ranked:
+        assert_shows(text, aicc - min(ranked)[0], 1)
+
+
+def assert_shows(text, value, places):
+    if value is None:
+        assert text == "–"
+    else:
+        rounding = {"abs": 0.51 * 10**-places, "rel": 1e-3 if "e" in text else 0}
+        assert float(text.replace(",", "").replace("−", "-")) == pytest.approx(value, **rounding)
