@@ -118,7 +118,7 @@ class Headline(Notation):
             terms.append((change * self.unit_size, f"{self._from(knot, self.position(knot))}₊"))
         height = np.abs(found.slopes).max() * (self.rows.high - self.rows.low) + np.abs(found.jumps).sum()
         more = int(np.clip(np.log10(abs(constant) / height + 1e-9), 0, 9)) if height else 1
-        rest = self.sum([(1, "?"), *terms])[1:]
+        rest = self.sum([(1, "?"), *((round(b, 9) if abs(b) > 0.5 else b, name) for b, name in terms)])[1:]
         return formats.number(constant if abs(constant) > 1e-9 * height else 0, self.digits + more) + rest
 
     def formulas(self) -> list[tuple[str, str]]:

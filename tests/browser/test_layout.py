@@ -26,7 +26,8 @@ CLIPPED = """() => {
             if (style.display === 'contents') continue;
             const hides = style.overflowX !== 'visible' || box.matches('html, td, th, button');
             const sideways = text.left < edges.left - 1 || text.right > edges.right + 1;
-            const below = style.overflowY === 'hidden' && !box.matches('#details') && text.bottom > edges.bottom + 3;
+            const below = style.overflowY === 'hidden' && !box.matches('#details')
+                && text.bottom > edges.bottom + 3;
             if (hides && text.width && (sideways || below)) found.push(texts.currentNode.data);
         }
     }
