@@ -39,8 +39,20 @@ class ChangeReport:
         clearest = max(changes, key=lambda change: change.margin)
         sentence = f"{self.size(clearest)} around {self.place(clearest)}, {self._probably(clearest)}."
         if len(changes) > 1:
-            return f"There are {len(changes)} changes. The clearest: {sentence[0].lower()}{sentence[1:]}"
-        return f"Possibly, {sentence[0].lower()}{sentence[1:]}" if clearest.evidence == "weak" else sentence
+            return f"{self._count()} The clearest: {sentence[0].lower()}{sentence[1:]}"
+        return f"Possibly, {sentence[0].lower()}{sentence[1:]}" if self.doubtful else sentence
+
+    def _count(self) -> str:
+        weak = sum(change.evidence == "weak" for change in self.found.changes)
+        firm = len(self.found.changes) - weak
+        if not firm or self.found.may_wander:
+            return f"There may be {firm + weak} changes."
+        counted = "There is 1 change" if firm == 1 else f"There are {firm} changes"
+        return f"{counted}, and perhaps {weak} more." if weak else f"{counted}."
+
+    @property
+    def doubtful(self) -> bool:
+        return self.found.may_wander or all(change.evidence == "weak" for change in self.found.changes)
 
     @property
     def gradual(self) -> bool:
@@ -58,7 +70,8 @@ class ChangeReport:
         if self.obs.groups > 1 or not self.obs.tss or not (slope.lower[0] > 0 or slope.upper[0] < 0):
             return f"No change stands out in {self.y}."
         verb = "rises" if slope.fit[0] > 0 else "falls"
-        return f"No change stands out: {self.y} {verb} steadily with {self.x}."
+        subject = f"the chance of {self.y}" if self.fit.family.has_event and not self.obs.event else self.y
+        return f"No change stands out: {subject} {verb} steadily with {self.x}."
 
     @property
     def details(self) -> list[str]:
@@ -76,11 +89,16 @@ class ChangeReport:
                 found.hint[1],
             )
             sentences.append(f"There is a hint of a change near {place} (p = {formats.p_value(p_value)}).")
-        if found.wanders and (found.changes or self.fit.design.basis.size > 2):
+        return sentences + self._cautions()
+
+    def _cautions(self) -> list[str]:
+        found, sentences = self.found, []
+        curved = self.gradual if found.changes else self.fit.design.basis.size > 2
+        if found.wanders and (found.changes or curved):
             sentences.append(f"Apart from that, {self.y} wanders like a random walk.")
-        elif found.may_wander:
+        elif found.may_wander and not curved:
             sentences.append("A series that only wanders like a random walk sometimes looks like this too.")
-        if found.coarse:
+        if found.coarse and not curved:
             sentences.append(f"{self.y} drifts a little all the time, so only its large changes are counted.")
         if not found.changes and self.obs.n < FEW_ROWS and not self.fit.exact:
             sentences.append(f"With {self.obs.n} rows, only a large change would show.")
@@ -98,9 +116,9 @@ class ChangeReport:
         rival, several = self.found.rival, len(self.found.changes) > 1
         assert rival
         if rival.margin > SHARP:
-            return (
-                f"{'They are' if several else 'It is'} sharp: no smooth curve of similar size fits as well."
-            )
+            subject = "they are" if several else "it is"
+            subject = f"If real, {subject}" if self.doubtful else subject.capitalize()
+            return f"{subject} sharp: no smooth curve of similar size fits as well."
         if self.gradual:
             return f"No break is sharp: {curve_name(rival.degree)} fits better than corners do."
         return f"It may be sharp or gradual: {curve_name(rival.degree)} fits about as well."

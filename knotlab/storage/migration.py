@@ -15,7 +15,7 @@ import pandas as pd
 from knotlab import formats
 from knotlab.analysis.holdout import ListedSplit
 from knotlab.analysis.rows import Selection, axis_of
-from knotlab.analysis.state import Analysis
+from knotlab.analysis.state import Analysis, Source
 from knotlab.data.reading import Table
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
@@ -33,6 +33,7 @@ Corrected = tuple[Analysis, list[str]]  # with the sentences to say on opening
 MOST_LISTED = 5000  # test rows that a link carries, at about 3 bytes each
 
 MOST_CHECKED = 30_000  # rows that are fitted on opening, to see whether their intervals changed
+DAY_NUMBER_OF_1970 = 25_569
 SPAN_1 = 0.75  # LOESS's default span in format 1
 
 # What format 1 kept beside a spec's other fields, and its shapes, estimators and error models now declare
@@ -68,6 +69,46 @@ def corrected(analysis: Analysis, table: Table) -> tuple[Analysis, str]:
         said += sentences
     opening = ["This analysis is from an earlier knotlab."] if said else []
     return replace(analysis, unmigrated=False), " ".join(opening + said)
+
+
+def without_false_dates(analysis: Analysis, read: Callable[[Source], Table]) -> Corrected:
+    """Format 1 took numbers such as 720 for days of 1901 when they were given the type `date`.
+
+    The reader refuses that, so this comes before the table is read.
+    """
+    source, said = analysis.source, []
+    types = dict(source.options.types)
+    plain = {name: "number" if kind == "date" else kind for name, kind in types.items()}
+
+    def typed(kinds: dict[str, str]) -> Source:
+        return replace(source, options=replace(source.options, types=tuple(kinds.items())))
+
+    for name in [name for name, kind in types.items() if kind == "date"]:
+        try:
+            read(typed(plain | {name: "date"}))
+        except KnotlabError:
+            types[name] = "number"
+            analysis = _in_day_numbers(replace(analysis, source=typed(types)), name)
+            said.append(f"{name} is read as numbers, which are too small to be dates.")
+    return analysis, said
+
+
+def _in_day_numbers(analysis: Analysis, column: str) -> Analysis:
+    """Knots and filters on a dated column count days since 1970."""
+
+    def shifted(places: Any) -> Any:
+        if isinstance(places, tuple):
+            return tuple(map(shifted, places))
+        return None if places is None else places + DAY_NUMBER_OF_1970
+
+    for card in analysis.cards if analysis.x == column else ():
+        spec = replace(card.spec, knots=shifted(card.spec.knots), fixed=shifted(card.spec.fixed))
+        analysis = analysis.with_card(replace(card, spec=spec, locked=shifted(card.locked)))
+    filters = (
+        replace(rule, low=shifted(rule.low), high=shifted(rule.high)) if rule.column == column else rule
+        for rule in analysis.filters
+    )
+    return replace(analysis, filters=tuple(filters))
 
 
 def _follow_the_reader(analysis: Analysis, table: Table) -> Corrected:

@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 
 from knotlab.analysis.setup import carried_over
 from knotlab.analysis.state import Analysis
@@ -9,7 +10,7 @@ from knotlab.analysis.tables import table_of
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
 
-from .migration import corrected
+from .migration import corrected, without_false_dates
 
 
 def up_to_date(analysis: Analysis, browser: str) -> tuple[Analysis, str]:
@@ -23,6 +24,7 @@ def up_to_date(analysis: Analysis, browser: str) -> tuple[Analysis, str]:
             analysis = carried_over(analysis, browser, replace(source, digest=digest))
             said.append(f"{source.name} has changed on the server, so no row is excluded by hand any more.")
         if analysis.unmigrated:
-            analysis, corrections = corrected(analysis, table_of(analysis.source, browser))
-            said.append(corrections)
+            undated, retyped = without_false_dates(analysis, partial(table_of, browser=browser))
+            analysis, corrections = corrected(undated, table_of(undated.source, browser))
+            said += [corrections, *retyped]
     return analysis, " ".join(said).strip()

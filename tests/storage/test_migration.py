@@ -7,7 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from knotlab.analysis.rows import Filter
+from knotlab.analysis.state import Card
+from knotlab.models.spec import Spec
 from knotlab.storage.migration import migrated
+from knotlab.storage.opening import up_to_date
 from tests.components.visitor import Visitor
 
 FOLDER = Path(__file__).parent.parent / "fixtures" / "formats" / "1-migrated"
@@ -122,3 +126,21 @@ def test_a_copy_keeps_the_declared_order_of_levels():
     assert guest.visit(visitor.post("share")["link"]) is None
     assert guest.lab.table.frame["dose"].cat.categories.tolist() == ["low", "medium", "high"]
     assert guest.lab.table.frame["y"].cat.ordered
+
+
+def test_small_numbers_that_were_called_dates_become_numbers_and_keep_their_knots():
+    visitor = Visitor()
+    rows = "".join(f"{720 + i},{abs(i - 6) + i % 2}\n" for i in range(14))
+    assert visitor.upload("months.csv", f"month,y\n{rows}".encode()) is None
+    start = visitor.lab.analysis
+    # Format 1 read 726 as 26 December 1901, which is 24,843 days before 1970.
+    stored = replace(
+        start,
+        source=replace(start.source, options=replace(start.source.options, types=(("month", "date"),))),
+        cards=(Card(1, Spec(model="piecewise", knots=(-24843.0,))),),
+        filters=(Filter("month", low=-24848.0),),
+        unmigrated=True,
+    )
+    analysis, said = up_to_date(stored, visitor.lab.browser)
+    assert analysis.cards[0].spec.knots == (726,) and analysis.filters[0].low == 721
+    assert "month is read as numbers" in said and len(visitor.lab.of(analysis).selection.used) == 13
