@@ -15,11 +15,11 @@ from ..fits import BasisFit, Fit
 from ..progress import checkpoint
 from ..search.groups import Group, groups_with_knots
 from ..search.profile import Profile, on_limit
-from ..search.scan import inverse_roots, whole_scan
+from ..search.scan import inverse_roots
 from ..search.sums import RunningSums
-from ..search.working import WorkingProblem, objective, to_x
-from .count_path import KnotCountPath
+from ..search.working import to_x
 from .noise import inflation
+from .rearranging import rearranged_places
 from .verdict import at_best_places, searchable
 
 LEVEL = 0.95
@@ -30,7 +30,6 @@ MOST_COLUMNS = 600
 HOPELESS = 5  # no critical value is this many times that of a regular parameter
 MERGED = 0.02  # of the set's extent: a narrower hole is filled
 ROUNDING = 1e-11  # of the error without the knot
-MOST_REARRANGED = 5  # knots
 METHOD = "Conditional likelihood ratio"
 
 
@@ -81,37 +80,9 @@ def _breakpoint(fit: BasisFit, index: int) -> Breakpoint:
     if factor != 1:
         pieces, method = confidence.pieces(factor), f"{METHOD}, allowing for {cause}"
     knot = float(fit.design.knots[index])
-    pieces = _merged(
-        [*pieces, (knot, knot), *_with_knots_rearranged(fit, index, factor * confidence.typical)]
-    )
+    pieces = _merged([*pieces, (knot, knot), *rearranged_places(fit, index, factor * confidence.typical)])
     ends = tuple((float(low), float(high)) for low, high in to_x(obs, np.array(pieces)))
     return Breakpoint(index, estimate, se, ends[0][0], ends[-1][1], ends, on_limit(fit, index), method)
-
-
-def _with_knots_rearranged(fit: BasisFit, index: int, critical_value: float) -> list[tuple[float, float]]:
-    """Places that knot `index` may take when the others are free to go anywhere, as weak knots are.
-
-    The others go where the best fit with one knot fewer has them, and this one keeps its rank among them.
-    Knots of mixed kinds are not rearranged.
-    """
-    obs, count = fit.observations, len(fit.spec.estimated)
-    if not 1 < count <= MOST_REARRANGED or not critical_value:
-        return []
-    kinds = set(fit.design.basis.jumps_at.tolist())
-    if len(kinds) > 1:
-        return []
-    spec = fit.spec.updated(jump=kinds.pop() or None, jumps=None) if fit.spec.get("jump") else fit.spec
-    fewer = KnotCountPath.under(obs, spec).fit_or_none(count - 1)
-    if fewer is None or objective(fewer) - objective(fit) > HOPELESS * critical_value:
-        return []
-    edges = [obs.low, *fewer.design.knots, obs.high]
-    if objective(fewer) - objective(fit) <= critical_value:  # the knot may do nothing, anywhere
-        return [(edges[index], edges[index + 1])]
-    sums = RunningSums(fewer.design, WorkingProblem.at(fewer), not fit.design.basis.jumps_at[index])
-    at, errors = whole_scan(sums)
-    inside = (at > edges[index]) & (at < edges[index + 1])
-    at = at[inside & (objective(fewer) - (sums.rss - errors) - objective(fit) <= critical_value)]
-    return [(float(at[0]), float(at[-1]))] if len(at) else []
 
 
 def _merged(pieces: list[tuple[float, float]]) -> list[tuple[float, float]]:
