@@ -8,10 +8,12 @@ from pydantic import ConfigDict, ValidationError, validate_call
 
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Analysis, Card
+from knotlab.data.lessons.questions import Hidden
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.storage.links import validated
 
 from .blocks.events import Edit, show, with_fitted
+from .blocks.hiding import check_shown
 from .controls import cards, data, filters, knots
 from .export import sharing
 from .inspector import basis, breaks, diagnostics, predict, reading, validate
@@ -34,6 +36,9 @@ ACTIONS = _by_name(
     picking.exclude,
     picking.restore,
     lessons.learn,
+    lessons.close_lesson,
+    lessons.answer_lesson,
+    lessons.reveal_answer,
     challenge.start_challenge,
     simulator.simulate,
     cards.set_for_all,
@@ -79,6 +84,14 @@ GESTURES = _by_name(
     knots.fix_knots,
     knots.lock_knot,
 )
+# The actions that are refused while a step hides this.
+GIVING_AWAY: dict[str, tuple[Hidden, ...]] = {
+    "settle_knot": ("search",),
+    "find_knots": ("search",),
+    "find_changes": ("search",),
+    "adopt": ("search",),
+    "simulate": ("truth",),
+}
 
 
 def call(registry: dict[str, Callable[..., Any]], lab: Lab, sent: Mapping[str, Any]) -> Any:
@@ -98,6 +111,7 @@ def call(registry: dict[str, Callable[..., Any]], lab: Lab, sent: Mapping[str, A
 
 
 def apply(lab: Lab, sent: Mapping[str, Any]) -> Edit:
+    check_shown(lab, *GIVING_AWAY.get(str(sent.get("action")), ()))
     result = call(ACTIONS | GESTURES, lab, sent)
     if isinstance(result, Card):
         result = with_fitted(lab, result)

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any, NoReturn
 
 from .errors import KnotlabError
@@ -147,17 +148,26 @@ def run_serve(words: Sequence[str]) -> None:
     parser = Parser(
         "knotlab", description="Serve the lab.", epilog="To print a fit instead: knotlab fit --help"
     )
-    parser.add_argument("file", nargs="?", help="a table to open the lab on")
+    parser.add_argument("file", nargs="?", help="a table, or a saved .knotlab analysis, to open the lab on")
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, default=os.environ.get("PORT", 8050))
     add_reading(parser)
     arguments = vars(parser.parse_args(words))
 
+    from knotlab.analysis.setup import open_on
     from knotlab.components.server.serving import listening, offer
+    from knotlab.storage.saving import opened_from_disk
 
     from . import api
 
-    if path := arguments["file"]:
+    if (path := arguments["file"]) and path.lower().endswith(".knotlab"):
+        if given := [name for name, option in reading(arguments).items() if option not in (None, {})]:
+            raise KnotlabError(f"A saved analysis is read as it was saved. Leave out the option {given[0]}.")
+        analysis, notice = opened_from_disk(Path(path))
+        open_on(analysis)
+        if notice:
+            print(notice, file=sys.stderr)
+    elif path:
         offer(api.read(path, **reading(arguments)), os.path.basename(path), first=True)
     server, address = listening(arguments["host"], arguments["port"])
     print(f"knotlab is at {address}  (Ctrl+C stops it)", flush=True)

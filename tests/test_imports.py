@@ -17,7 +17,7 @@ ORDER = """
     models models.arrays models.progress models.spec models.solvers models.observations models.shapes
     models.design models.errors models.estimators models.rules models.fits models.search models.segmentation
     models.breaks models.fitting models.diagnostics models.inference models.validation
-    runtime analysis storage export
+    runtime analysis storage export teaching
     components components.blocks components.plot components.teaching components.controls components.export
     components.inspector components.actions components.page components.server
     result api record cli __main__

@@ -41,7 +41,8 @@ from .terms import event_control, shared_terms
 def open_sample(lab: Lab, value: str, options: ReadOptions | None = None) -> Analysis:
     source = replace(sample_source(value), options=options or ReadOptions())
     readable(lab, source, event("open_sample", value=value))
-    return new_analysis(source, sample(value).setup, lab.browser).with_view(tab=lab.view.tab)
+    after = new_analysis(source, sample(value).setup, lab.browser)
+    return after.in_place_of(lab.analysis).with_view(tab=lab.view.tab)
 
 
 def read_as_before(lab: Lab, source: Source) -> Source:
@@ -72,7 +73,7 @@ def open_upload(lab: Lab, key: str, options: ReadOptions | None = None) -> Edit:
         if a.source.kind == "upload" and a.x in table.frame and a.y in table.frame:
             after = carried_over(a, lab.browser, source)
         else:
-            after = new_analysis(source, {}, lab.browser).with_view(tab=lab.view.tab)
+            after = new_analysis(source, {}, lab.browser).in_place_of(a).with_view(tab=lab.view.tab)
         return Edit(after, notes if table.notes else "")
 
     return opened_or_shown(lab, source, open_table)

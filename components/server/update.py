@@ -15,8 +15,7 @@ from plotly.io.json import to_json_plotly
 from pydantic import TypeAdapter, ValidationError
 
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.setup import on_sample
-from knotlab.data.samples import first_sample
+from knotlab.analysis.setup import first_analysis
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.runtime import jobs
 from knotlab.runtime.jobs import REQUEST_WAIT, Pending
@@ -59,7 +58,7 @@ REQUEST = TypeAdapter(Request)
 
 
 def lab_of(token: str | None, visitor: str) -> Lab:
-    return Lab(from_token(token, visitor) if token else on_sample(first_sample(), visitor), visitor)
+    return Lab(from_token(token, visitor) if token else first_analysis(visitor), visitor)
 
 
 def edited(request: Request, visitor: str) -> dict[str, Any]:

@@ -19,7 +19,7 @@ def start_challenge(lab: Lab) -> Analysis:
         raise KnotlabError("The challenge needs a model with knots. Add a piecewise or spline model.")
     card = lab.analysis.selected if lab.analysis.selected in cards else cards[0]
     assert card
-    return lab.analysis.with_view(selected=card.id, challenge="playing", lesson=None, tab="fit")
+    return lab.analysis.alone.with_view(selected=card.id, challenge="playing", tab="data")
 
 
 def outcome(lab: Lab) -> str:

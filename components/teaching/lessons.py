@@ -1,19 +1,22 @@
 """Guided lessons, shown above the plot, and the Learn menu."""
 
+from dataclasses import replace
 from typing import Any
 
 from dash import dcc, html
 
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.setup import new_analysis, on_sample, sample_source
+from knotlab.analysis.setup import on_sample
 from knotlab.analysis.state import Analysis
-from knotlab.data.lessons import lesson, lesson_files
-from knotlab.data.samples import sample
+from knotlab.data.lessons import Lesson, lesson, lesson_files
 from knotlab.errors import KnotlabError
+from knotlab.teaching.answers import Key, number_in, placed_knot
+from knotlab.teaching.lessons import at_step, setting_step, start_of
 
 from ..blocks.panels import Panel, Screen
 from ..blocks.widgets import button, event, note, row, select
 from .challenge import challenge_view, start_challenge
+from .questions import answer_controls, feedback, moves, task_row
 
 ACTIVITIES = {":simulator": "Simulator: bias and variance", ":challenge": "Challenge: beat the search"}
 
@@ -28,47 +31,81 @@ def picker(lab: Lab, screen: Screen) -> Any:
     return select("Learn", None, titles | ACTIVITIES, event("learn"))
 
 
-def learn(lab: Lab, value: str, step: int = 0) -> Analysis:
-    """A step with a set-up starts afresh. One without keeps the student's work, going forwards."""
+def learn(lab: Lab, value: str, step: int = 0, afresh: bool = False) -> Analysis:
     if value == ":challenge":
         return start_challenge(lab)
     if value == ":simulator":
         return on_sample("wave", lab.browser).with_view(truth=True, fan=True)
-    steps = lesson(value).steps[: max(step, 0) + 1]
-    table = next((each.table for each in reversed(steps) if each.table), None)
-    setups = [each for each in steps if each.setup is not None or each.table]
-    onward = lab.view.lesson == (value, step - 1) and steps[-1] not in setups
-    analysis = lab.analysis
-    if setups and not onward:
-        source = sample_source(table) if table else analysis.source
-        setup = setups[-1].setup
-        analysis = new_analysis(source, sample(source.key).setup if setup is None else setup, lab.browser)
-    return analysis.with_view(lesson=(value, len(steps) - 1), challenge="off")
+    return at_step(lab, value, step, afresh)
+
+
+def close_lesson(lab: Lab) -> Analysis:
+    return lab.analysis.alone
+
+
+def _current(lab: Lab) -> tuple[str, Lesson, int]:
+    if lab.view.lesson is None:
+        raise KnotlabError("The lesson has been closed. Choose it again under Learn.")
+    key, place = lab.view.lesson
+    return key, (found := lesson(key)), max(0, min(place, len(found.steps) - 1))
+
+
+def answer_lesson(lab: Lab, step: int, value: str = "") -> Analysis:
+    """A question on a knot takes the knot's place as its answer."""
+    _, found, place = _current(lab)
+    question = found.steps[place].question
+    if question and question.kind == "knot":
+        if not (value := placed_knot(lab.analysis, start_of(found, place, lab))):
+            raise KnotlabError("The knot is where it started. Drag it first.")
+    elif question and question.kind == "number" and value.strip():
+        number_in(value)
+    return replace(lab.analysis, progress=lab.analysis.progress.with_answer(step, value.strip()))
+
+
+def reveal_answer(lab: Lab, step: int) -> Analysis:
+    progress = lab.analysis.progress
+    return replace(lab.analysis, progress=replace(progress, revealed=tuple({*progress.revealed, step})))
+
+
+def question_parts(lab: Lab, found: Lesson, place: int) -> list[Any]:
+    if (question := found.steps[place].question) is None:
+        return []
+    progress, send = lab.analysis.progress, event("answer_lesson", step=place)
+    given, on_plot = dict(progress.answers).get(place, ""), question.kind == "knot"
+    key = Key.of(question, lab.of(start_of(found, place, lab)) if on_plot else lab)
+    return [
+        *([button("Check my knot", send)] if on_plot else answer_controls(question, given, send)),
+        *feedback(key, given, place in progress.revealed, event("reveal_answer", step=place)),
+    ]
+
+
+def lesson_view(lab: Lab, close: Any) -> list[Any]:
+    key, found, place = _current(lab)
+    step, last = found.steps[place], len(found.steps) - 1
+    back, again, onward = (event("learn", value=key, step=place + by) for by in (-1, 0, 1))
+    buttons = row(
+        button("Reset", again | {"afresh": True}, "link", "Set this step up again")
+        if setting_step(found, place) >= 0
+        else None,
+        *moves(back if place else None, onward if place < last else None),
+        close,
+    )
+    return [
+        row(html.H2(f"{found.title} · {place + 1} of {last + 1}"), buttons, kind="spread wrap"),
+        dcc.Markdown(step.text, className="prose"),
+        task_row(step.task, *question_parts(lab, found, place)),
+    ]
 
 
 def view(lab: Lab, screen: Screen) -> list[Any]:
-    close = button("Close", event("show", name="lesson", value=None))
+    close = button("Close", event("close_lesson"))
     try:
         if lab.view.challenge != "off":
             close = button("Close", event("show", name="challenge", value="off"))
             return challenge_view(lab)
-        if lab.view.lesson is None:
-            return []
-        found, (key, place) = lesson(lab.view.lesson[0]), lab.view.lesson
+        return lesson_view(lab, close) if lab.view.lesson else []
     except KnotlabError as error:
         return [row(note(str(error), "problem"), close, kind="spread")]
-    place, last = max(0, min(place, len(found.steps) - 1)), len(found.steps) - 1
-    moves = row(
-        button("Back", event("learn", value=key, step=place - 1), disabled=place == 0),
-        button("Next", event("learn", value=key, step=place + 1), "primary", disabled=place == last),
-        close,
-    )
-    step = found.steps[place]
-    return [
-        row(html.H2(f"{found.title} · {place + 1} of {last + 1}"), moves, kind="spread wrap"),
-        dcc.Markdown(step.text, className="prose"),
-        html.P(step.task, className="task") if step.task else None,
-    ]
 
 
 MENU = Panel("learn", picker)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import pandas as pd
+from dash import html
 from pydantic import TypeAdapter
 
 from knotlab import formats
@@ -17,7 +18,7 @@ from knotlab.data.simulation import CURVES, Simulation
 from knotlab.errors import KnotlabError
 from knotlab.runtime.jobs import Pending
 
-from ..blocks.widgets import button, event, field, grid, row, select, switch, text_box, working
+from ..blocks.widgets import button, event, field, grid, note, row, select, switch, text_box, working
 
 
 def simulate(lab: Lab, name: Literal["curve", "n", "noise", "seed"], value: str | int) -> Analysis:
@@ -41,12 +42,15 @@ def tradeoff(lab: Lab) -> Any:
         (name, *(formats.number(v, 2) for v in (f.bias, f.variance, f.bias + f.variance)))
         for name, f in fans.items()
     ]
-    return grid("Bias and variance", pd.DataFrame(shown, columns=["model", "bias", "variance", "error"]))
+    table = grid("Bias and variance", pd.DataFrame(shown, columns=["model", "bias", "variance", "error"]))
+    searched = [title_of(lab.analysis, card) for card, _ in lab.fits if card.spec.knots_from == "searched"]
+    again = f"Each draw searches again for the knots of {formats.listing(searched)}. Drag one to hold them."
+    return html.Div([table, note(again) if searched else None])
 
 
 def simulator_controls(lab: Lab) -> list[Any]:
     simulation, view = lab.analysis.source.simulation, lab.view
-    if simulation is None:
+    if simulation is None or "truth" in lab.analysis.hidden:
         return []
     curves = {key: curve.label for key, curve in CURVES.items()}
     return [

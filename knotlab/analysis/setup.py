@@ -5,10 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from pydantic import TypeAdapter, ValidationError
 
-from knotlab.data.reading import ReadOptions
-from knotlab.data.samples import sample
+from knotlab.data.samples import first_sample, sample
 from knotlab.errors import KnotlabError
 from knotlab.models.diagnostics.subjects import is_named_as_id
 from knotlab.models.errors import ERRORS
@@ -21,11 +19,12 @@ from knotlab.models.spec import Spec
 from .frames import column_named
 from .knots import with_fitting_knots, with_placeholders
 from .requests import filter_of, spec_of
-from .state import Analysis, Card, Source, View
+from .setup_keys import check_setup, read_options_of, view_of
+from .state import Analysis, Card, Source
 from .tables import table_of
 
 FIRST_MODELS = [{"model": "linear"}, {"model": "quadratic"}, {"model": "piecewise"}, {"model": "natural"}]
-SETUP_KEYS = {"x", "y", "models", "selected", "where", "holdout", "seed", "view", "simulation", "read"}
+_opening: list[Analysis] = []  # the saved analysis that the command line was given
 
 
 def default_columns(frame: pd.DataFrame, name: str) -> tuple[str, str]:
@@ -55,18 +54,13 @@ def default_columns(frame: pd.DataFrame, name: str) -> tuple[str, str]:
 
 def new_analysis(source: Source, setup: Mapping[str, Any], browser: str) -> Analysis:
     """The analysis that a sample's or a lesson's `setup` describes; sensible choices fill its gaps."""
-    if unknown := sorted(set(setup) - SETUP_KEYS):
-        raise KnotlabError(f"A set-up has no key {unknown[0]}. Use {', '.join(sorted(SETUP_KEYS))}.")
-    try:
-        if source.simulation:
-            source = replace(source, simulation=replace(source.simulation, **setup.get("simulation", {})))
-        if "read" in setup:
-            source = replace(source, options=ReadOptions(**setup["read"]))
-        view = TypeAdapter(View).validate_python(setup.get("view", {}))
-    except (TypeError, ValidationError):
-        raise KnotlabError(
-            "The set-up's view, read or simulation has an unknown key or a bad value."
-        ) from None
+    check_setup(setup)
+    if "simulation" in setup:
+        if source.simulation is None:
+            raise KnotlabError(f"setup.simulation needs a simulated table, and {source.name} is not one.")
+        source = replace(source, simulation=replace(source.simulation, **setup["simulation"]))
+    if "read" in setup:
+        source = replace(source, options=read_options_of(setup))
     frame = table_of(source, browser).frame
     x, y = (setup["x"], setup["y"]) if {"x", "y"} <= set(setup) else default_columns(frame, source.name)
     x, y = column_named(frame, setup.get("x", x)), column_named(frame, setup.get("y", y))
@@ -86,7 +80,7 @@ def new_analysis(source: Source, setup: Mapping[str, Any], browser: str) -> Anal
     knotted = (j for j, spec in enumerate(specs, 1) if SHAPES[spec.model].has_knots)
     selected = first - 1 + setup.get("selected", next(knotted, 1))
     analysis = Analysis(source, x, y, cards, filters, (), setup.get("holdout", 0.0), setup.get("seed", 1))
-    return with_fitting_knots(replace(analysis, view=replace(view, selected=selected)), browser)
+    return with_fitting_knots(replace(analysis, view=replace(view_of(setup), selected=selected)), browser)
 
 
 def sample_source(key: str) -> Source:
@@ -95,6 +89,15 @@ def sample_source(key: str) -> Source:
 
 def on_sample(key: str, browser: str) -> Analysis:
     return new_analysis(sample_source(key), sample(key).setup, browser)
+
+
+def open_on(analysis: Analysis) -> None:
+    _opening[:] = [analysis]
+
+
+def first_analysis(browser: str) -> Analysis:
+    """What the page opens on."""
+    return _opening[0] if _opening else on_sample(first_sample(), browser)
 
 
 def drop_unused_settings(spec: Spec) -> Spec:

@@ -31,11 +31,11 @@ class Fan:
 
 
 def fan(lab: Lab, card: Card) -> Fan:
-    """Each draw has new noise at the same x. Knots and penalties that came from the data are chosen again."""
+    """Each draw has new noise at the same x. Knots stay where they are, unless a search put them there."""
     simulation, a, used = lab.analysis.source.simulation, lab.analysis, lab.selection.used
     if simulation is None or (a.x, a.y) != ("x", "y") or card.spec.lags:
         raise KnotlabError("Drawing again needs a simulation, with y against x and no lags.")
-    spec = card.spec.search_spec()
+    spec = card.spec.search_spec() if card.spec.knots_from == "searched" else card.spec
     return run_job(lab, "fan", spec, lambda: _fan(simulation, used, replace(card, spec=spec)))
 
 

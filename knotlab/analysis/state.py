@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from knotlab.data.lessons.questions import Hidden
 from knotlab.data.reading import ReadOptions, Table
 from knotlab.data.simulation import Simulation
 from knotlab.errors import KnotlabError
@@ -77,6 +78,20 @@ class View:
 
 
 @dataclass(frozen=True)
+class Progress:
+    """A student's way through a lesson or homework. Both lists are by the step's number."""
+
+    hide: tuple[Hidden, ...] = ()  # on this step
+    answers: tuple[tuple[int, str], ...] = ()
+    work: tuple[tuple[int, "Analysis"], ...] = ()  # as it was left on other steps
+    revealed: tuple[int, ...] = ()  # the steps whose answer was asked for
+
+    def with_answer(self, step: int, answer: str) -> "Progress":
+        answers = dict(self.answers) | {step: answer}
+        return replace(self, answers=tuple(pair for pair in sorted(answers.items()) if pair[1]))
+
+
+@dataclass(frozen=True)
 class Analysis:
     source: Source
     x: str
@@ -90,10 +105,27 @@ class Analysis:
     test: Literal["hidden", "shown", "spent"] = "hidden"  # spent: a model changed while its error showed
     view: View = View()
     unmigrated: bool = False  # it is from format 1, and `migration.corrected` has yet to see its table
+    progress: Progress = Progress()
 
     @property
     def private(self) -> bool:
-        return any(each.private for each in (self.source, self.view.new_rows, self.view.opening) if each)
+        parts = self.source, self.view.new_rows, self.view.opening, *dict(self.progress.work).values()
+        return any(each.private for each in parts if each)
+
+    @property
+    def hidden(self) -> set[Hidden]:
+        """What would give an answer away."""
+        playing: set[Hidden] = {"search", "scores"} if self.view.challenge == "playing" else set()
+        return {*self.progress.hide, *playing}
+
+    @property
+    def alone(self) -> "Analysis":
+        """Without the lesson or homework that it is part of."""
+        return replace(self, progress=Progress()).with_view(lesson=None)
+
+    def in_place_of(self, other: "Analysis") -> "Analysis":
+        """Within the lesson or homework that `other` is part of."""
+        return replace(self, progress=other.progress).with_view(lesson=other.view.lesson)
 
     @property
     def is_series(self) -> bool:

@@ -18,7 +18,8 @@ import pyarrow as pa
 from knotlab.analysis.frames import typed
 from knotlab.analysis.holdout import Split
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.state import Analysis, Source
+from knotlab.analysis.setup import sample_source
+from knotlab.analysis.state import Analysis, Progress, Source
 from knotlab.analysis.tables import reserve_for_reading
 from knotlab.data import store
 from knotlab.data.lessons import lesson_files
@@ -31,6 +32,7 @@ from knotlab.data.reading import (
     read_table,
     unique_names,
 )
+from knotlab.data.samples import register
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
 from knotlab.models.observations.axis import is_quantity
@@ -83,7 +85,7 @@ class Extract:
     @property
     def analysis(self) -> Analysis:
         """The analysis of the copy, which says nothing of what stayed behind."""
-        a, source = _renamed(without_new_rows(self.lab.analysis), self.names), self.lab.analysis.source
+        a, source = _renamed(_leaving(self.lab.analysis), self.names), self.lab.analysis.source
         if source.kind == "upload":
             # The digest lets the original file stand in for a copy that has expired.
             same = self.whole and source.options == ReadOptions()
@@ -135,11 +137,19 @@ def _renamed(a: Analysis, names: dict[str, str]) -> Analysis:
     )
 
 
+def _leaving(analysis: Analysis) -> Analysis:
+    """Other uploads never leave, nor do the answers and the work of a lesson's other steps."""
+    progress = Progress(analysis.progress.hide if analysis.view.lesson else ())
+    return replace(analysis.alone, progress=progress).with_view(
+        lesson=analysis.view.lesson, new_rows=None, opening=None
+    )
+
+
 def without_new_rows(analysis: Analysis) -> Analysis:
-    """Other uploads never leave, and a typed row only while it is on show."""
+    """What a link may carry: a typed row only while it is on show."""
     view = analysis.view
     on_show = view.tab == "predict" and not view.new_rows
-    return analysis.with_view(new_rows=None, opening=None, typed=view.typed if on_show else ())
+    return _leaving(analysis).with_view(typed=view.typed if on_show else ())
 
 
 def _on_upload(analysis: Analysis, upload: store.Upload) -> Analysis:
@@ -177,9 +187,9 @@ def shared(extract: Extract) -> Analysis:
         extract.write(file)
         size = file.tell()
         file.seek(0)
-        return _on_upload(
-            extract.analysis, store.save(file, size, source.name, lab.browser, upload.network, shared=True)
-        )
+        copy = store.save(file, size, source.name, lab.browser, upload.network, shared=True)
+    typed_row = without_new_rows(lab.analysis).view.typed and extract.analysis.view.typed
+    return _on_upload(extract.analysis, copy).with_view(typed=typed_row)
 
 
 def save(extract: Extract, file: IO[bytes]) -> None:
@@ -238,6 +248,29 @@ def _on_sample(analysis: Analysis, table: Table, browser: str) -> Analysis | Non
     return None
 
 
+def _with_table(analysis: Analysis, path: Path, name: str) -> tuple[Analysis, Table, str]:
+    """A saved analysis in today's format, its table, and what to say on opening it."""
+    if analysis.view.lesson and analysis.view.lesson[0] not in lesson_files():
+        analysis = analysis.alone
+    reserve_for_reading(path, name)
+    table = read_table(path, name=f"The table in {name}")
+    if analysis.x not in table.frame or analysis.y not in table.frame:
+        raise damaged(WHAT)
+    analysis, notice = corrected(_leaving(analysis), table)
+    return analysis, table, notice
+
+
+def restored(analysis: Analysis, path: Path, upload: store.Upload, browser: str) -> tuple[Analysis, str]:
+    """A saved analysis on the table at `path`, which came in `upload` and becomes a private upload itself."""
+    analysis, table, notice = _with_table(analysis, path, upload.name)
+    if analysis.source.kind == "sample" and (same := _on_sample(analysis, table, browser)):
+        return same, notice
+    with path.open("rb") as file:
+        name = analysis.source.name[-120:] or upload.name
+        stored = store.save(file, path.stat().st_size, name, browser, upload.network)
+    return _on_upload(analysis, stored), notice
+
+
 def opened(key: str, browser: str) -> tuple[Analysis, str]:
     """The analysis in an uploaded .knotlab file, and what to say on opening it.
 
@@ -247,22 +280,21 @@ def opened(key: str, browser: str) -> tuple[Analysis, str]:
     upload = store.find(key, browser, "The saved analysis")
     with scratch() as folder:
         try:
-            analysis = _unpacked(upload.path, upload.name, folder / TABLE).with_view(
-                new_rows=None, opening=None
-            )
+            analysis = _unpacked(upload.path, upload.name, folder / TABLE)
         finally:
             if upload.name.lower().endswith(".knotlab") and upload.belongs_to(browser):
                 store.delete(key, browser)
-        if analysis.view.lesson and analysis.view.lesson[0] not in lesson_files():
-            analysis = analysis.with_view(lesson=None)
-        reserve_for_reading(folder / TABLE, upload.name)
-        table = read_table(folder / TABLE, name=f"The table in {upload.name}")
-        if analysis.x not in table.frame or analysis.y not in table.frame:
-            raise damaged(WHAT)
-        analysis, notice = corrected(analysis, table)
-        if analysis.source.kind == "sample" and (same := _on_sample(analysis, table, browser)):
-            return same, notice
-        size, name = (folder / TABLE).stat().st_size, analysis.source.name[-120:] or upload.name
-        with (folder / TABLE).open("rb") as file:
-            stored = store.save(file, size, name, browser, upload.network)
-        return _on_upload(analysis, stored), notice
+        return restored(analysis, folder / TABLE, upload, browser)
+
+
+def opened_from_disk(path: Path) -> tuple[Analysis, str]:
+    """The same for a file of this computer. Its table joins the samples, and nothing is stored."""
+    if not path.is_file():
+        raise KnotlabError(f"There is no file {path}. Check its name and folder.")
+    with scratch() as folder:
+        analysis = _unpacked(path, path.name, folder / TABLE)
+        analysis, table, notice = _with_table(analysis, folder / TABLE, path.name)
+    if analysis.source.kind == "sample" and (same := _on_sample(analysis, table, "")):
+        return same, notice
+    key = register(table, analysis.source.name or path.name, first=True)
+    return replace(analysis, source=sample_source(key)), notice

@@ -22,7 +22,7 @@ from .cross_validation import cross_validate, fold_fit, observed
 from .scores import held_out_scores
 
 POINTS = 15
-KNOT_COUNTS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25)
+KNOT_COUNTS = (*range(13), 14, 16, 20, 25)
 MOST_SEARCHED = 4
 
 
@@ -73,9 +73,10 @@ def _settings_to_try(obs: Observations, spec: Spec) -> tuple[str, Sequence[float
     if shape.has_knots:
         unplaced = replace(spec, knots=None, fixed=(), knots_from="given", df=None, n_knots=None)
         if spec.find_knots is not None or spec.knots_from == "searched":
-            counts = range(MOST_SEARCHED + 1)
+            counts: Sequence[int] = range(MOST_SEARCHED + 1)
             return "Knots", counts, [replace(unplaced, find_knots=count) for count in counts], False
-        return "Knots", KNOT_COUNTS, [replace(unplaced, n_knots=count) for count in KNOT_COUNTS], False
+        counts = sorted({*KNOT_COUNTS, len(spec.knots or ())})
+        return "Knots", counts, [replace(unplaced, n_knots=count) for count in counts], False
     if estimator.smooths:
         if (curve := criterion_curve(fit_basis(obs, spec))) is None:
             raise KnotlabError(f"{obs.axis.name} has two values, so its curve is a line. Choose another x.")

@@ -1,0 +1,53 @@
+"""A step's question, as a student sees it in a lesson or in homework."""
+
+from typing import Any
+
+from dash import html
+
+from knotlab.data.lessons.questions import Question
+from knotlab.teaching.answers import Key
+
+from ..blocks.widgets import Event, button, row, text_box
+
+PROMPT = "Type, then Enter"
+
+
+def answer_controls(question: Question, given: str, send: Event) -> list[Any]:
+    """For a number or a choice. A knot is answered on the plot."""
+    if question.kind == "number":
+        return [text_box("Your answer", given, send, PROMPT)]
+    return [
+        button(choice, send | {"value": choice}, "choice", **{"aria-pressed": str(choice == given).lower()})
+        for choice in question.choices
+    ]
+
+
+def feedback(key: Key, given: str, revealed: bool, reveal: Event) -> list[Any]:
+    why = f" {key.question.why}".rstrip()
+    if given and key.accepts(given):
+        return [verdict(f"Right.{why}", "right")]
+    if revealed:
+        return [verdict(f"The answer is: {str(key).rstrip('.')}.{why}")]
+    wrong = (
+        f"The knot at {key.written(given)} is too far off." if key.question.kind == "knot" else "Not quite."
+    )
+    return [
+        verdict(f"{wrong} Try again.", "wrong") if given else None,
+        button("Show the answer", reveal, "link"),
+    ]
+
+
+def verdict(text: str, kind: str = "") -> Any:
+    return html.Span(text, id="feedback", className=kind, role="status")
+
+
+def task_row(task: str, *parts: Any) -> Any:
+    return row(html.P(task, className="task") if task else None, *parts, kind="wrap question")
+
+
+def moves(back: Event | None, onward: Event | None) -> list[Any]:
+    """A clicker presses these: see assets/80-teaching.js."""
+    return [
+        button("Back", back or {}, id="step-back", disabled=back is None),
+        button("Next", onward or {}, "primary", id="step-next", disabled=onward is None),
+    ]
