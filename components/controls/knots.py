@@ -129,7 +129,7 @@ def find_knots(lab: Lab, card: int, value: int | Literal["auto"] | None = None) 
 
 def knot_controls(lab: Lab, card: Card, several_sliders: bool) -> list[Any]:
     rows, knots = lab.observations(card.spec), card.spec.knots or ()
-    axis, searchable = rows.axis, not search_refusal(card.spec) and lab.view.challenge != "playing"
+    axis, searchable = rows.axis, not search_refusal(card.spec) and "search" not in lab.analysis.hidden
     step = 10.0 ** np.floor(np.log10(axis.span / 300))
     low, high = (np.floor(rows.x[0] / step) + 1) * step, (np.ceil(rows.x[-1] / step) - 1) * step
     if axis.log:  # a zero dose has no place on the slider, and no knot lies before the first real one
@@ -199,7 +199,7 @@ def knot_options(lab: Lab, card: Card) -> list[Any]:
     if spec.separate and SHAPES[spec.model].knots_by_group:
         shared = event("set_option", card=card.id, name="shared_knots")
         options.append(switch("A search gives the groups the same knots", spec.shared_knots, shared))
-    if not search_refusal(spec) and lab.view.challenge != "playing":
+    if not search_refusal(spec) and "search" not in lab.analysis.hidden:
         counts = {None: "Choose…"} | {n: str(n) for n in range(1, MOST_SEARCHED + 1)}
         least = event("set_option", card=card.id, name="min_points")
         options += [

@@ -30,6 +30,7 @@ from knotlab.runtime import jobs
 from knotlab.runtime.jobs import Pending
 from knotlab.storage.saving import Extract, save, scratch
 
+from ..blocks.hiding import RESULTS, check_shown
 from ..blocks.widgets import Event
 from ..plot.comparison import column_heading, columns
 from ..plot.main import lab_figure
@@ -58,8 +59,6 @@ def settled_comparison(lab: Lab) -> Comparison:
 def breaks_of(lab: Lab, card: Card, fit: Fit) -> Breaks:
     if not card.spec.estimated:
         return Breaks(fit)
-    if lab.view.challenge == "playing":
-        return Breaks(fit, reason="They would give the challenge away.")
     return run_job(lab, "breaks", card.spec, lambda: Breaks.of(fit), size=40 * fit.n)
 
 
@@ -179,6 +178,7 @@ def contents(lab: Lab, kind: str) -> Any:
 def export(lab: Lab, sent: Event) -> Response:
     if (kind := str(sent.get("kind"))) not in DOWNLOADS:
         raise KnotlabError(OUT_OF_DATE)
+    check_shown(lab, *RESULTS)
     download, body = DOWNLOADS[kind], contents(lab, kind)
     headers = {"Content-Disposition": f'attachment; filename="{download.name}"', "Cache-Control": "no-store"}
     blocks = (body[start : start + MB] for start in range(0, len(body), MB))

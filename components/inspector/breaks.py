@@ -10,7 +10,6 @@ from knotlab.analysis.breaks import best_model, changes
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.scheduling import run_job
 from knotlab.analysis.state import Analysis, Card
-from knotlab.errors import KnotlabError
 from knotlab.export.changes import ChangeReport
 from knotlab.models.breaks import break_test
 from knotlab.models.estimators import estimator_of
@@ -39,8 +38,6 @@ def _showing(analysis: Analysis, spec: Spec) -> Card | None:
 
 def find_changes(lab: Lab) -> Edit:
     """Show the best description of the data as a model of its own, with the answer beside it."""
-    if lab.view.challenge == "playing":
-        raise KnotlabError("That would give the challenge away. Reveal the optimum first.")
     spec = best_model(lab)
     if card := _showing(lab.analysis, spec):
         after = lab.analysis.with_card(replace(card, hidden=False)).with_view(selected=card.id, knot=0)
@@ -86,8 +83,6 @@ def posterior(lab: Lab, card: Card, fit: Fit) -> list[Any]:
 
 def view(lab: Lab) -> list[Any]:
     spec = lab.selected[0].spec
-    if lab.view.challenge == "playing":
-        raise KnotlabError("This tab would give the challenge away. Reveal the optimum first.")
     if question := subject_question(lab):
         return question
     blocks = [block(lab, "Where does the trend change?", answer)]

@@ -33,7 +33,8 @@ def keep(lab: Lab) -> Any:
     buttons = downloads(saved="Save this analysis")
     buttons += [button("Open a saved analysis", command("choose"))] * SETTINGS.uploads
     try:
-        holds = [note(f"A saved file holds {contents(Extract.of(lab))}, as does a shared upload.")]
+        typed = " It also keeps the row that you typed for prediction." if lab.view.typed else ""
+        holds = [note(f"A saved file holds {contents(Extract.of(lab))}, as does a shared upload.{typed}")]
     except KnotlabError as error:
         holds, buttons = [note(str(error), "problem")], buttons[1:]
     everything = switch(

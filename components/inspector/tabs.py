@@ -7,9 +7,11 @@ from typing import Any
 from dash import html
 
 from knotlab.analysis.lab import Lab
+from knotlab.data.lessons.questions import Hidden
 from knotlab.errors import KnotlabError
 from knotlab.runtime.jobs import Pending
 
+from ..blocks.hiding import RESULTS, check_shown
 from ..blocks.panels import Panel, Screen
 from ..blocks.widgets import button, event, note, working
 from . import basis, breaks, diagnostics, effects, equation, export, predict, preview, validate
@@ -21,24 +23,30 @@ class Page:
     title: str  # among the pages of its tab
     view: Callable[[Lab], list[Any]]
     live: Callable[[Lab], dict[str, Any]] = lambda lab: {}  # what a gesture changes on it, by `live` key
+    gives_away: tuple[Hidden, ...] = RESULTS  # it is closed on a step that hides any of these
 
 
 # By the name under which links and lessons know each.
 PAGES = {
     "fit": Page("Fit", "Numbers", equation.view, equation.live),
     "effects": Page("Fit", "Effects", effects.view),
-    "basis": Page("Fit", "Basis", basis.view, basis.live),
+    "basis": Page("Fit", "Basis", basis.view, basis.live, ("equation",)),
     "break": Page("Break", "Break", breaks.view),
     "diagnostics": Page("Residuals", "Residuals", diagnostics.view, diagnostics.live),
-    "predict": Page("Predict", "New rows", predict.view),
+    "predict": Page("Predict", "New rows", predict.view, gives_away=("equation",)),
     "validate": Page("Predict", "Validation", validate.view),
-    "data": Page("Table", "Table", preview.view),
+    "data": Page("Table", "Table", preview.view, gives_away=()),
     "export": Page("Export", "Export", export.view),
 }
 
 
 def page_shown(lab: Lab) -> str:
     return lab.view.tab if lab.view.tab in PAGES else "fit"
+
+
+def live_page(lab: Lab) -> dict[str, Any]:
+    page = PAGES[page_shown(lab)]
+    return {} if lab.analysis.hidden.intersection(page.gives_away) else page.live(lab)
 
 
 def tab_list(titles: dict[str, str], chosen: str, kind: str) -> Any:
@@ -62,6 +70,7 @@ def view(lab: Lab, screen: Screen) -> list[Any]:
         tabs.setdefault(each.tab, key)
     pages = {each.title: key for key, each in PAGES.items() if each.tab == page.tab}
     try:
+        check_shown(lab, *page.gives_away)
         content = page.view(lab)
     except Pending as work:
         content = [working(work.done)]

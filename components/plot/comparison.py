@@ -63,6 +63,8 @@ def table_rows(lab: Lab, comparison: Comparison, names: list[str], live: bool = 
 
 
 def live_table(lab: Lab) -> dict[str, Any]:
+    if "scores" in lab.analysis.hidden:
+        return {}
     comparison = compare(lab, live=True)
     rows = table_rows(lab, comparison, columns(lab, lab.view.criteria), live=True)
     return {"comparison": {"rows": rows}, "verdict": comparison.sentence}
@@ -83,6 +85,8 @@ def column_heading(lab: Lab, name: str) -> Column:
 
 
 def view(lab: Lab, screen: Screen) -> list[Any]:
+    if "scores" in lab.analysis.hidden:
+        return [note("The models' scores are hidden for now, because they would give the answer away.")]
     comparison = compare(lab)
     if not comparison.entries:
         return [note("No model is fitted. Add one under Models, or see its card for why it cannot be.")]

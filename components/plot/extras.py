@@ -29,7 +29,7 @@ def optimum_curves(lab: Lab) -> list[Curve]:
 
 def simulator_curves(lab: Lab) -> list[Curve]:
     simulation, a, found = lab.analysis.source.simulation, lab.analysis, []
-    if simulation is None or (a.x, a.y) != ("x", "y"):
+    if simulation is None or "truth" in a.hidden or (a.x, a.y) != ("x", "y"):
         return []
     if lab.view.fan:
         with contextlib.suppress(Pending):

@@ -15,7 +15,14 @@ def live_headline(lab: Lab) -> dict[str, Any]:
     card, fit = lab.selected
     headline = Headline(shown_fit(lab, card.spec))
     r2 = f"R² = {formats.decimals(fit.summary().r2, 3)}"
-    return {"equation": headline.equation_lines(), "reading": headline.reading(), "score": r2}
+    hidden = lab.analysis.hidden
+    return {
+        "equation": "The equation is hidden on this step."
+        if "equation" in hidden
+        else headline.equation_lines(),
+        "reading": "" if "equation" in hidden else headline.reading(),
+        "score": "" if "scores" in hidden else r2,
+    }
 
 
 def view(lab: Lab, screen: Screen) -> list[Any]:

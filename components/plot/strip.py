@@ -32,6 +32,7 @@ from .scene import colour_of, vertices
 MOST_RESIDUALS = 300
 NOTABLE = 25  # dispersions. The error's scale spans at least this, so that chance alone makes no deep valley.
 KINDS = {"error": "Error", "residuals": "Residuals", "slope": "Slope"}
+GIVES_AWAY = {"error": ("search", "scores"), "slope": ("equation",)}
 
 
 @dataclass
@@ -124,14 +125,20 @@ def slope_strip(fit: Fit) -> Strip:
     return Strip(caption, np.column_stack([x[:-1], x[1:]])[apart].ravel(), slopes, (low, high))
 
 
+def is_offered(lab: Lab, kind: str) -> bool:
+    if lab.analysis.hidden.intersection(GIVES_AWAY.get(kind, ())):
+        return False
+    return kind != "error" or has_error_strip(*lab.selected)
+
+
 def has_error_strip(card: Card, fit: Fit) -> bool:
     if card.spec.knots:
         return SHAPES[card.spec.model].searchable
     return has_basis(fit) and estimator_of(card.spec).smooths
 
 
-def kind_shown(lab: Lab, card: Card, fit: Fit) -> str:
-    return "residuals" if lab.view.strip == "error" and not has_error_strip(card, fit) else lab.view.strip
+def kind_shown(lab: Lab) -> str:
+    return lab.view.strip if is_offered(lab, lab.view.strip) else "residuals"
 
 
 def labelled(lab: Lab, card: Card, strip: Strip) -> Strip:
@@ -144,8 +151,8 @@ def labelled(lab: Lab, card: Card, strip: Strip) -> Strip:
 
 def live_strip(lab: Lab) -> Strip | None:
     """The strips that change as the curve does. The error's stays, with a rider on it."""
-    card, fit = lab.selected
-    make = {"residuals": residual_strip, "slope": slope_strip}.get(kind_shown(lab, card, fit))
+    card = lab.selected[0]
+    make = {"residuals": residual_strip, "slope": slope_strip}.get(kind_shown(lab))
     return labelled(lab, card, make(shown_fit(lab, card.spec))) if make else None
 
 
@@ -154,8 +161,6 @@ def view(lab: Lab, screen: Screen) -> Strip | None:
         lab = lab.of(lab.analysis.with_view(selected=screen.hand[0], knot=screen.hand[1]))
     if live := live_strip(lab):
         return live
-    if lab.view.challenge == "playing":
-        return Strip("The error is hidden during the challenge.")
     card, fit = lab.selected
     assert has_basis(fit)
     index = max(0, min(lab.view.knot, len(card.spec.knots or ()) - 1))
@@ -164,15 +169,14 @@ def view(lab: Lab, screen: Screen) -> Strip | None:
 
 
 def choices(lab: Lab, screen: Screen) -> list[Any]:
-    card, fit = lab.selected
     return [
         button(
             text,
             event("show", name="strip", value=kind),
-            **{"aria-pressed": str(kind == kind_shown(lab, card, fit)).lower()},
+            **{"aria-pressed": str(kind == kind_shown(lab)).lower()},
         )
         for kind, text in KINDS.items()
-        if kind != "error" or has_error_strip(card, fit)
+        if is_offered(lab, kind)
     ]
 
 

@@ -26,7 +26,7 @@ from ..blocks.panels import Screen
 from ..blocks.widgets import Event
 from ..export.downloads import export
 from ..export.sharing import share
-from ..inspector.tabs import PAGES, page_shown
+from ..inspector.tabs import live_page
 from ..plot.comparison import live_table
 from ..plot.headline import live_headline
 from ..plot.scene import compact, drawing
@@ -104,7 +104,7 @@ def frame() -> Response:
         drawn = compact(drawing(lab, card, posted.screen, live=True))
         live = {"comparison-panel": live_table(lab), "headline": live_headline(lab)}
         if posted.details:
-            live["details"] = PAGES[page_shown(lab)].live(lab)
+            live["details"] = live_page(lab)
         content = {
             "card": card.id,
             "drawing": drawn,

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from knotlab import formats
 from knotlab.data.lessons import HOMES, SETUP_KEYS
 from knotlab.data.lessons.keys import NUMBER, Kinds, check_keys
 from knotlab.data.reading import ReadOptions
@@ -25,13 +26,18 @@ VIEW_KEYS: Kinds = {
     if field.name not in ("selected", "lesson", "new_rows", "opening")
 }
 VIEW = TypeAdapter(View)
+TABS = ("fit", "effects", "basis", "break", "diagnostics", "predict", "validate", "data", "export")
 
 
 def check_setup(setup: Mapping[str, Any]) -> None:
     model_keys: Kinds = dict.fromkeys([*DEFAULTS, *all_parameters()], ())
-    homes = dict.fromkeys(READ_KEYS, "under setup.read") | dict.fromkeys(VIEW_KEYS, "under setup.view")
-    homes |= dict.fromkeys(SIMULATION_KEYS, "under setup.simulation")
-    homes |= dict.fromkeys(model_keys, "into one of setup.models") | HOMES
+    homes = (
+        dict.fromkeys(model_keys, "into one of setup.models")
+        | dict.fromkeys(READ_KEYS, "under setup.read")
+        | dict.fromkeys(VIEW_KEYS, "under setup.view")
+        | dict.fromkeys(SIMULATION_KEYS, "under setup.simulation")
+        | HOMES
+    )
     check_keys(dict(setup), SETUP_KEYS, "setup.", homes)
     for name, kinds in (("view", VIEW_KEYS), ("read", READ_KEYS), ("simulation", SIMULATION_KEYS)):
         check_keys(setup.get(name, {}), kinds, f"setup.{name}.", homes)
@@ -41,12 +47,13 @@ def check_setup(setup: Mapping[str, Any]) -> None:
     for number, model in enumerate(setup.get("models", ()), 1):
         if not isinstance(model, dict):
             raise KnotlabError('Each of setup.models is a table, such as { model = "linear" }.')
-        check_keys(model, model_keys, f"setup.models[{number}].", homes)
+        check_keys(model, model_keys, f"setup.models[{number}].", {key: homes[key] for key in SETUP_KEYS})
     if "models" in setup and not 1 <= setup.get("selected", 1) <= max(len(setup["models"]), 1):
         raise KnotlabError(f"setup.selected is {setup['selected']}. Give from 1 to {len(setup['models'])}.")
     HOLDOUT.checked(setup.get("holdout", 0))
     SEED.checked(setup.get("seed", 1))
-    view_of(setup)
+    if (tab := view_of(setup).tab) not in TABS:
+        raise KnotlabError(f"setup.view.tab is {tab}. Use {formats.listing(TABS, 'or', 20)}.")
 
 
 def view_of(setup: Mapping[str, Any]) -> View:

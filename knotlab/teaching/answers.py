@@ -124,7 +124,7 @@ class Key:
 
 
 def placed_knot(work: Analysis, start: Analysis) -> str:
-    """The answer to "place the knot". Empty until the step's model, or else the selected one, has moved it."""
+    """The answer to "place the knot". The step's model gives it, or else the selected one, once moved."""
     first = start.selected
     if first is None or (work.source, work.x) != (start.source, start.x):
         return ""

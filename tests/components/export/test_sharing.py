@@ -131,7 +131,8 @@ def test_a_saved_file_opens_privately_on_another_server(owner, monkeypatch, tmp_
     monkeypatch.setattr(SETTINGS, "store", tmp_path / "another")
     assert guest.upload("work.knotlab", saved) is None
     assert_same(before, guest.lab)
-    assert_discreet(guest.lab)
+    assert guest.lab.view.typed == (("day", "secret"),)
+    assert_discreet(guest.lab.of(guest.lab.analysis.with_view(typed=())))
     assert [(upload.name, upload.shared) for upload in stored_uploads()] == [("sales.csv", False)]
 
 
