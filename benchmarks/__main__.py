@@ -11,6 +11,7 @@ NAMES = (
     "reading",
     "smoothers",
     "regression",
+    "outliers",
     "doors",
     "clicks",
     "load",
