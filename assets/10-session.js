@@ -57,7 +57,7 @@ window.knotlab = {};
     for (const part of document.querySelectorAll(".steady")) { // a longer sentence must not resize the plot in mid-drag
       part.style.height = state === "dragging" ? part.style.height || `${part.getBoundingClientRect().height}px` : "";
     }
-    document.body.dataset.state = state;
+    if (document.body.dataset.state !== state) document.body.dataset.state = state;
     byId("undo").disabled = !history.past.length;
     byId("redo").disabled = !history.future.length;
   };

@@ -48,17 +48,17 @@
     if (paste.target.type !== "text" && text.trim().includes("\n")) upload(new File([text], "pasted.tsv"));
   });
 
-  async function fetched(route, event) {
+  async function fetched(route, event, quiet = false) {
     await lab.settled();
     let cancelled = false;
     const busy = (progress) =>
-      lab.say("Preparing…", { kind: "notice", progress, choices: [["Cancel", () => (cancelled = true)]] });
+      quiet || lab.say("Preparing…", { kind: "notice", progress, choices: [["Cancel", () => (cancelled = true)]] });
     busy(0);
     while (!cancelled) {
       const reply = await lab.post(route, { token: lab.token(), event })
         .catch(() => ({ error: "The server is not answering. Try again." }));
       if (cancelled) break;
-      if (reply.pending === undefined) return lab.say(reply.error), reply;
+      if (reply.pending === undefined) return quiet || lab.say(reply.error), reply;
       busy(reply.pending);
       await new Promise((done) => setTimeout(done, 100));
     }
@@ -66,30 +66,55 @@
   }
 
   lab.commands.download = async function ({ kind, name }) {
-    const { file } = await fetched("export", { kind });
+    const { file } = await fetched("export", { kind, screen: lab.screen });
     if (!file) return;
     const href = URL.createObjectURL(await file.blob());
     Object.assign(document.createElement("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   };
 
+  async function figure(quiet) {
+    const { file } = await fetched("export", { kind: "figure", screen: lab.screen }, quiet);
+    return file?.json();
+  }
+  const sizeOf = ({ layout: { width, height } }) => ({ width, height });
+
   lab.commands.image = async function ({ format }) {
-    const { file } = await fetched("export", { kind: "figure" });
-    const size = { width: 1000, height: 620, scale: format === "png" ? 2 : 1 };
-    if (file) Plotly.downloadImage(await file.json(), { format, filename: "knotlab", ...size });
+    const drawn = await figure(false), scale = format === "png" ? 300 / 96 : 1;
+    if (drawn) Plotly.downloadImage(drawn, { format, filename: "knotlab", scale, ...sizeOf(drawn) });
   };
 
-  /* Plain http has no clipboard, so there the text is shown ready to copy. */
-  lab.commands.copy = async function ({ text, link, said = "Copied." }) {
-    const whole = link ? `${location.origin}${location.pathname}#${link}` : text;
-    await (navigator.clipboard?.writeText(whole) ?? Promise.reject()).then(
-      () => lab.say(said, { kind: "notice" }),
-      () => prompt(said.replace("copied", "ready to copy").replace("Copied.", "Copy this:"), whole),
-    );
-  };
+  /* The preview is the very picture that would be saved. */
+  async function preview() {
+    const image = document.getElementById("figure-preview"), about = JSON.stringify([lab.token(), lab.screen.window, lab.screen.heights]);
+    if (!image || image.about === about || !window.Plotly || document.body.dataset.state !== "idle") return;
+    image.about = about;
+    const drawn = await figure(true), source = drawn && (await Plotly.toImage(drawn, { format: "svg", ...sizeOf(drawn) }));
+    if (source && image.about === about) image.src = source;
+  }
+  new MutationObserver(preview).observe(document.body, { childList: true, subtree: true, attributeFilter: ["data-state"] });
+
+  /* Plain http has no clipboard API. There a selection is copied or, failing that, left for the user to copy. */
+  async function copy(text, said, choices = []) {
+    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+    lab.say(said, { kind: "notice", choices });
+    if (copied) return;
+    const message = document.getElementById("message"), before = document.activeElement;
+    const box = Object.assign(document.createElement("textarea"), { value: text, readOnly: true, ariaLabel: "Text to copy" });
+    message.append(box);
+    box.select();
+    if (document.execCommand("copy")) return box.remove(), before.focus();
+    message.firstChild.textContent = said.replace(/copied\./i, "Press Ctrl+C to copy it.").replace("Link ", "");
+  }
+  lab.commands.copy = ({ text }) => copy(text, "Copied.");
 
   lab.commands.share = async function () {
-    const reply = await fetched("share");
-    if (reply.link) lab.commands.copy(reply);
+    const { link, said, embedders } = await fetched("share"), address = location.origin + location.pathname;
+    if (!link) return;
+    const local = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(location.hostname)
+      ? ` But ${location.hostname} is this computer, so the link opens nowhere else. To send the analysis, save it on the Export tab.` : "";
+    const frame = `<iframe src="${address}?embed#${link}" width="600" height="400" title="knotlab"></iframe>`;
+    const allowed = embedders ? `It shows on pages of ${embedders}.` : "It shows on another site once the server's host lists that site in KNOTLAB_EMBED.";
+    copy(`${address}#${link}`, said + local, [["Copy as an iframe", () => copy(frame, `Copied. ${allowed}${local}`)]]);
   };
 })(window.knotlab);

@@ -16,7 +16,7 @@ from .blocks.events import Edit, show, with_fitted
 from .blocks.hiding import check_shown
 from .controls import cards, data, filters, knots
 from .export import sharing
-from .inspector import basis, breaks, diagnostics, predict, reading, validate
+from .inspector import basis, breaks, diagnostics, figure, predict, reading, validate
 from .plot import picking
 from .teaching import challenge, lessons, simulator
 
@@ -60,6 +60,8 @@ ACTIONS = _by_name(
     knots.find_knots,
     sharing.open_saved,
     basis.show_basis,
+    figure.style_figure,
+    figure.limit_figure,
     breaks.find_changes,
     diagnostics.remedy,
     predict.type_value,

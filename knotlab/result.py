@@ -122,7 +122,7 @@ class Fit:
         """The points, curve and band as a Plotly figure."""
         from plotly.graph_objects import Figure
 
-        from knotlab.components.plot.main import fit_figure
+        from knotlab.components.plot.figure import fit_figure
 
         return Figure(fit_figure(self._request.selection, self._model))
 

@@ -56,10 +56,14 @@ def figure(
     return {"data": traces, "layout": layout | more}
 
 
+def marker_for(rows: int) -> dict[str, float]:
+    """Points get smaller and fainter as they grow in number."""
+    size, opacity = (9, 0.85) if rows < 60 else (6.5, 0.65) if rows < 600 else (4.5, 0.45)
+    return {"size": size, "opacity": opacity}
+
+
 def points(x: Any, y: Any, colour: Any = palette.POINT, symbol: str = "circle", **more: Any) -> Trace:
-    """SVG markers, smaller and fainter as they grow in number."""
-    size, opacity = (9, 0.85) if len(y) < 60 else (6.5, 0.65) if len(y) < 600 else (4.5, 0.4)
-    marker = {"color": colour, "size": size, "opacity": opacity, "symbol": symbol}
+    marker = {"color": colour, "symbol": symbol, **marker_for(len(y))}
     return {
         "type": "scatter",
         "mode": "markers",

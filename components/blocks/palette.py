@@ -4,6 +4,7 @@ COLOURS = ("#7a8594", "#cc79a7", "#d55e00", "#0072b2", "#009e73", "#e69f00", "#5
 GROUPS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7a8594", "#8c6d31")
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
 POINT = "#52627a"
+BINS = "#1d2633"
 FADED = "#a9b1bc"
 PICKED = "#e3008c"
 TRUTH = "#009e73"
@@ -22,6 +23,10 @@ def dashed(card: int) -> bool:
 
 def group_colour(level: int) -> str:
     return GROUPS[level % len(GROUPS)]
+
+
+def group_symbol(level: int) -> str:
+    return SYMBOLS[level % len(SYMBOLS)]
 
 
 def translucent(hex_colour: str, opacity: float) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pydantic import TypeAdapter
+
 from knotlab.analysis.lab import Lab
 from knotlab.errors import KnotlabError
 
@@ -18,6 +20,9 @@ class Screen:
     heights: tuple[float, float] | None = None  # and of y
     hand: tuple[int, int] | None = None  # the card and knot being held
     tool: Literal["zoom", "pan", "lasso"] | None = None  # what dragging on the plot does
+
+
+SCREEN = TypeAdapter(Screen)
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,12 @@ class Grid(_Live):
     _namespace = "knotlab"
 
 
+class Scrolling(_Live):
+    """A grid of `total` rows, of which it has those from `first`. It sends `event` for others."""
+
+    _namespace = "knotlab"
+
+
 class Text(_Live):
     """`text`: a paragraph, or a list of lines that each have parts."""
 

@@ -31,10 +31,12 @@ from knotlab.runtime.jobs import Pending
 from knotlab.storage.saving import Extract, save, scratch
 
 from ..blocks.hiding import RESULTS, check_shown
+from ..blocks.panels import SCREEN
 from ..blocks.widgets import Event
 from ..plot.comparison import column_heading, columns
-from ..plot.main import lab_figure
+from ..plot.figure import lab_figure, with_zoom
 from .report import report
+from .tables import inspector_tables
 
 Writer = Callable[[IO[bytes]], object]
 IN_MEMORY = 8 * MB  # a larger file stays on disk
@@ -101,9 +103,10 @@ def workbook(lab: Lab) -> Writer:
     fit = lab.selected[1]
     check_sheet(fit.n)
     comparison, breaks = comparison_table(lab), all_breaks(lab)
+    tables = inspector_tables(lab)
 
     def write(file: IO[bytes]) -> None:
-        sheets = {"Comparison": comparison, "Coefficients": fit.terms(), "Fitted values": fitted_values(lab)}
+        sheets = {"Comparison": comparison, **tables, "Fitted values": fitted_values(lab)}
         if found := {title: each.table() for title, each in breaks.items() if each.points}:
             sheets["Breakpoints"] = pd.concat(found, names=["model"]).reset_index("model")
         with scratch() as folder:
@@ -122,7 +125,8 @@ def script(language: Callable[[Fit, Preparation, Breaks], str]) -> Callable[[Lab
 
 def html_report(lab: Lab) -> Writer:
     comparison, breaks = settled_comparison(lab), all_breaks(lab)
-    return lambda file: file.write(report(lab, comparison, breaks).encode())
+    tables = inspector_tables(lab)
+    return lambda file: file.write(report(lab, comparison, breaks, tables).encode())
 
 
 def figure(lab: Lab) -> Writer:
@@ -179,6 +183,8 @@ def export(lab: Lab, sent: Event) -> Response:
     if (kind := str(sent.get("kind"))) not in DOWNLOADS:
         raise KnotlabError(OUT_OF_DATE)
     check_shown(lab, *RESULTS)
+    if kind in ("figure", "report"):
+        lab = with_zoom(lab, SCREEN.validate_python(sent.get("screen", {})))
     download, body = DOWNLOADS[kind], contents(lab, kind)
     headers = {"Content-Disposition": f'attachment; filename="{download.name}"', "Cache-Control": "no-store"}
     blocks = (body[start : start + MB] for start in range(0, len(body), MB))

@@ -25,7 +25,7 @@ def contents(extract: Extract) -> str:
 
 
 def share(lab: Lab, sent: Event) -> dict[str, str]:
-    who = "Anyone with the link" + " and the class password" * bool(SETTINGS.password)
+    who = "Anyone with the link and the class password" if SETTINGS.password else "Anyone with the link"
     if lab.analysis.source.kind == "sample":
         analysis = without_new_rows(lab.analysis)
         said = f"{who} can open this analysis for as long as this server offers its table."
@@ -38,8 +38,13 @@ def share(lab: Lab, sent: Event) -> dict[str, str]:
             f"{who} can see {contents(extract)} until {copy.expires}; each visit extends that to "
             f"{LIMITS.store_days} days ahead. {owner or 'Only the person who shared it can delete it'}."
         )
-    left = " The rows you uploaded for prediction stay private." * bool(lab.view.new_rows)
-    return {"link": to_token(analysis, lab.browser), "said": f"Link copied. {said}{left}"}
+    if lab.view.new_rows:
+        said += " The rows you uploaded for prediction stay private."
+    return {
+        "link": to_token(analysis, lab.browser),
+        "said": f"Link copied. {said}",
+        "embedders": SETTINGS.embed,
+    }
 
 
 def open_saved(lab: Lab, key: str) -> Edit:

@@ -20,7 +20,7 @@ from ..blocks.events import Edit, with_fitted
 from ..blocks.widgets import button, chart, event, note, row
 from ..controls.cards import set_for_all
 from ..plot.picking import exclude, picking_controls
-from .linked import MOST_POINTS, row_points, sampling_note, trend
+from .linked import MOST_POINTS, evenly_along, row_points, shading_note, trend
 from .waiting import block
 
 AGAINST_X = "Residuals against x"
@@ -98,7 +98,10 @@ def plots(lab: Lab, card: Card, fit: Fit) -> list[Any]:
             yaxis=zero,
         ),
         "Normal Q–Q": figures.figure(
-            [*row_points(lab, fit, normal.x, normal.y, normal.rows), guide(ends, ends)],
+            [
+                *row_points(lab, fit, normal.x, normal.y, normal.rows, shown=evenly_along(normal.x)),
+                guide(ends, ends),
+            ],
             "Normal quantile",
             "Standardised residual",
         ),
@@ -113,7 +116,7 @@ def plots(lab: Lab, card: Card, fit: Fit) -> list[Any]:
         "Residual autocorrelation": figures.figure([bars, *bounds], "Lag", "Correlation"),
     }
     charts = [chart(title, figure, pickable=figure["data"][0] is not bars) for title, figure in drawn.items()]
-    hint = note(f"Click or lasso points to mark them in every plot. {sampling_note(fit)}")
+    hint = note(f"Click or lasso points to mark them in every plot. {shading_note(fit)}")
     return [row(hint, *picking_controls(lab), kind="wrap"), html.Div(charts, className="charts")]
 
 

@@ -20,7 +20,7 @@ from knotlab.models.observations.axis import Axis
 from ..blocks import figures, palette
 from ..blocks.widgets import button, chart, event, field, grid, note, row, select
 from ..plot.scene import MOST_GROUPS, vertices
-from .linked import row_points, sampling_note, trend
+from .linked import row_points, shading_note, trend
 from .subjects import subject_question
 from .waiting import block
 
@@ -86,7 +86,7 @@ def plots(lab: Lab, card: Card, fit: Fit) -> list[Any]:
         else None
     )
     return [
-        row(note(f"{text} {sampling_note(fit)}"), more, kind="spread"),
+        row(note(f"{text} {shading_note(fit)}"), more, kind="spread"),
         html.Div(charts, className="charts"),
     ]
 

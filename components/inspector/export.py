@@ -19,6 +19,7 @@ from knotlab.storage.saving import Extract
 from ..blocks.widgets import button, command, event, fold, note, row, section, switch
 from ..export.downloads import DOWNLOADS
 from ..export.sharing import contents
+from .figure import editor
 from .waiting import block
 
 
@@ -31,7 +32,8 @@ def downloads(**texts: str) -> list[Any]:
 
 def keep(lab: Lab) -> Any:
     buttons = downloads(saved="Save this analysis")
-    buttons += [button("Open a saved analysis", command("choose"))] * SETTINGS.uploads
+    if SETTINGS.uploads:
+        buttons.append(button("Open a saved analysis", command("choose")))
     try:
         typed = " It also keeps the row that you typed for prediction." if lab.view.typed else ""
         holds = [note(f"A saved file holds {contents(Extract.of(lab))}, as does a shared upload.{typed}")]
@@ -43,19 +45,11 @@ def keep(lab: Lab) -> Any:
     return section("Save and open", row(*buttons, kind="wrap"), *holds, everything)
 
 
-def pictures(lab: Lab, card: Card, fit: Fit) -> list[Any]:
-    images = [button(f"Plot as {kind.upper()}", command("image", format=kind)) for kind in ("svg", "png")]
-    return [
-        row(*downloads(report="Report"), *images, kind="wrap"),
-        note("The report is one web page with the plot, tables, equation and a methods paragraph."),
-    ]
-
-
 def tables(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     files = downloads(comparison="Comparison", coefficients="Coefficients", fitted="Fitted values")
     return [
-        row(*downloads(workbook="Excel workbook"), *files, kind="wrap"),
-        note("The workbook has every table. Singly, they come as CSV."),
+        row(*downloads(report="Report", workbook="Excel workbook"), *files, kind="wrap"),
+        note("The report is one web page with the figure, tables and methods. The workbook has every table."),
     ]
 
 
@@ -85,13 +79,9 @@ def equation(lab: Lab, card: Card, fit: Fit) -> list[Any]:
 
 def view(lab: Lab) -> list[Any]:
     return [
-        block(lab, "Report and plot", pictures),
+        block(lab, "Figure", editor),
         keep(lab),
-        block(lab, "Tables", tables),
+        block(lab, "Report and tables", tables),
         block(lab, "Scripts", scripts),
-        block(
-            lab,
-            "Equation, with every digit",
-            equation,
-        ),
+        block(lab, "Equation, with every digit", equation),
     ]

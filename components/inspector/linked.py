@@ -11,25 +11,53 @@ from knotlab.models.fits import Fit
 from knotlab.models.observations.axis import Axis
 
 from ..blocks import figures, palette
+from ..blocks.density import Density, Scale
 from ..blocks.figures import Trace
-from ..plot.points import thinned
 
-MOST_POINTS = 500
+MOST_POINTS = 600
+CELLS = (80, 45)
 
 
 def row_points(
-    lab: Lab, fit: Fit, x: Array, y: Array, rows: Any = slice(None), axis: Axis | None = None
+    lab: Lab,
+    fit: Fit,
+    x: Array,
+    y: Array,
+    rows: Any = slice(None),
+    axis: Axis | None = None,
+    shown: Array | None = None,
 ) -> list[Trace]:
-    """The points of the sorted `rows`, with rings round the selected ones."""
+    """The sorted `rows`, with rings round the selected ones.
+
+    Unless told which are `shown`, crowds are shaded.
+    """
     positions = lab.selection.used[fit.observations.order[rows]]
-    shown, marked = (
-        thinned(x, y, most=MOST_POINTS),
-        np.flatnonzero(np.isin(positions, lab.view.picked))[:MOST_POINTS],
-    )
-    return [
+    shading: list[Trace] = []
+    if shown is None:
+        shown, shading = sparse_and_shading(x, y, palette.POINT, axis)
+    marked = np.flatnonzero(np.isin(positions, lab.view.picked))[:MOST_POINTS]
+    points, rings = (
         make(figures.along(axis, x[at]) if axis else x[at], y[at], customdata=positions[at].tolist())
         for make, at in ((figures.points, shown), (figures.picked, marked))
-    ]
+    )
+    points["marker"] |= figures.marker_for(len(x))
+    return [points, rings, *shading]
+
+
+def sparse_and_shading(
+    x: Array, y: Array, colour: str, axis: Axis | None = None
+) -> tuple[Array, list[Trace]]:
+    if len(x) <= MOST_POINTS:
+        return np.arange(len(x)), []
+    density = Density(x, y, Scale.over(x, CELLS[0]), Scale.over(y, CELLS[1]), MOST_POINTS)
+    return density.sparse, density.shading(colour, axis)
+
+
+def evenly_along(quantiles: Array) -> Array:
+    """The ranks to draw on a Q–Q plot: evenly along its axis, which in the tails is every row."""
+    if len(quantiles) <= MOST_POINTS:
+        return np.arange(len(quantiles))
+    return np.unique(quantiles.searchsorted(np.linspace(quantiles[0], quantiles[-1], MOST_POINTS)))
 
 
 def trend(x: Array, y: Array, axis: Axis | None = None) -> Trace:
@@ -38,7 +66,5 @@ def trend(x: Array, y: Array, axis: Axis | None = None) -> Trace:
     return figures.line(figures.along(axis, grid) if axis else grid, smooth, palette.POINT, "dash", 1.5)
 
 
-def sampling_note(fit: Fit) -> str:
-    return (
-        f"Each plot shows a sample of {MOST_POINTS} rows, with the extremes." if fit.n > MOST_POINTS else ""
-    )
+def shading_note(fit: Fit) -> str:
+    return "Shading stands for crowded rows." if fit.n > MOST_POINTS else ""

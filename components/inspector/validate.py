@@ -25,9 +25,9 @@ from knotlab.models.validation.selection import METHODS, select_features
 
 from ..blocks import figures, palette
 from ..blocks.widgets import button, chart, event, field, grid, note, row, section, select
-from ..plot.points import thinned
+from ..export.tables import held_out_table
 from .equation import trimmed
-from .linked import MOST_POINTS, row_points
+from .linked import row_points, sparse_and_shading
 from .waiting import block
 
 SHARES = {0.0: "None", 0.1: "10%", 0.2: "20%", 0.3: "30%", 0.5: "50%"}
@@ -95,13 +95,10 @@ def test_set(lab: Lab) -> Any:
             row(*controls, kind="wrap"),
             note("Settle on your models first: the test is fair only once."),
         )
-    names = ("mse", "rmse", "mae", "r2", "log_loss", "auc")
-    scores = [
-        (title_of(lab.analysis, card), *(getattr(held_out(lab, card), name) for name in names))
-        for card, _ in lab.fits
-    ]
+    scores = held_out_table(lab)
+    assert scores is not None
     kind = GLOSSARY["validation" if a.test == "spent" else "test"]
-    table = grid(f"{kind.label} errors", trimmed(pd.DataFrame(scores, columns=["model", *names])))
+    table = grid(f"{kind.label} errors", trimmed(scores))
     return section(f"{kind.label} set", row(*controls), table, note(kind.meaning))
 
 
@@ -160,7 +157,8 @@ def agreement(lab: Lab, card: Card, fit: Fit) -> list[Any]:
     traces = row_points(lab, fit, actual, fit.response(fit.eta))
     if lab.analysis.holdout and lab.analysis.test != "hidden":
         scores = held_out(lab, card)
-        at = thinned(scores.observed, scores.predicted, most=MOST_POINTS)
+        at, shading = sparse_and_shading(scores.observed, scores.predicted, palette.colour(card.id))
+        traces += shading
         traces.append(
             figures.points(scores.observed[at], scores.predicted[at], palette.colour(card.id), "circle-open")
         )

@@ -15,8 +15,10 @@ from knotlab.models.inference.posterior import posterior_curves
 from knotlab.runtime.jobs import Pending
 
 from ..blocks import palette
-from .points import cloud_of, held_fixed, shown_fit
+from .points import cloud_of, held_fixed, sampled, shown_fit
 from .scene import Curve, mean_along, vertices
+
+SMOOTHED_ROWS = 20_000
 
 
 def optimum_curves(lab: Lab) -> list[Curve]:
@@ -58,8 +60,9 @@ def selected_extras(lab: Lab) -> list[Curve]:
     card, cloud, found = lab.selected[0], cloud_of(lab), []
     fit = shown_fit(lab, card.spec)
     if cloud.partial and fit.family.least_squares and held_fixed(fit) and not fit.observations.group:
-        axis, y = fit.observations.axis, cloud.y(cloud.shown)
-        t, trend = smoothed(axis.transform(cloud.x[cloud.shown]), np.log(y) if fit.spec.log_y else y)
+        axis, at = fit.observations.axis, sampled(np.arange(fit.n), SMOOTHED_ROWS)
+        x, y = cloud.used[1][at], cloud.used[2][at]
+        t, trend = smoothed(axis.transform(x), np.log(y) if fit.spec.log_y else y)
         found.append(
             Curve(
                 "smooth",

@@ -1,4 +1,4 @@
-"""The main plot: its points, the scene above them, its toolbar, and all of it as one figure to take away."""
+"""The main plot: its points, the scene above them and its toolbar."""
 
 import contextlib
 from typing import Any
@@ -6,40 +6,26 @@ from typing import Any
 import numpy as np
 
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.rows import Selection
-from knotlab.analysis.titles import model_name, title_of
 from knotlab.errors import KnotlabError
 from knotlab.models.estimators import estimator_of
-from knotlab.models.fits import Fit
 from knotlab.models.shapes import SHAPES
-from knotlab.models.validation.scores import binned_proportions
 from knotlab.runtime.jobs import Pending
 
-from ..blocks import figures, palette
+from ..blocks import figures
 from ..blocks.figures import Trace
 from ..blocks.panels import Panel, Screen
 from ..blocks.widgets import command, event, field, icon, note, row, select, switch
+from .bins import BINNED_FROM, bin_traces
 from .extras import extras
 from .picking import picking_controls
-from .points import Cloud, cloud_of, held_fixed, shown_fit
+from .points import Cloud, cloud_of, held_fixed, sampled
 from .predictions import predictions
-from .scene import Drawing, Scene, basis_curves, colour_of, drawing, fit_curves
+from .scene import Drawing, Scene, basis_curves, colour_of, drawing
 
 MARGINS = {"l": 66, "r": 14, "t": 6, "b": 40}
 BLANK = figures.figure([], "", "", {"visible": False}, {"visible": False})
-SOLE_CARD = 3  # whose colour a fit drawn alone gets
 TOOLS = {"zoom": "Drag to zoom", "pan": "Drag to pan", "lasso": "Drag to select points"}
 BANDS = {"confidence": "Confidence", "prediction": "Prediction", "none": "None"}
-
-
-def binned(fit: Fit) -> Trace:
-    """The share of yes in bins of x, which a curve can be judged against as zeros and ones cannot."""
-    bins = binned_proportions(fit)
-    x = bins["x"].astype(str).tolist() if bins["x"].dtype.kind == "M" else bins["x"].to_numpy()
-    share = bins["proportion"].to_numpy()
-    bars = {"array": bins["upper"].to_numpy() - share, "arrayminus": share - bins["lower"].to_numpy()}
-    style = {"error_y": bars | {"thickness": 1, "width": 0, "color": palette.POINT}, "showlegend": False}
-    return figures.points(x, share, symbol="square", **style)
 
 
 def marks(lab: Lab, cloud: Cloud) -> tuple[list[Trace], list[float], list[float]]:
@@ -48,11 +34,10 @@ def marks(lab: Lab, cloud: Cloud) -> tuple[list[Trace], list[float], list[float]
     xs: list[float] = []
     ys: list[float] = []
     if picked := [row for row in lab.view.picked if 0 <= row < len(cloud.x)]:
-        traces.append(cloud.trace(cloud.drawn(np.array(picked)), "Selected", figures.picked))
+        traces.append(cloud.trace(sampled(np.array(picked)), "Selected", figures.picked))
     if fit is None:
         return traces, xs, ys
-    if fit.observations.binary:
-        traces.append(binned(fit))
+    traces += bin_traces(cloud, lab.view.binned)
     if lab.view.basis:
         ys += [end for curve in basis_curves(fit, 0) for end in (curve.y.min(), curve.y.max())]
     with contextlib.suppress(KnotlabError, Pending):
@@ -65,7 +50,7 @@ def marks(lab: Lab, cloud: Cloud) -> tuple[list[Trace], list[float], list[float]
 def scatter(lab: Lab, screen: Screen) -> dict[str, Any]:
     cloud, a = cloud_of(lab), lab.analysis
     extra, xs, ys = marks(lab, cloud)
-    figure = cloud.figure(extra, np.array(ys), xs)
+    figure = cloud.figure(extra, ys, xs, screen.window, screen.heights)
     layout = figure["layout"]
     # A zoom is kept until the axes mean something else.
     about = str(
@@ -108,18 +93,24 @@ def scene(lab: Lab, screen: Screen) -> Scene | None:
     )
 
 
+def caption_of(lab: Lab, cloud: Cloud) -> str:
+    parts = [cloud.caption]
+    if cloud.fit and not lab.view.adjusted and held_fixed(lab.selected[1]):
+        parts.append("The curves ignore the other terms; the dashed one adjusts for them.")
+    if cloud.fit and (lab.view.binned or cloud.fit.observations.binary):
+        parts.append("Squares are averages in bins of x, with 95% intervals.")
+    return " ".join(filter(None, parts))
+
+
 def toolbar(lab: Lab, screen: Screen) -> list[Any]:
     cloud, view, found = cloud_of(lab), lab.view, picking_controls(lab)
-    caption = cloud.caption
+    caption = caption_of(lab, cloud)
     with contextlib.suppress(KnotlabError):
         fit = lab.selected[1]
         if held_fixed(fit):
             found.append(switch("Adjusted", view.adjusted, event("show", name="adjusted")))
-            caption += (
-                ""
-                if view.adjusted
-                else " The curves ignore the other terms; the dashed one adjusts for them."
-            )
+        if fit.n >= BINNED_FROM and not fit.observations.binary:
+            found.append(switch("Bin means", view.binned, event("show", name="binned")))
         if estimator_of(fit.spec).intervals:
             bands = {
                 key: text for key, text in BANDS.items() if fit.family.least_squares or key != "prediction"
@@ -136,49 +127,6 @@ def toolbar(lab: Lab, screen: Screen) -> list[Any]:
         *found,
         row(*tools, icon("home", "Show everything", command("home")), kind="tools"),
     ]
-
-
-def whole_figure(
-    cloud: Cloud, fits: list[tuple[int, str, Fit]], selected: int, band: str = "confidence"
-) -> dict[str, Any]:
-    """Points and curves in one Plotly figure. `fits` gives each model's card number, name and fit."""
-    traces = []
-    for card, name, fit in fits:
-        axis, colour = fit.observations.axis, palette.colour(card)
-        for level, curve in enumerate(fit_curves(fit, card, band, card == selected)):
-            assert curve.inside
-            x, inside = figures.along(axis, curve.x), slice(curve.inside[0], curve.inside[1] + 1)
-            if curve.lower is not None and curve.upper is not None:
-                traces += figures.ribbon(x[inside], curve.lower[inside], curve.upper[inside], curve.colour)
-            style = {
-                "name": figures.plain(name),
-                "showlegend": level == 0,
-                "width": 3 if card == selected else 2,
-            }
-            traces.append(figures.line(x[inside], curve.y[inside], curve.colour, **style))  # type: ignore[arg-type]
-        if knots := np.array(fit.spec.knots or ()).tolist():
-            heights = np.interp(knots, curve.x, curve.y)
-            traces.append(
-                figures.points(figures.along(axis, knots), heights, colour, "diamond", showlegend=False)
-            )
-    figure = cloud.figure(
-        traces + ([binned(cloud.fit)] if cloud.fit and cloud.fit.observations.binary else [])
-    )
-    caption = {"text": figures.plain(cloud.caption), "xref": "paper", "yref": "paper", "showarrow": False}
-    caption |= {"x": 0, "y": 0, "yshift": -52, "xanchor": "left", "yanchor": "top", "font": {"size": 11}}
-    paper = {"paper_bgcolor": "white", "plot_bgcolor": "white", "margin": MARGINS | {"t": 40, "b": 76}}
-    figure["layout"] |= paper | {"showlegend": True, "annotations": [caption] if cloud.caption else []}
-    return figure
-
-
-def fit_figure(rows: Selection, fit: Fit) -> dict[str, Any]:
-    cloud = Cloud(rows, fit.observations.axis.name, fit.observations.y_name, fit)
-    return whole_figure(cloud, [(SOLE_CARD, model_name(fit.spec), fit)], SOLE_CARD)
-
-
-def lab_figure(lab: Lab) -> dict[str, Any]:
-    fits = [(card.id, title_of(lab.analysis, card), shown_fit(lab, card.spec)) for card, _ in lab.fits]
-    return whole_figure(cloud_of(lab), fits, lab.selected[0].id, lab.view.band)
 
 
 SCATTER = Panel("scatter", scatter, "figure", unplottable)

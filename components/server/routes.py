@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import orjson
 from flask import Blueprint, Response, request
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
@@ -22,7 +22,7 @@ from knotlab.runtime.jobs import Pending
 from knotlab.settings import SETTINGS
 
 from ..actions import GESTURES, call
-from ..blocks.panels import Screen
+from ..blocks.panels import SCREEN, Screen
 from ..blocks.widgets import Event
 from ..export.downloads import export
 from ..export.sharing import share
@@ -35,7 +35,6 @@ from .turns import own_turn
 from .update import lab_of
 from .visitors import browser, network
 
-SCREEN = TypeAdapter(Screen)
 STALLED_UPLOAD = 60  # seconds without a byte
 
 

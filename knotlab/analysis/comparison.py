@@ -38,6 +38,7 @@ class Entry:
     figures: dict[str, float] = field(default_factory=dict)
     unranked: str = ""  # why it cannot be compared with the selected model
     supported: bool | None = True  # whether a test agrees with its chosen knots; None until that is known
+    untested: str = ""  # why that test could not be made
     score: float = math.nan  # AICc, allowing for the noise
     validation: CrossValidation | None = None
 
@@ -129,8 +130,9 @@ def _supported(lab: Lab, entry: Entry, live: bool) -> Any:
         return run_job(lab, "supported", spec, lambda: knots_supported(entry.fit))
     except Pending:
         return None
-    except KnotlabError:
-        return False
+    except KnotlabError as error:  # such as a deadline, which says nothing about the knots
+        entry.untested = str(error)
+        return None
 
 
 def _fitted(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
@@ -210,6 +212,10 @@ def _verdict(ranked: list[Entry], leader: Entry | None, rival: Entry | None, noi
         f"{formats.listing(doubted)} scored well, but knots chosen from the data can do that by luck, "
         "and a test does not support them all."
     )
+    if leader is None and (untested := next((entry for entry in ranked if entry.untested), None)):
+        return (
+            f"{untested.title} is not marked best, since its knots could not be tested. {untested.untested}"
+        )
     if leader is None:
         return doubt or f"{ranked[0].title} leads on AICc. It is marked best if a test supports its knots."
     if leader.fit.exact:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from knotlab.data.samples import first_sample, sample
@@ -20,10 +21,13 @@ from .frames import column_named
 from .knots import with_fitting_knots, with_placeholders
 from .requests import filter_of, spec_of
 from .setup_keys import check_setup, read_options_of, view_of
-from .state import Analysis, Card, Source
+from .state import Analysis, Card, FigureStyle, Source
 from .tables import table_of
 
 FIRST_MODELS = [{"model": "linear"}, {"model": "quadratic"}, {"model": "piecewise"}, {"model": "natural"}]
+# A wide table opens on columns that are related
+MANY_COLUMNS, MOST_COMPARED, FEW_VALUES = 12, 200, 5
+WEAK, COPY = 0.1, 0.99  # rank correlations
 _opening: list[Analysis] = []  # the saved analysis that the command line was given
 
 
@@ -49,7 +53,24 @@ def default_columns(frame: pd.DataFrame, name: str) -> tuple[str, str]:
     outcomes += [c for c in frame if not is_quantity(frame[c]) and head[c].nunique() == 2]
     if not outcomes:
         raise KnotlabError(f"{name} has only one numeric column, {x}. A fit needs a second one for y.")
+    if len(numbers) > MANY_COLUMNS and outcomes[0] in numbers and not is_dated(frame[x]):
+        return _related_pair(
+            head[[x, *dict.fromkeys(c for c in outcomes[:MOST_COMPARED] if c in numbers)]].astype(float)
+        ) or (x, outcomes[0])
     return x, outcomes[0]
+
+
+def _related_pair(columns: pd.DataFrame) -> tuple[str, str] | None:
+    """If the first two are unrelated, the pair with the closest rank correlation, short of being copies."""
+    ranks = columns.rank(pct=True).fillna(0.5)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        closeness = np.triu(np.nan_to_num(np.abs(np.corrcoef(ranks.to_numpy().T))), 1)
+    if closeness[0, 1] > max(WEAK, 3 / np.sqrt(len(ranks))):
+        return None
+    graded = (columns.nunique() > FEW_VALUES).to_numpy()
+    closeness *= (closeness < COPY) & np.outer(graded, graded)
+    first, second = np.unravel_index(closeness.argmax(), closeness.shape)
+    return (columns.columns[first], columns.columns[second]) if closeness.any() else None
 
 
 def new_analysis(source: Source, setup: Mapping[str, Any], browser: str) -> Analysis:
@@ -167,4 +188,8 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
         moved = replace(moved, excluded=(), listed_split=None)
     if x != analysis.x:
         moved = moved.with_view(typed=(), forecast=0)
+    if (x, y) != (analysis.x, analysis.y):
+        moved = moved.with_view(
+            figure=FigureStyle(size=analysis.view.figure.size, text=analysis.view.figure.text)
+        )
     return with_fitting_knots(moved.with_view(picked=()), browser)

@@ -46,6 +46,24 @@ class Card:
 
 
 @dataclass(frozen=True)
+class FigureStyle:
+    """How the plot looks when it is taken away. What is empty or None is as on the page."""
+
+    title: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    x_from: float | None = None
+    x_to: float | None = None
+    y_from: float | None = None
+    y_to: float | None = None
+    size: Literal["page", "column", "square", "slide"] = "page"
+    text: Literal["small", "medium", "large"] = "medium"
+    knots: bool = True  # label them
+    equation: bool = False
+    caption: bool = True
+
+
+@dataclass(frozen=True)
 class View:
     """What is on show. Changing it changes no result, and is no step of undo."""
 
@@ -73,6 +91,9 @@ class View:
     not_subjects: str | None = None  # a column that was proposed as the subjects, and declined
     all_columns: bool = False  # share and save every column
     opening: Source | None = None  # a file that gives no table yet, whose cells are on show
+    binned: bool = False  # means in bins of x
+    figure: FigureStyle = FigureStyle()
+    first_row: int = 0  # of the table, as it is scrolled
     criteria: bool = False  # every column of the comparison
     strip: Literal["error", "residuals", "slope"] = "error"
 

@@ -1,6 +1,8 @@
 """A fit's equation in writing. A notation spells the parts, and one method puts them together."""
 
 import math
+import re
+import unicodedata
 from dataclasses import dataclass
 
 from knotlab import formats
@@ -184,6 +186,37 @@ _LATEX = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
 }
 
 
+_LATEX |= {
+    "−": "$-$",
+    "≤": r"$\le$",
+    "≥": r"$\ge$",
+    "≈": r"$\approx$",
+    "°": r"$^\circ$",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+}
+_OWN_CAPITALS = ("gamma", "delta", "theta", "lambda", "xi", "pi", "sigma", "upsilon", "phi", "psi", "omega")
+
+
+def _latex_sign(sign: str) -> str:
+    """For pdfLaTeX, which takes accented Latin letters as they are, but not subscripts, Greek or symbols."""
+    form, *codes = unicodedata.decomposition(sign).split() or [""]
+    if form in ("<sub>", "<super>"):
+        return rf"\text{form[1:-1]}script{{{''.join(_latex_sign(chr(int(code, 16))) for code in codes)}}}"
+    if greek := re.fullmatch(
+        r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(unicodedata.normalize("NFKC", sign)[0], "")
+    ):
+        name = greek[2].lower().replace("lamda", "lambda")
+        if greek[1] == "CAPITAL":
+            return (
+                rf"$\{name.title()}$"
+                if name in _OWN_CAPITALS
+                else {"eta": "H", "rho": "P", "chi": "X"}.get(name, name[0].upper())
+            )
+        return "o" if name == "omicron" else rf"$\{name}$"
+    return _LATEX.get(sign, sign)
+
+
 class Latex(Exact):
     """For a display in LaTeX with amsmath."""
 
@@ -194,7 +227,7 @@ class Latex(Exact):
         return rf"({digits} \times 10^{{{int(exponent)}}})" if exponent else digits
 
     def column(self, name: str) -> str:
-        return rf"\text{{{' '.join(name.split()).translate(str.maketrans(_LATEX))}}}"
+        return rf"\text{{{''.join(map(_latex_sign, unicodedata.normalize('NFC', ' '.join(name.split()))))}}}"
 
     def moment(self, days: float) -> str:
         return self.column(super().moment(days))

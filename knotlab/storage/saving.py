@@ -133,7 +133,7 @@ def _renamed(a: Analysis, names: dict[str, str]) -> Analysis:
     sort, filters = a.view.sort, tuple(replace(rule, column=new(rule.column)) for rule in a.filters)
     given = [(new(name), text) for name, text in a.view.typed if name.partition(" (lag ")[0] in names]
     return replace(a, x=new(a.x), y=new(a.y), filters=filters).with_view(
-        sort=(new(sort[0]), sort[1]) if sort and sort[0] in names else None, typed=tuple(given)
+        first_row=0, sort=(new(sort[0]), sort[1]) if sort and sort[0] in names else None, typed=tuple(given)
     )
 
 

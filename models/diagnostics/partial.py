@@ -80,7 +80,7 @@ def _of_x(fit: Fit) -> Partial:
     obs = fit.observations
     grid = obs.axis.inverse_transform(np.linspace(obs.low, obs.high, CURVE_POINTS))
     grid = np.union1d(grid, [*(knots := fit.spec.knots or ()), *np.nextafter(knots, np.inf)])
-    term = fit.eta - _other_terms(fit, obs.points(), with_group=True)
+    term = fit.eta - other_terms(fit, obs.points(), with_group=True)
     if has_basis(fit):
         means: dict[Jacobian, Array] = {}
         contrasts = (partial(_centred_curve, grid, level, means) for level in range(obs.groups))
@@ -91,7 +91,7 @@ def _of_x(fit: Fit) -> Partial:
     return Partial(obs.axis.name, obs.x, residuals, grid, curves, dated=obs.axis.dated)
 
 
-def _other_terms(fit: Fit, points: Points, with_group: bool) -> Array | float:
+def other_terms(fit: Fit, points: Points, with_group: bool) -> Array | float:
     """What the offset and the terms beside x add to each point's linear predictor."""
     obs = fit.observations
     if not has_basis(fit) or not obs.terms:
@@ -109,7 +109,7 @@ def adjusted_y(fit: Fit, points: Points, y: Array) -> Array:
     """
     if fit.family.has_event:
         return y
-    shift = _other_terms(fit, points, with_group=False)
+    shift = other_terms(fit, points, with_group=False)
     return y - shift if fit.family.least_squares and not fit.spec.log_y else y * np.exp(-shift)
 
 
@@ -123,3 +123,18 @@ def smoothed(x: Array, y: Array, span: float = 0.5, points: int = 60) -> tuple[A
     grid = np.linspace(x[0], x[-1], points)
     radius = bandwidth(x, max(4, int(span * len(x))), grid)
     return grid, local_fits(Sites.of(x, y, None), grid, radius, 1, spread=False)[0]
+
+
+def quantile_bins(x: Array, bins: int) -> Array:
+    """Where each bin starts among sorted x. Ties share a bin, and a few distinct values get one each."""
+    firsts = np.flatnonzero(np.append(True, x[1:] > x[:-1]))
+    return firsts if len(firsts) <= bins else np.unique(x.searchsorted(x[np.arange(bins) * len(x) // bins]))
+
+
+def binned_means(x: Array, y: Array, weights: Array, bins: int = 20) -> tuple[Array, Array, Array]:
+    """The mean x and y in quantile bins of sorted x, with that y's standard error for independent rows."""
+    starts = quantile_bins(x, bins)
+    totals, sizes = np.add.reduceat(weights, starts), np.diff(starts, append=len(x))
+    centres, means = (np.add.reduceat(weights * values, starts) / totals for values in (x, y))
+    squares = np.add.reduceat(np.square(weights * (y - np.repeat(means, sizes))), starts)
+    return centres, means, np.sqrt(squares * sizes / np.where(sizes > 1, sizes - 1, np.nan)) / totals

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,13 @@ import pandas as pd
 from knotlab.errors import KnotlabError
 
 from ..arrays import Array
+from ..diagnostics.partial import other_terms, quantile_bins
 from ..fits import Fit
 from ..observations.axis import as_numbers, is_dated
 from ..observations.terms import Factor
 from ..observations.weights import row_weights
+
+TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -72,19 +76,32 @@ def _binomial_scores(y: Array, mu: Array, w: Array) -> tuple[float, float]:
     return loss, float(successes @ (failures.cumsum() - failures / 2) / (successes.sum() * failures.sum()))
 
 
-def binned_proportions(fit: Fit, bins: int = 12) -> pd.DataFrame:
-    """x, proportion, lower, upper (Wilson's 95%), trials and the mean fitted value, in quantile bins of x."""
+def binned_proportions(fit: Fit, bins: int = 12, level: int | None = None) -> pd.DataFrame:
+    """x, proportion, lower, upper (Wilson's 95%), trials and the mean fitted value, in quantile bins of x.
+
+    They are of one `level` of the group, or of all rows. With other terms, a bin's log odds move as far as
+    holding those terms at their means moves its fitted value, so that it can be set beside the curve.
+    """
+    from scipy.special import expit, logit
     from statsmodels.stats.proportion import proportion_confint
 
     obs = fit.observations
     if not fit.family.has_event:
         raise KnotlabError("Only a binomial outcome has proportions. Choose that outcome.")
-    few = len(obs.distinct) <= bins
-    starts = np.unique(obs.t.searchsorted(obs.distinct if few else obs.t[np.arange(bins) * obs.n // bins]))
-    weights = np.ones(obs.n) if obs.w is None else obs.w
+    rows: Any = slice(None)
+    if obs.group and level is not None:
+        rows = obs.group.codes(obs.frame[obs.group.column])[obs.order] == level
+    starts, weights = quantile_bins(obs.t[rows], bins), obs.prior_weights[rows]
     trials = np.add.reduceat(weights, starts)
-    x, share, fitted = (np.add.reduceat(weights * v, starts) / trials for v in (obs.x, obs.y, fit.fitted))
-    lower, upper = proportion_confint(share * trials, trials, method="wilson")
+    held = fit.family.mean(fit.eta - other_terms(fit, obs.points(), with_group=False))
+    x, share, fitted, curve = (
+        np.add.reduceat(weights * v[rows], starts) / trials for v in (obs.x, obs.y, fit.fitted, held)
+    )
+    shift = logit(curve.clip(TINY, 1 - TINY)) - logit(fitted.clip(TINY, 1 - TINY))
+    ends = proportion_confint(share * trials, trials, method="wilson")
+    share, lower, upper = (
+        np.where(shift == 0, p, expit(logit(np.clip(p, 0, 1)) + shift)) for p in (share, *ends)
+    )
     return pd.DataFrame(
-        {"x": x, "proportion": share, "lower": lower, "upper": upper, "trials": trials, "fitted": fitted}
+        {"x": x, "proportion": share, "lower": lower, "upper": upper, "trials": trials, "fitted": curve}
     )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -83,3 +85,28 @@ def test_the_plot_downloads_and_a_saved_analysis_opens_in_another_browser(lab, v
     assert (tmp_path / "knotlab.png").read_bytes()[1:4] == b"PNG"
     other = visitor().open(server.url).choose("Table", "Nile floods").upload(next(tmp_path.glob("*.knotlab")))
     assert (other.knots(), other.table()) == (lab.knots(), lab.table())
+
+
+def test_the_figure_editor_previews_what_is_saved_with_the_plots_zoom(lab):
+    lab.tab("Export").type("Title", "Sales turn")
+    preview = lab.page.locator("#figure-preview")
+    expect(preview).to_have_attribute("src", re.compile("Sales%20turn"))
+    whole = preview.get_attribute("src")
+    lab.page.evaluate(
+        "Plotly.relayout(document.querySelector('#scatter .js-plotly-plot'), {'xaxis.range': [61, 64]})"
+    )
+    expect(preview).to_have_attribute("src", re.compile("%3E62.5%3C"))
+    assert "%3E62.5%3C" not in whole
+
+
+def test_share_warns_of_a_local_address_and_gives_an_iframe_without_a_clipboard_api(lab):
+    lab.page.evaluate("""() => {
+        window.pasted = navigator.clipboard.readText.bind(navigator.clipboard);
+        Object.defineProperty(navigator, 'clipboard', {value: undefined});
+    }""")
+    lab.click("Share")
+    expect(lab.page.locator("#message")).to_contain_text("127.0.0.1 is this computer")
+    lab.click("Copy as an iframe")
+    assert re.fullmatch(r'<iframe src="http://.*/\?embed#2\..*></iframe>', lab.page.evaluate("pasted()"))
+    lab.page.evaluate("knotlab.commands.copy({text: 'x'.repeat(50000)})")
+    assert len(lab.page.evaluate("pasted()")) == 50_000

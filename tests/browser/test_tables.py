@@ -155,3 +155,18 @@ def test_a_file_dropped_on_the_page_opens(lab):
     }"""
     lab.page.dispatch_event("#plot", "drop", {"dataTransfer": lab.page.evaluate_handle(files, LINE)})
     expect(lab.page.locator("#rows")).to_have_text("All 20 rows used.")
+
+
+def test_the_table_scrolls_to_its_last_row_and_a_long_menu_searches(lab, file):
+    lab.choose("Table", "King County house sales").tab("Table")
+    lab.page.eval_on_selector(".scrolling", "box => box.scrollTop = box.scrollHeight")
+    expect(lab.page.locator("#preview tbody tr:last-child th")).to_have_text(re.compile("^2161[34]$"))
+    lab.upload(
+        file(
+            ",".join(f"c{j}" for j in range(150))
+            + "".join("\n" + ",".join(str(i * j % 11 + i) for j in range(150)) for i in range(30))
+        )
+    )
+    lab.control("y").click()
+    lab.page.locator(".dash-dropdown-search").fill("c149")
+    expect(lab.page.get_by_role("option")).to_have_count(1)

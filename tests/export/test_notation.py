@@ -2,11 +2,13 @@
 
 import math
 import re
+import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import knotlab
 from knotlab.errors import KnotlabError
 from knotlab.export.notation import Exact, Latex
 from knotlab.export.spreadsheet import Spreadsheet
@@ -88,3 +90,18 @@ def test_latex_has_cases_and_escapes_names():
     assert (head, end) == (r"\text{\textbackslash{}input 5\%} = \begin{cases}", r"\end{cases}")
     assert first.endswith(rf"\times 10^{{-7}}) \cdot {name} & {name} \le 3 \\")
     assert float(re.search(r"\+ \(([\d.]+) ", second)[1]) == pytest.approx(2)
+
+
+def test_latex_compiles_with_subscripts_greek_and_symbols(program, tmp_path):
+    names = ["CO₂ (µg/m³) ≥ 5 °C", "ΔΡ × δ¹³C & größe_%", "λ±ο"]
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)), columns=names)
+    latex = knotlab.fit(frame, *names[:2], "piecewise", covariates=names[2:]).equation("latex")
+    assert r"CO\textsubscript{2} ($\mu$g/m\textsuperscript{3})" in latex
+    document = (
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}\[{latex}\]\end{{document}}"
+    )
+    (tmp_path / "fit.tex").write_text(document, encoding="utf-8")
+    done = subprocess.run(
+        [program("pdflatex"), "-halt-on-error", "fit.tex"], cwd=tmp_path, capture_output=True
+    )
+    assert done.returncode == 0, done.stdout[-800:]

@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import os
 import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -204,3 +206,30 @@ def test_a_script_refuses_the_data_of_another_analysis(tmp_path):
         write_csv(script_data(lab_on(HINGE, holdout=0.2).selected[1]), file)
     with pytest.raises(AssertionError, match="not the one that was exported"):
         run_python(tmp_path)
+
+
+def test_the_python_script_prints_to_a_pipe_in_cp1252(tmp_path):
+    table = frame().assign(**{KIND: np.resize(["α", "β", "≥γ"], 150)})
+    export(tmp_path, lab_on({"model": "linear", "covariates": [KIND]}, table=table).selected[1], None)
+    output = subprocess.check_output(
+        [sys.executable, "fit.py"], cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert rb"\u2265\u03b3" in output
+
+
+@pytest.mark.parametrize("language", ["python", "r"])
+def test_a_logistic_script_converges_with_large_weights(tmp_path, program, language):
+    table = frame()
+    table[WEIGHT] = (table[WEIGHT] * 1e7).round()
+    model = HINGE | {"family": "binomial", "weights": WEIGHT, "errors": "independent"}
+    fit = lab_on(model, table=table, **ANSWER).selected[1]
+    folder = export(tmp_path, fit, None)
+    if language == "r":
+        program("Rscript")
+        errors = run_r(folder)
+        assert "converge" not in errors
+        assert_same(r_answer(folder, errors), fit, range(1, fit.n + 1), terms=False)
+    else:
+        with contextlib.chdir(folder):
+            exec((folder / "fit.py").read_text(encoding="utf-8"), names := {})
+        assert names["model"].converged

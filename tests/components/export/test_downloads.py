@@ -36,7 +36,7 @@ def test_the_tables_hold_the_least_squares_fit(visitor, monkeypatch, in_memory):
     coef, rss = np.linalg.lstsq(design, y)[:2]
     book = pd.read_excel(io.BytesIO(visitor.post("export", kind="workbook")), None, engine="openpyxl")
     for comparison, coefficients, fitted in (
-        book.values(),
+        (book[name] for name in ("Comparison", "Coefficients", "Fitted values")),
         (table(visitor, kind) for kind in ("comparison", "coefficients", "fitted")),
     ):
         assert comparison.set_index("Model")["RMSE"]["Piecewise"] == pytest.approx(
