@@ -222,14 +222,18 @@ def _verdict(ranked: list[Entry], leader: Entry | None, rival: Entry | None, noi
         return f"{leader.title} passes through every point, with the fewest parameters."
     lowest = min((e for e in ranked if e.supported is not False), key=lambda e: e.figures["aicc"])
     allowing = ", once the noise is allowed for" * (noise > NOTABLE or lowest is not leader)
+    luck = f" {lowest.title} has the lowest AICc, but noise like this can give it such a lead."
     if rival and (gap := rival.score - leader.score) < TIE:
         simpler, other = sorted((leader, rival), key=lambda entry: entry.fit.edf)
         text = f"{leader.title} and {rival.title} are too close to call: {gap:.1f} apart in AICc{allowing}."
+        text += luck * (lowest is not leader and lowest is not rival)
         text += f" {simpler.title} is simpler." * (simpler.fit.edf < other.fit.edf - 0.5)
         return f"{doubt} {text}" if doubt else text
     lead = f", {rival.score - leader.score:,.1f} below {rival.title}" if rival else ""
     among = " of the rest" if doubt else ""
     text = f"{leader.title} balances fit and simplicity best: its AICc is the lowest{among}{lead}{allowing}."
+    if lowest is not leader:
+        return f"{doubt or ''} {leader.title} balances fit and simplicity best.{luck}".lstrip()
     closest = max(ranked, key=lambda entry: entry.figures["r2"])
     if doubt:
         return f"{doubt} {text}"

@@ -40,10 +40,13 @@ def predicts_worse(own: CrossValidation, rival: CrossValidation) -> bool:
 
 
 def scores(fits: Sequence[Fit], inflation: float) -> list[float]:
-    """AICc, with the misfit divided by the noise's `inflation`: QAICc (Burnham and Anderson, 2002).
+    """AICc, with each fit's misfit beyond the leader's divided by the noise's `inflation`.
 
-    Such noise lets any extra parameter gain that many times what AICc charges for it.
+    Such noise lets any extra parameter gain that many times what AICc charges for it. This is QAICc (Burnham
+    and Anderson, 2002), with a measurement's misfit taken in RSS and not in its logarithm.
     """
-    return [
-        -math.inf if fit.exact else fit.summary().aicc + 2 * fit.loglik * (1 - 1 / inflation) for fit in fits
-    ]
+    if not fits or (best := leader(fits)).exact:
+        return [-math.inf if fit.exact else fit.summary().aicc for fit in fits]
+    n, gaps = best.observations.cases, 2 * (best.loglik - np.array([fit.loglik for fit in fits]))
+    fair = n * np.log1p(np.expm1(gaps / n) / inflation) if best.family.least_squares else gaps / inflation
+    return [fit.summary().aicc + change for fit, change in zip(fits, (fair - gaps).tolist(), strict=True)]

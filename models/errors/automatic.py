@@ -9,6 +9,7 @@ from .noise import Noise
 from .sandwich import hc3
 
 MODELLED_CASES = 1000  # in more, squared residuals are steady enough, and they assume no form for the spread
+CLEAR = 0.01  # the p-value below which uneven spread is stated as a fact
 
 
 def _weights_are_doubtful(noise: Noise) -> bool:
@@ -33,8 +34,10 @@ def automatic(noise: Noise) -> Meat | None:
 
 def explain(noise: Noise) -> str:
     obs, spec, seen = noise.observations, noise.fit.spec, []
-    if noise.uneven_in:
-        seen.append(f"the spread of {obs.y_label} changes with {formats.listing(noise.uneven_in[:2])}")
+    if noise.uneven_in and ((clear := noise.spread_p_value < CLEAR) or not _is_correlated(noise)):
+        seen.append(
+            f"the spread of {obs.y_label} {'changes' if clear else 'may change'} with {noise.uneven_in[0]}"
+        )
     if _is_correlated(noise):
         seen.append(f"rows that are close in {spec.time or obs.axis.name} have similar residuals")
     if _weights_are_doubtful(noise):

@@ -31,6 +31,8 @@ from .knot_places import Place, scan, united
 
 MOST_OWN = 12  # with more knots of groups' own, intervals allow for their places to first order only
 MOST_LINEARISED = 3  # with more chosen knots, the others stay where they are while one moves
+# The numbers of rows in which a flexible curve hides correlation. Fewer cannot tell it from a missed bend.
+HIDING = (20, 80)
 
 
 class Solved(Protocol):
@@ -148,13 +150,8 @@ class Uncertainty:
 
     def beside(self, simpler: "Uncertainty") -> "Uncertainty":
         """For judging this fit against a simpler one, whose residuals show correlation more plainly."""
-        if (
-            ERRORS[self.fit.spec.errors].serial == "if seen"
-            and simpler.has_noise
-            and simpler.noise.correlated
-        ):
-            return self._suspecting
-        return self
+        hidden = ERRORS[self.fit.spec.errors].serial == "if seen" and HIDING[0] <= self.obs.n <= HIDING[1]
+        return self._suspecting if hidden and simpler.has_noise and simpler.noise.correlated else self
 
     @cached_property
     def _suspecting(self) -> "Uncertainty":

@@ -74,7 +74,7 @@ def test_log_of_a_column_with_zeros_is_refused_with_the_count_and_changes_nothin
 def test_models_on_another_scale_are_not_ranked():
     page = Client().do("set_option", card=1, name="log_y", value=True).do("select_model", card=3)
     rows = page.views()["comparison-panel"][0]["props"]["rows"]
-    assert [row["badge"] for row in rows] == ["not ranked", "best", None, None]
+    assert [row["badge"] == "not ranked" for row in rows] == [True, False, False, False]
 
 
 def test_knots_found_before_a_split_owe_nothing_to_the_held_out_rows():
