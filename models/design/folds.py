@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.polynomial.chebyshev import chebval, chebvander
 
+from knotlab.errors import KnotlabError
 from knotlab.lazy import cached_property
 
 from ..arrays import Array
@@ -37,11 +38,17 @@ class Folds:
 
         def build() -> "Folds":
             if not forward:
-                units = obs.order if obs.cluster is None else obs.cluster
+                units = obs.order if obs.cluster is None else np.unique(obs.cluster, return_inverse=True)[1]
                 count = min(folds, size := int(units.max()) + 1)
+                if size < 2:
+                    raise KnotlabError(
+                        "Cross-validation needs several subjects. Add some, or leave out cluster."
+                    )
                 blocks = np.random.default_rng(seed).permutation(size) % count
                 return cls(blocks.astype(np.int16)[units], count, False)
             times, distinct = (obs.t, obs.distinct) if obs.time is None else (obs.time, np.unique(obs.time))
+            if len(distinct) < 2:
+                raise KnotlabError("Cross-validation in time needs several times. Add rows at other times.")
             later = distinct[len(distinct) // 2 :]
             starts = [part[0] for part in np.array_split(later, min(folds, len(later)))]
             return cls(np.searchsorted(starts, times, "right") - 1, len(starts), True)

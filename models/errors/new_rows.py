@@ -50,7 +50,10 @@ class NewRows:
         doubt = 2 / df
         if spread:
             z = spread.columns(points, weights)
-            variance, doubt = variance * np.exp(z @ spread.gamma), ((z @ spread.covariance) * z).sum(axis=1)
+            variance, doubt = (
+                variance * spread.sd(points, weights) ** 2,
+                ((z @ spread.covariance) * z).sum(axis=1),
+            )
         reach = np.sqrt(variance) * stdtrit(
             df_of(doubt + self.doubt) if spread or self.doubt else df, (1 + level) / 2
         )

@@ -16,7 +16,7 @@ from .linearisation import Linearisation
 from .serial import Process, Units, durbin_watson, posterior, shared_within
 from .spread import Curve, Sample, Spread, causes, glejser, orthonormal
 
-LEVEL = 0.1  # of the two checks together
+LEVELS = {30: 0.095, 100: 0.08}  # of the two checks together, by the number of rows
 SERIAL_SHARE = 0.7  # of it, in evenly spaced or dated rows; in others, the check of the spread has this
 SUSPECTED = 0.4  # the level of a check once there is other evidence of what it looks for
 FEWEST_DF = 6  # below which residuals show nothing
@@ -54,6 +54,7 @@ class Noise:
     def __init__(self, fit: Linearisation, suspected: bool = False) -> None:
         """Correlation is `suspected` if a simpler model shows it, since a flexible one hides it."""
         self.fit, self.observations, self.suspected = fit, fit.observations, suspected
+        self._level = float(np.interp(self.observations.cases, list(LEVELS), list(LEVELS.values())))
         self.readable = fit.df_resid >= FEWEST_DF and bool(fit.pearson.any())
 
     @cached_property
@@ -78,7 +79,7 @@ class Noise:
     def _serial_level(self) -> float:
         if self.units is None:
             return 0.0
-        return LEVEL * (SERIAL_SHARE if self.observations.looks_timed else 1 - SERIAL_SHARE)
+        return self._level * (SERIAL_SHARE if self.observations.looks_timed else 1 - SERIAL_SHARE)
 
     @cached_property
     def series(self) -> Series:
@@ -146,7 +147,7 @@ class Noise:
     @cached_property
     def uneven_in(self) -> list[str]:
         """What the spread changes with. Once the rows seem correlated, less evidence will do."""
-        level = 1.5 * LEVEL if self._seems_correlated else LEVEL - self._serial_level
+        level = 1.5 * self._level if self._seems_correlated else self._level - self._serial_level
         overdispersed = not self.observations.family.least_squares
         return causes(self._spread_tests, SUSPECTED if overdispersed else level)
 
@@ -192,7 +193,9 @@ class Noise:
     @property
     def has_process(self) -> bool:
         """Whether the units of time leave enough residuals to estimate one from."""
-        return self.units is not None and len(self.units.sizes) - self.series.span.shape[1] >= 3
+        if self.units is None or len(self.units.sizes) - self.series.span.shape[1] < 3:
+            return False
+        return bool(np.linalg.norm(self.series.residuals) > 1e-9 * np.linalg.norm(self.fit.pearson))
 
     @property
     def wanders(self) -> bool:

@@ -115,7 +115,8 @@ class Process:
 
 def posterior(span: Array, residuals: Array, gaps: Array) -> tuple[list[Process], Array]:
     """Processes on a grid, with their probabilities under the restricted likelihood."""
-    columns, df = np.column_stack([span, residuals]), len(residuals) - span.shape[1]
+    columns, r_factor = np.linalg.qr(np.column_stack([span, residuals]))
+    df, rss = len(residuals) - span.shape[1], r_factor[-1, -1] ** 2
 
     def at(z: float, white: float) -> tuple[float, float, float, float]:
         phi = float(np.tanh(z))
@@ -128,7 +129,7 @@ def posterior(span: Array, residuals: Array, gaps: Array) -> tuple[list[Process]
             log_det += np.log(pivots).sum()
         logs = np.log(np.abs(lapack.dpotrf(columns.T @ precise)[0].diagonal()))
         density = np.log(1 - phi**2) - log_det / 2 - logs[:-1].sum() - df * logs[-1]  # of z = artanh φ
-        return density, phi, white, np.exp(2 * logs[-1]) / df
+        return density, phi, white, rss * np.exp(2 * logs[-1]) / df
 
     found = []
     for white, prior in WHITE.items():

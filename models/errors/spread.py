@@ -183,6 +183,7 @@ class Spread:
             if change < 0.01:
                 break
         squares /= left
+        self.limits = np.quantile(z @ self.gamma, [0, 1])
         kurtosis = max(2, squares.var() / (squares.mean() or 1) ** 2)
         self.covariance = kurtosis * np.linalg.inv((z.T * left**1.5) @ z + prior)  # of γ
 
@@ -190,5 +191,5 @@ class Spread:
         return np.column_stack([np.ones(len(points.t)), *(s.columns(points, weights) for s in self.sources)])
 
     def sd(self, points: Points, weights: Array) -> Array:
-        """Of the weighted errors."""
-        return np.exp(self.columns(points, weights) @ self.gamma / 2)
+        """Of the weighted errors. It stays within e times what the sample has."""
+        return np.exp((self.columns(points, weights) @ self.gamma).clip(*self.limits + np.array([-2, 2])) / 2)

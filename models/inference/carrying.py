@@ -51,10 +51,11 @@ def _over_lags(fit: BasisFit, own: Scenario, columns: Array) -> list[Scenario]:
         return []
     direction = own.cov_factor @ spread / sd**2
     bias = (min(fit.edf - len(columns), fit.design.curve_width) * (1 + total) + 2 * total) / fit.n
+    most = max(1, abs(total) + min(sd, 0.1))  # a series is not taken to explode unless it seems to
     given_total = replace(own, cov_factor=own.cov_factor - np.outer(direction, spread))
     return [
         replace(given_total, weight=np.exp(-z * z / 2), coef=own.coef + shift * direction[: len(own.coef)])
-        for z, shift in zip(SCORES, np.minimum(bias + sd * SCORES, max(1 - total, sd)), strict=True)
+        for z, shift in zip(SCORES, (total + bias + sd * SCORES).clip(-most, most) - total, strict=True)
     ]
 
 
