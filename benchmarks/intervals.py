@@ -23,6 +23,7 @@ from knotlab.models.arrays import Array
 Random = np.random.Generator
 Trial = Callable[[Random, int], dict[str, Any]]  # one run's results; a name that ends in × is a ratio
 LINE = 0.5  # the true slope, with an intercept of 1
+SEED = 2  # the methods' constants were chosen on other draws
 
 
 def autoregressive(random: Random, n: int, phi: float) -> Array:
@@ -82,6 +83,12 @@ def spline(noise: str, random: Random, n: int) -> dict[str, Any]:
     found = {"band": covers(curved.predict({"x": at}), 1 + LINE * at).mean()}
     found["compare rejects"] = straight.compare(curved)["p_value"] < 0.05
     return found | {"spline best": own - rival > TIE, "best by over 10": own - rival > 10}
+
+
+def random_walk(random: Random, n: int) -> dict[str, Any]:
+    x = np.linspace(0, 10, n)
+    fit = fitted(x, LINE * x + random.standard_normal(n).cumsum())
+    return {"slope": covers(fit.terms(), LINE)[1], "said to wander": "wanders" in " ".join(fit.notes)}
 
 
 def skewed(random: Random, n: int) -> dict[str, Any]:
@@ -190,6 +197,7 @@ def settings() -> Iterator[tuple[str, Trial]]:
         yield f"Line; {noise}", partial(line, noise)
     for errors, noise in (("robust", "growing"), ("newey_west", "AR(1) 0.6"), ("ar1", "AR(1) 0.8")):
         yield f"Line, `{errors}`; {noise}", partial(line, noise, errors=errors)
+    yield "Line; random walk", random_walk
     yield "Line; positive, skewed y", skewed
     for noise in ("even", "growing, skewed x", "AR(1) 0.6"):
         yield f"Spline on a true line; {noise}", partial(spline, noise)
@@ -211,6 +219,7 @@ def settings() -> Iterator[tuple[str, Trial]]:
             f"{model.upper()}; weak bend, AR(1) 0.6",
             partial(smoother, model, "weak bend", noise="AR(1) 0.6"),
         )
+    yield "GAM; wave, growing", partial(smoother, "gam", "wave", noise="growing")
     yield "Groups; one small and noisy", partial(groups, "noisy")
     yield "Groups; searched step", partial(groups, "step")
     yield "Subjects, `cluster`", subjects
@@ -223,7 +232,7 @@ def measured(name: str, trial: Trial, n: int, runs: int) -> dict[str, str]:
     results = []
     for run in range(runs):
         try:
-            results.append(trial(np.random.default_rng([zlib.crc32(name.encode()), n, run]), n))
+            results.append(trial(np.random.default_rng([SEED, zlib.crc32(name.encode()), n, run]), n))
         except knotlab.KnotlabError:
             continue
     table = pd.DataFrame(results).astype(float)

@@ -60,8 +60,6 @@ def piece_lines(fit: Fit) -> list[list[str]]:
 
 def equation_block(fit: Fit) -> Any:
     notes = ["Differences of dates are in days."] if fit.observations.axis.dated else []
-    if fit.spec.log_y:
-        notes.append("The curve shows the typical (median) y, not its mean.")
     title = "The equation, piece by piece" if fit.spec.knots else "The equation"
     return section(
         title,

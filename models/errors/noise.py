@@ -21,7 +21,7 @@ SERIAL_SHARE = 0.7  # of it, in evenly spaced or dated rows; in others, the chec
 SUSPECTED = 0.4  # the level of a check once there is other evidence of what it looks for
 FEWEST_DF = 6  # below which residuals show nothing
 FITTED = 0.1  # the share of a direction that a smoother must fit for it to count among its parameters
-WANDERING = 0.95  # a φ that cannot be told from a random walk's
+WANDERING = 0.9  # a φ that a series of ordinary length cannot tell from a random walk's
 
 
 @dataclass(frozen=True)

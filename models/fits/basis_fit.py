@@ -68,7 +68,7 @@ class BasisFit(Fit):
 
     @property
     def notes(self) -> list[str]:
-        notes = []
+        notes = super().notes
         if aliased := [self.design.names[j] for j in self.solution.aliased]:
             notes.append(f"Dropped, because other terms already say the same: {formats.listing(aliased)}.")
         if (kept := self.solution.row_weights) is not None and (ignored := int((kept < DISCOUNTED).sum())):

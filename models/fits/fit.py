@@ -88,8 +88,10 @@ class Fit(ABC):
 
     @property
     def notes(self) -> list[str]:
-        """What the fit did that the user did not ask for."""
-        return []
+        """What the fit did that the user did not ask for, or may not expect."""
+        if not self.spec.log_y:
+            return []
+        return [f"The curve is the typical (median) {self.observations.y_name}, not its mean."]
 
     @property
     def errors_sentence(self) -> str:

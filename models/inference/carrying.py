@@ -51,7 +51,7 @@ def _over_lags(fit: BasisFit, own: Scenario, columns: Array) -> list[Scenario]:
         return []
     direction = own.cov_factor @ spread / sd**2
     bias = (min(fit.edf - len(columns), fit.design.curve_width) * (1 + total) + 2 * total) / fit.n
-    most = max(1, abs(total) + min(sd, 0.1))  # a series is not taken to explode unless it seems to
+    most = 1 if abs(total) < 1 else abs(total) + min(sd, 0.1)  # it explodes only if it seems to
     given_total = replace(own, cov_factor=own.cov_factor - np.outer(direction, spread))
     return [
         replace(given_total, weight=np.exp(-z * z / 2), coef=own.coef + shift * direction[: len(own.coef)])
@@ -59,6 +59,7 @@ def _over_lags(fit: BasisFit, own: Scenario, columns: Array) -> list[Scenario]:
     ]
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a series that explodes has no finite forecast
 def carried_forward(fit: BasisFit, last: pd.DataFrame, future: pd.DataFrame, level: float) -> pd.DataFrame:
     """The columns of `prediction_table` for the `future` rows, which follow the one row `last`."""
     from scipy.signal import lfilter
