@@ -161,6 +161,8 @@ def view(lab: Lab) -> list[Any]:
     blocks = [*question, *map(note, fit.notes)]
     if len(fit.terms()):
         blocks.append(coefficient_block(fit, not question))
+    elif fit.errors_sentence:
+        blocks.append(note(fit.errors_sentence))
     blocks += [
         section(title, grid(title, table), live=fit.n <= LIVE_ROWS)
         for title, table in slope_tables(fit, not question).items()

@@ -205,7 +205,11 @@ class BasisFit(Fit):
 
     def contrasts(self, contrast: Contrast, level: float = 0.95) -> pd.DataFrame:
         """estimate, se, statistic, p_value, lower and upper, for combinations of the solved coefficients."""
-        return self.uncertainty.interval(contrast, level).table(self.estimator.tests and not self.exact)
+        if self.held and has_basis(self.held):
+            found = self.uncertainty.held_interval(contrast, self.held.uncertainty, level)
+        else:
+            found = self.uncertainty.interval(contrast, level)
+        return found.table(self.estimator.tests and not self.exact)
 
     @property
     def _shown(self) -> Array:

@@ -269,3 +269,14 @@ class Uncertainty:
             )
             found = united(found, self.places, contrast, sd, level)
         return found
+
+    def held_interval(self, contrast: Contrast, before: "Uncertainty", level: float) -> Interval:
+        """During a gesture: the textbook's, stretched as the noise stretched it `before`. It reads no rows."""
+        matrix, earlier = contrast(self.jacobian), None
+        estimate, se = matrix[:, : self.fit.design.width] @ self.fit.solution.coef, self.textbook.se(matrix)
+        if before.covariance.meat and before.fit.design.width == self.fit.design.width:
+            earlier = contrast(before.jacobian)
+        if earlier is None or len(earlier) != len(matrix):
+            return Interval.student(estimate, se * np.sqrt(before.inflation), self.fit.interval_df, level)
+        then = before.covariance.interval(estimate, earlier, level)
+        return Interval.student(estimate, se * ratio_of(then.se, before.textbook.se(earlier)), then.df, level)

@@ -142,5 +142,6 @@ def test_a_frame_of_a_gesture_keeps_the_allowance_without_reading_the_rows():
     before, after = (fitted(growing(2000), "piecewise", knots=[knot]) for knot in (2, 2.05))
     points, after.held = before.observations.along(np.array([0.5, 6])), before
     held, exact = after.band(points), before.band(points)
+    assert_allclose(after.terms()["se"], before.terms()["se"], rtol=0.15)
     assert "eta" not in vars(after)
     assert_allclose(held.upper - held.lower, exact.upper - exact.lower, rtol=0.15)
