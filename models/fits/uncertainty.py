@@ -271,7 +271,7 @@ class Uncertainty:
         return found
 
     def held_interval(self, contrast: Contrast, before: "Uncertainty", level: float) -> Interval:
-        """During a gesture: the textbook's, stretched as the noise stretched it `before`. It reads no rows."""
+        """For a gesture: the textbook's, stretched as the noise stretched it `before`. It reads no rows."""
         matrix, earlier = contrast(self.jacobian), None
         estimate, se = matrix[:, : self.fit.design.width] @ self.fit.solution.coef, self.textbook.se(matrix)
         if before.covariance.meat and before.fit.design.width == self.fit.design.width:

@@ -6,6 +6,7 @@ import pytest
 from scipy.signal import lfilter
 
 from knotlab.analysis import comparison as comparisons
+from knotlab.models.fits import uncertainty
 from tests.components.client import Client, table, text_of
 from tests.models.errors.test_subjects_and_time import panel
 
@@ -87,3 +88,20 @@ def test_the_page_asks_what_a_column_of_weights_holds():
     assert page.choose("What does n hold?", "Counts of identical cases") is None
     assert page.lab.selected[1].summary()["n"] == 50
     assert page.choose("Weights", "None") is None and page.lab.selected[0].spec.columns == ()
+
+
+@pytest.mark.parametrize("adjusted", [True, False])
+def test_a_drag_checks_no_noise_and_scans_no_knot(monkeypatch, adjusted):
+    x, (z, noise) = np.linspace(1, 10, 200), np.random.default_rng(0).normal(size=(2, 200))
+    page = page_on(x=x, y=x * noise, z=z).do("set_for_all", name="covariates", value=["z"])
+    page.do("show", name="adjusted", value=adjusted).views()
+
+    def frame(knot):
+        event = {"action": "move_knot", **page.knot(3), "value": knot}
+        return page.post("frame", event, details=True).json
+
+    frame(4)
+    for name in ("meat_of", "scan"):
+        monkeypatch.setattr(uncertainty, name, lambda *_: 1 / 0)
+    drawn = frame(4.5)
+    assert "Coefficients" in drawn["live"]["details"] and drawn["drawing"]["curves"][0]["lower"]
