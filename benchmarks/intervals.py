@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
+from scipy.special import ndtri
 
 import knotlab
 from knotlab.analysis.ranking import TIE, inflation, scores
@@ -176,6 +177,29 @@ def groups(case: str, random: Random, n: int) -> dict[str, Any]:
     }
 
 
+def own_knots(random: Random, n: int) -> dict[str, Any]:
+    """Two groups of n rows that bend at the same place."""
+    x, g = np.tile(np.linspace(0, 10, n), 2), np.repeat(["a", "b"], n)
+    y = 12 / np.sqrt(n) * np.maximum(x - 6, 0) + random.standard_normal(2 * n)
+    fit = fitted(x, y, "piecewise", {"g": g}, group="g", separate=True, find_knots=1)
+    return {"knots differ": fit.knot_test()["p_value"] < 0.05}
+
+
+def quantile(tau: float, random: Random, n: int) -> dict[str, Any]:
+    x, sd, _, e = noisy(random, n, "growing")
+    fit, at = fitted(x, LINE * x + e, estimator="quantile", quantile=tau), [n // 10, n // 2, -n // 10]
+    band = covers(fit.predict({"x": x[at]}), (LINE * x + ndtri(tau) * sd)[at]).mean()
+    return {"slope": covers(fit.terms(), LINE + 0.3 * ndtri(tau))[1], "band": band}
+
+
+def resistant(random: Random, n: int) -> dict[str, Any]:
+    """A tenth of the rows are wild."""
+    x, _, _, e = noisy(random, n, "even, random x")
+    fit = fitted(x, LINE * x + e + 20 * (random.random(n) < 0.1), estimator="resistant")
+    at = x[[n // 10, n // 2, -n // 10]]
+    return {"slope": covers(fit.terms(), LINE)[1], "band": covers(fit.predict({"x": at}), LINE * at).mean()}
+
+
 def subjects(random: Random, n: int) -> dict[str, Any]:
     """Five rows of each subject, with its own level and slope. Half of the subjects have each diet."""
     x, subject = np.tile(np.arange(5.0), n // 5), np.repeat(np.arange(n // 5), 5)
@@ -222,6 +246,10 @@ def settings() -> Iterator[tuple[str, Trial]]:
     yield "GAM; wave, growing", partial(smoother, "gam", "wave", noise="growing")
     yield "Groups; one small and noisy", partial(groups, "noisy")
     yield "Groups; searched step", partial(groups, "step")
+    yield "Groups; own knots at one place", own_knots
+    for tau in (0.5, 0.9):
+        yield f"Quantile {tau}; growing", partial(quantile, tau)
+    yield "Resistant; wild rows", resistant
     yield "Subjects, `cluster`", subjects
     for name, options in (("default", {}), ("`ar1`", {"errors": "ar1"}), ("`lags=1`", {"lags": 1})):
         yield f"Forecast, {name}; AR(1) 0.8", partial(forecast, options)

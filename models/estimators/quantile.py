@@ -13,6 +13,7 @@ from .m_estimation import moved, orthonormalised, sandwich_factor
 
 QUANTILE = Parameter("quantile", "Quantiles", "number", 0.001, 0.999, default=0.5, several=True)
 MOST_QUANTILES = 9
+FEWEST_BEYOND = 7  # rows beyond the curve. With fewer the sandwich is too narrow (benchmarks/intervals.py)
 
 
 def quantiles_of(spec: Spec) -> list[float]:
@@ -52,7 +53,10 @@ def prepare(design: Design) -> Solver:
             scores = np.where(residuals < 0, tau - 1, tau)
             if design.observations.cluster is None:  # their variance is known, so only their order is used
                 scores = np.sign(scores) * np.sqrt(tau * (1 - tau))
-            return sandwich_factor(design, jacobian * sqrt_w[:, None], _densities(q, y, tau), scores)
+            widening = np.sqrt(max(1, FEWEST_BEYOND / (len(y) * min(tau, 1 - tau))))
+            return widening * sandwich_factor(
+                design, jacobian * sqrt_w[:, None], _densities(q, y, tau), scores
+            )
 
         return moved(least, change, loss=check_loss(residuals, tau), sampling=sampling)
 
