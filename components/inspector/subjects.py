@@ -18,12 +18,12 @@ def subject_question(lab: Lab) -> list[Any]:
     if name is None or name == lab.view.not_subjects:
         return []
     text = (
-        f"Rows with the same {name} lie on the same side of the curve. If they are repeated measurements of "
-        "one subject, they count for less than separate ones. P-values wait for your answer."
+        f"Rows with the same {name} lie on the same side of the curve. If they all measure "
+        "one subject, they count for less than separate rows. The tests wait for your answer."
     )
     answers = row(
-        button(f"Yes, {name} is the subject", event("set_for_all", name="cluster", value=name)),
+        button(f"Yes, of each {name}", event("set_for_all", name="cluster", value=name)),
         button("No", event("show", name="not_subjects", value=name)),
         kind="wrap",
     )
-    return [section(f"Is {name} a subject?", html.P(text), answers)]
+    return [section("Are these repeated measurements?", html.P(text), answers)]

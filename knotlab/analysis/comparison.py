@@ -255,4 +255,4 @@ def _disagreement(best: Entry, ranked: list[Entry]) -> str:
     if not better:
         return ""
     closest = min(better, key=lambda entry: entry.figures["cv"])
-    return f"Prediction error disagrees: {closest.title} has a clearly lower CV error."
+    return f"Prediction error disagrees: {closest.title} misses new data by clearly less."

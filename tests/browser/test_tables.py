@@ -170,3 +170,15 @@ def test_the_table_scrolls_to_its_last_row_and_a_long_menu_searches(lab, file):
     lab.control("y").click()
     lab.page.locator(".dash-dropdown-search").fill("c149")
     expect(lab.page.get_by_role("option")).to_have_count(1)
+
+
+def test_repeated_subjects_are_asked_about_and_then_allowed_for(lab, file):
+    rows = (
+        f"{who},{day},{day + 5 * (who % 4) + (who * day) % 3}\n"
+        for who in range(301, 313)
+        for day in range(6)
+    )
+    lab.upload(file("Subject,day,score\n" + "".join(rows)))
+    expect(lab.page.locator("#scatter .xtitle")).to_have_text("day")
+    lab.click("Yes, of each Subject")
+    expect(lab.page.locator(".blocks")).to_contain_text("12 subjects in Subject")

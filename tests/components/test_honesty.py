@@ -77,7 +77,7 @@ def test_subjects_are_proposed_before_any_p_value_and_are_no_slope():
     for action, arguments in (("set_for_all", {"name": "cluster"}), ("show", {"name": "not_subjects"})):
         page = page_on(**frame)
         assert (page.lab.analysis.x, page.lab.analysis.y) == ("x", "y")
-        assert "Is Subject a subject?" in text_of(list(page.views().values()))
+        assert "Yes, of each Subject" in text_of(list(page.views().values()))
         assert "p" not in table(page.views(), "Coefficients")["x"]
         assert "p" in table(page.do(action, value="Subject", **arguments).views(), "Coefficients")["x"]
 
