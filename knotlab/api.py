@@ -4,12 +4,13 @@ import os
 from dataclasses import fields, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from knotlab.data.reading import ReadOptions, Table, read_table
 
+from .analysis.formula import parsed
 from .analysis.frames import as_frame, typed_frame
 from .analysis.requests import requested
 from .errors import KnotlabError
@@ -37,10 +38,31 @@ def _table(data: Any) -> Table:
     return Table(frame, [], (), None, np.arange(1, len(frame) + 1))
 
 
-def fit(data: Any, x: Any, y: Any, model: str = "linear", **options: Any) -> Fit:
-    """Fit y on x. `data` is a pandas, Polars or Arrow table, a table from `read` or the path of a file."""
-    table = _table(data)
-    request = requested(table, x, y, model, options)
+def fit(
+    data: Any,
+    x: Any = None,
+    y: Any = None,
+    model: str | None = None,
+    formula: str | None = None,
+    **options: Any,
+) -> Fit:
+    """Fit y on x, or a `formula`. `data` is a pandas, Polars or Arrow table, one from `read` or a path.
+
+    The model is linear by default, and piecewise with an `intervention`.
+    """
+    table, logged = _table(data), cast(tuple[str, ...], ())
+    given = {k: v for k, v in ({"x": x, "y": y, "model": model} | options).items() if v is not None}
+    if formula is not None:
+        found = parsed(formula, table.frame)
+        if twice := [name for name in given if name in found.options]:
+            raise KnotlabError(f"The formula already sets {twice[0]}. Leave out one of the two.")
+        table, given, logged = replace(table, frame=found.frame), given | found.options, found.logged
+        if given["model"] == "linear" and "intervention" in given:
+            del given["model"]
+    if "x" not in given or "y" not in given:
+        raise KnotlabError('Give both x and y, or a formula such as "price ~ sqft + grade".')
+    shape = given.pop("model", "piecewise" if "intervention" in given else "linear")
+    request = replace(requested(table, given.pop("x"), given.pop("y"), shape, given), logged=logged)
     return Fit(request.fit(), request, table.notes)
 
 

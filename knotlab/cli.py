@@ -61,6 +61,18 @@ def list_options() -> dict[str, Callable[[str], Any]]:
     }
 
 
+def add_questions(parser: Parser) -> None:
+    group = parser.add_argument_group("questions")
+    group.add_argument("--contrast", nargs="+", metavar="X", help="compare each X with --reference")
+    group.add_argument("--reference", metavar="X")
+    group.add_argument("--average-slope", nargs=2, metavar=("START", "END"))
+    group.add_argument("--effect", nargs="+", metavar="X", help="of the --intervention")
+    group.add_argument("--peak", nargs="?", const="max", metavar="max|min")
+    group.add_argument("--inverse", metavar="Y", help="the x that gives Y")
+    group.add_argument("--shape-tests", action="store_true", help="for any effect and for non-linearity")
+    group.add_argument("--vcov", action="store_true", help="the covariance of the terms")
+
+
 def fit_parser() -> Parser:
     from knotlab.models.rules import all_parameters
     from knotlab.models.shapes import SHAPES
@@ -73,9 +85,12 @@ def fit_parser() -> Parser:
         allow_abbrev=False,
     )
     parser.add_argument("file")
-    parser.add_argument("--x", required=True)
-    parser.add_argument("--y", required=True)
-    parser.add_argument("--model", default="linear", help=", ".join(SHAPES))
+    parser.add_argument("--x")
+    parser.add_argument("--y")
+    parser.add_argument(
+        "--formula", help='in place of --x, --y and the terms: "price ~ bs(sqft, df=6) + grade"'
+    )
+    parser.add_argument("--model", help=", ".join(SHAPES))
     parser.add_argument("--json", action="store_true", help="print JSON, at full precision")
     group = parser.add_argument_group("the model")
     parameters, lists = all_parameters(), list_options()
@@ -108,6 +123,7 @@ def fit_parser() -> Parser:
     group.add_argument("--diagnose", action="store_true", help="print what stands out in the residuals")
     group.add_argument("--predict", metavar="FILE", help="predict the rows of another table")
     group.add_argument("--forecast", type=int, metavar="STEPS")
+    add_questions(parser)
     add_reading(parser)
     return parser
 
@@ -120,6 +136,8 @@ def run_fit(words: Sequence[str]) -> None:
     as_json, options = arguments.pop("json"), reading(arguments)
     table = api.read(arguments.pop("file"), **options)
     extras = {field.name: arguments.pop(field.name) for field in fields(Extras)}
+    if (extras["contrast"] is None) != (extras["reference"] is None):
+        raise KnotlabError("--contrast and --reference go together. Give both.")
     if extras["predict"]:
         extras["predict"] = api.read(
             extras["predict"], decimal=options["decimal"], dates=options["dates"]

@@ -69,6 +69,12 @@ GLOSSARY = {
     ),
     "percent": Entry("% change", "The percent by which y, or its odds, changes for one unit of x."),
     "ratio": Entry("Ratio", "The factor by which the odds or the rate changes for one unit of the term."),
+    **{
+        f"{name}_{end}": Entry(f"{text} {word}", f"The {end} end of the 95% interval of the {meaning}.")
+        for name, text, meaning in (("ratio", "Ratio", "ratio"), ("percent", "%", "percent change"))
+        for end, word in (("lower", "from"), ("upper", "to"))
+    },
+    "patsy": Entry("patsy", "The formula language of Python's statsmodels."),
     "bias": Entry("Bias²", "How far the average of many fits lies from the truth, squared."),
     "variance": Entry("Variance", "How much the fits differ from one draw of the noise to the next."),
     "error": Entry("Total", "Bias² plus variance: a fit's expected squared distance from the truth."),

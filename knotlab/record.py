@@ -10,6 +10,7 @@ import pandas as pd
 
 from knotlab.glossary import label
 from knotlab.models.estimators import ESTIMATORS
+from knotlab.models.observations.families import FAMILIES
 from knotlab.models.shapes import SHAPES
 from knotlab.result import Fit
 
@@ -26,14 +27,52 @@ class Extras:
     diagnose: bool = False
     predict: pd.DataFrame | None = None
     forecast: int | None = None
+    contrast: list[str] | None = None
+    reference: str | None = None
+    average_slope: list[str] | None = None
+    effect: list[str] | None = None
+    peak: str | None = None
+    inverse: str | None = None
+    shape_tests: bool = False
+    vcov: bool = False
+
+
+def _questions(fit: Fit, extras: Extras) -> dict[str, Any]:
+    """A table for each question, and then every answer in words."""
+    tables, asked = {}, list[tuple[Any, ...]]()
+    if extras.contrast:
+        tables["contrast"] = fit.contrast(extras.contrast, extras.reference)
+        asked += [("contrast", x, extras.reference) for x in extras.contrast]
+    if extras.average_slope:
+        tables["average_slope"] = fit.average_slope(extras.average_slope[0], extras.average_slope[1])
+        asked.append(("average_slope", *extras.average_slope))
+    if extras.effect:
+        tables["effect"] = fit.effect(extras.effect)
+        asked += [("effect", x) for x in extras.effect]
+    if extras.peak:
+        tables["peak"] = fit.peak(extras.peak)
+        asked.append(("peak" if extras.peak == "max" else "trough",))
+    if extras.inverse is not None:
+        tables["inverse"] = fit.inverse(extras.inverse)
+        asked.append(("inverse", extras.inverse))
+    if extras.shape_tests:
+        tables["shape_tests"] = fit.shape_tests()
+    if extras.vcov:
+        tables["vcov"] = fit.vcov().reset_index(names="", allow_duplicates=True)
+    return tables | ({"answers": [fit.ask(*each) for each in asked]} if asked else {})
 
 
 def record(fit: Fit, options: Mapping[str, Any], extras: Extras) -> dict[str, Any]:
     """`options` are the arguments that made the fit."""
+    options = {
+        **options,
+        **{key: fit.options[key] for key in ("model", "x", "y", "group") if key in fit.options},
+    }
     shape, searched = SHAPES[options["model"]], "find_knots" in options and fit.has_break_test
     sections = {
-        "terms": fit.terms,
+        "terms": fit.ratios if FAMILIES[fit.options.get("family", "gaussian")].ratio else fit.terms,
         "segments": fit.summary()["knots"] and fit.has_segments and fit.segments,
+        "plateau": "flat" in options and fit.plateau,
         "smooths": ESTIMATORS[shape.estimator].smooths and fit.smooths,
         "knot_test": searched and options.get("separate") and fit.knot_test,
         "breakpoints": searched and fit.breakpoints,
@@ -52,11 +91,11 @@ def record(fit: Fit, options: Mapping[str, Any], extras: Extras) -> dict[str, An
         "forecast": extras.forecast is not None and (lambda: fit.forecast(extras.forecast or 0)),
     }
     content = {key: options[key] for key in ("model", "x", "y")}
-    content |= {"equation": fit.equation(), "summary": fit.summary()}
+    content |= {"equation": fit.equation(), "formulas": fit.formulas(), "summary": fit.summary()}
     content |= {name: compute() for name, compute in sections.items() if callable(compute)}
     if "changes" in content:  # its table is a section of its own
         content["each_change"] = content["changes"].pop("changes")
-    return plain(content | {"notes": fit.notes})
+    return plain(content | _questions(fit, extras) | {"notes": fit.notes})
 
 
 def plain(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """The fit that `knotlab.fit` returns. docs/api.md is its manual."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from knotlab.models import breaks
+from knotlab.models.arrays import Array
 from knotlab.models.breaks.counts import knot_counts
 from knotlab.models.breaks.description import general_model
 from knotlab.models.diagnostics import partial
@@ -17,12 +18,16 @@ from knotlab.models.diagnostics.smoothness import smooths
 from knotlab.models.fits import BasisFit, has_basis
 from knotlab.models.fits import Fit as Model
 from knotlab.models.fitting import observations_for, with_knots
-from knotlab.models.inference import nested, prediction, slopes
+from knotlab.models.inference import crossings, differences, nested, prediction, slopes
 from knotlab.models.inference.changes import find_changes
+from knotlab.models.inference.crossings import Solutions
 from knotlab.models.inference.forecast import forecast
 from knotlab.models.inference.group_knots import knot_test
 from knotlab.models.inference.posterior import breakpoint_posterior
 from knotlab.models.inference.quantiles import other_quantiles
+from knotlab.models.inference.scales import term_ratios
+from knotlab.models.inference.shape_tests import TESTS, shape_tests
+from knotlab.models.observations.axis import Axis
 from knotlab.models.rules import break_test_refusal, checked
 from knotlab.models.search.profile import landscape
 from knotlab.models.spec.parameters import Parameter
@@ -31,11 +36,16 @@ from knotlab.models.validation.cross_validation import cross_validate
 from knotlab.models.validation.scores import held_out_scores
 
 from . import formats
+from .analysis.formula import with_logs
 from .analysis.frames import as_frame, typed_column
+from .analysis.questions import PROBES, Question
 from .analysis.requests import Request, as_tuple
 from .errors import KnotlabError
+from .export.answers import answer
 from .export.changes import ChangeReport
+from .export.formulas import formulas
 from .export.notation import Exact, Latex, Notation
+from .export.notebook import notebook_html
 from .export.spreadsheet import Spreadsheet
 
 if TYPE_CHECKING:
@@ -43,6 +53,8 @@ if TYPE_CHECKING:
 
 NOTATIONS = {"text": Notation, "exact": Exact, "latex": Latex, "spreadsheet": Spreadsheet}
 NOTATION = Parameter("notation", "Notation", "choice", choices=dict.fromkeys(NOTATIONS, ""))
+
+QUESTION = Parameter("question", "Question", "choice", choices=dict.fromkeys(PROBES, ""))
 
 
 class Fit:
@@ -56,6 +68,21 @@ class Fit:
         model = self._model
         return f"<Fit {model.spec.model}: {self._request.y} on {self._request.x}, {model.n:,} rows>"
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """x, y, the model and its options as they were asked for, whether directly or by a formula."""
+        request = self._request
+        return {"x": request.x, "y": request.y, "model": request.spec.model} | request.spec.options
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._model, self.notes)
+
+    def _new(self, rows: Any) -> pd.DataFrame:
+        """The columns that the model reads. The others may be of any type."""
+        frame, known = with_logs(as_frame(rows), self._request.logged), self._model.observations.frame
+        columns = {name: typed_column(frame, name).array for name in frame if name in known}
+        return pd.DataFrame(columns, index=frame.index, copy=False)
+
     # The three tables and prediction
 
     def summary(self) -> Mapping[str, Any]:
@@ -66,18 +93,26 @@ class Fit:
         """The coefficients, in the units of the data."""
         return self._model.terms()
 
+    def ratios(self) -> pd.DataFrame:
+        """`terms()` with odds or rate ratios and their intervals. A spline's basis terms have none."""
+        return term_ratios(self._model)
+
+    def vcov(self) -> pd.DataFrame:
+        """The covariance of `terms()`."""
+        return self._model.vcov() if has_basis(self._model) else pd.DataFrame()
+
     def rows(self) -> pd.DataFrame:
         """The fitted value, residual and influence of each row used, under the table's index."""
         return self._model.rows()
 
     def predict(self, frame: Any, interval: str = "confidence", level: float = 0.95) -> pd.DataFrame:
         """The mean response of new rows, with its confidence interval or their prediction interval."""
-        rows = _new(frame, self._model)
+        rows = self._new(frame)
         return self._model.predict(rows, interval, level).assign(**other_quantiles(self._model, rows))
 
     def prediction_table(self, frame: Any, level: float = 0.95) -> pd.DataFrame:
         """Both intervals, and a note on each row that is extrapolated, incomplete or has an unseen level."""
-        return prediction.prediction_table(self._model, _new(frame, self._model), level)
+        return prediction.prediction_table(self._model, self._new(frame), level)
 
     def forecast(self, steps: int = 12, level: float = 0.95) -> pd.DataFrame:
         """Each group's steps after the last row, with the season, lags and errors carried forward."""
@@ -105,6 +140,10 @@ class Fit:
         """Rounded `text` or, with every digit, `exact`, `latex` or `spreadsheet`."""
         return str(NOTATIONS[NOTATION.checked(notation)](self._model))
 
+    def formulas(self) -> dict[str, str]:
+        """The model as a `patsy` and as an `R` formula, where those can write it."""
+        return formulas(self._model)
+
     @property
     def has_segments(self) -> bool:
         return slopes.has_segments(self._model)
@@ -115,8 +154,9 @@ class Fit:
 
     def slope(self, x: Any) -> pd.DataFrame:
         """The curve's slope at each x, with its 95% interval."""
-        at = np.array([self._axis.position(value) for value in as_tuple(x)])
-        return pd.DataFrame(vars(slopes.slope_curve(self._model, at))).rename(columns={"fit": "slope"})
+        return pd.DataFrame(vars(slopes.slope_curve(self._model, self._positions(x)))).rename(
+            columns={"fit": "slope"}
+        )
 
     def plot(self) -> "Figure":
         """The points, curve and band as a Plotly figure."""
@@ -125,6 +165,71 @@ class Fit:
         from knotlab.components.plot.figure import fit_figure
 
         return Figure(fit_figure(self._request.selection, self._model))
+
+    # Questions. Separate curves each get their rows, after a column `group`.
+
+    def _positions(self, x: Any) -> Array:
+        return np.array([self._axis.position(value) for value in as_tuple(x)])
+
+    def _in_own_type(self, table: pd.DataFrame, *names: str) -> pd.DataFrame:
+        """An interval of dates that is open at one end has NaT there."""
+        if not self._axis.dated:
+            return table
+        return table.assign(**{k: self._axis.values(table[k].where(np.isfinite(table[k]))) for k in names})
+
+    def contrast(self, x: Any, reference: Any, level: float = 0.95) -> pd.DataFrame:
+        """The curve at each x less the curve at the reference; on a log scale, also their ratio."""
+        table = differences.contrast(self._model, self._positions(x), self._positions(reference), level)
+        return self._in_own_type(table, "x", "reference")
+
+    def average_slope(self, start: Any, end: Any, level: float = 0.95) -> pd.DataFrame:
+        """The rise over the run; on a log scale, also the average percent change for one unit of x."""
+        table = differences.average_slope(self._model, self._positions(start), self._positions(end), level)
+        return self._in_own_type(table, "start", "end")
+
+    def effect(self, x: Any, level: float = 0.95) -> pd.DataFrame:
+        """The curve less the trend before the intervention, continued to each x."""
+        return self._in_own_type(differences.effect(self._model, self._positions(x), level), "x")
+
+    def _solutions(self, solve: Callable[[int], Solutions], heights: bool) -> pd.DataFrame:
+        names = ["estimate", "lower", "upper", *([] if heights else ["height"])]
+
+        def table_of(group: int) -> pd.DataFrame:
+            return pd.DataFrame(list(map(vars, solve(group).found)), columns=names, dtype=float)
+
+        return self._in_own_type(
+            differences.by_group(self._model.observations, table_of, heights), *names[:3]
+        )
+
+    def peak(self, kind: str = "max", level: float = 0.95) -> pd.DataFrame:
+        """Each local maximum or minimum inside the data, with its interval in x and its height."""
+        return self._solutions(lambda group: crossings.peak(self._model, kind, group, level), heights=False)
+
+    def inverse(self, y: Any, level: float = 0.95) -> pd.DataFrame:
+        """Each x inside the data at which the curve passes y, with its interval."""
+        target = _height(y)
+        return self._solutions(
+            lambda group: crossings.inverse(self._model, target, group, level), heights=True
+        )
+
+    def plateau(self, level: float = 0.95) -> pd.DataFrame:
+        """The height of the level segment of a plateau or threshold model."""
+        return differences.plateau(self._model, level)
+
+    def shape_tests(self) -> pd.DataFrame:
+        """Wald tests for any effect of x, and then for non-linearity."""
+        table = pd.DataFrame(map(asdict, shape_tests(self._model)))
+        return table.assign(test=TESTS)[["test", *table.columns[1:], "text"]]
+
+    def ask(self, question: str, *values: Any) -> str:
+        """The answer in words. `question` is a method's name, or "trough", and `values` are its arguments."""
+        kind = QUESTION.checked(question)
+        if len(values) != len(names := PROBES[kind]):
+            raise KnotlabError(f"The question {kind} takes {formats.listing(names) or 'no value'}.")
+        probes = (
+            _height(v) if k == "y" else self._axis.position(v) for k, v in zip(names, values, strict=True)
+        )
+        return str(answer(self._model, Question(kind, tuple(probes))))
 
     # Breaks
 
@@ -227,7 +332,7 @@ class Fit:
 
     def score(self, frame: Any = None) -> dict[str, float]:
         """n, mse, rmse, mae, r2, log_loss and auc on `frame` or, without one, on the held-out rows."""
-        test = self._request.selection.test if frame is None else _new(frame, self._model)
+        test = self._request.selection.test if frame is None else self._new(frame)
         if test.empty:
             raise KnotlabError("There are no rows to score. Give some, or fit with holdout=0.2.")
         return {
@@ -253,11 +358,8 @@ class Fit:
         return pd.DataFrame(found.estimates, pd.Index(found.values, name=found.setting), found.names)
 
 
-def _new(rows: Any, model: Model) -> pd.DataFrame:
-    """The columns that `model` reads. The others may be of any type."""
-    frame, known = as_frame(rows), model.observations.frame
-    columns = {name: typed_column(frame, name).array for name in frame if name in known}
-    return pd.DataFrame(columns, index=frame.index, copy=False)
+def _height(y: Any) -> float:
+    return Axis("y").position(y)
 
 
 def _curve(curve: complexity.ErrorCurve) -> pd.DataFrame:

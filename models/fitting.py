@@ -7,7 +7,7 @@ from typing import Any
 from knotlab.errors import KnotlabError
 
 from .breaks.searching import search_knots
-from .design.knots import checked_knots, knots_of
+from .design.knots import checked_knots, with_positions
 from .fits import DIRECT_FITS, Fit, fit_basis
 from .observations import Observations, variables_of
 from .shapes import SHAPES
@@ -22,7 +22,7 @@ def fit_model(observations: Observations, spec: Spec, near: Fit | None = None) -
     if spec.find_knots is not None:
         spec = search_knots(observations, spec)
     if shape.has_knots:
-        spec = replace(spec, knots=knots_of(observations, spec), n_knots=None, df=None, placement=None)
+        spec = with_positions(observations, spec)
     return fit_basis(observations, spec, near)
 
 
@@ -42,4 +42,4 @@ def with_knots(fit: Fit, knots: Iterable[Any]) -> Fit:
     if not SHAPES[fit.spec.model].has_knots:
         raise KnotlabError(f"A {fit.spec.model} model has no knots to move. Fit a piecewise or spline model.")
     spec = replace(fit.spec.with_knots(checked_knots(fit.observations, knots)), knots_from="given", fixed=())
-    return fit_basis(fit.observations, spec, fit)
+    return fit_basis(fit.observations, with_positions(fit.observations, spec), fit)

@@ -54,10 +54,12 @@ COMMON = {
     )
 }
 KNOT_ORIGINS = dict.fromkeys(["given", "placeholder", "dragged", "searched"], "")
+PLACEMENTS = {"quantile": "At quantiles", "even": "Evenly", "harrell": "At Harrell's quantiles"}
 KNOTTED = (
     Parameter("n_knots", "Knots", "whole", 0, LIMITS.knots),
     Parameter("df", "Degrees of freedom", "whole", 1, LIMITS.knots + 5),
-    Parameter("placement", "Placement", "choice", choices={"quantile": "At quantiles", "even": "Evenly"}),
+    Parameter("placement", "Placement", "choice", choices=PLACEMENTS),
+    Parameter("observed_knots", "Search only at observed x", "switch", default=False),
     Parameter("min_points", "Fewest x values in a segment", "whole", 1),
     Parameter("knots_from", "Knots", "choice", choices=KNOT_ORIGINS, internal=True),
 )
@@ -97,6 +99,8 @@ def stray_settings(spec: Spec) -> list[str]:
     known = {"model", "baseline", "through", *ROLES, *COMMON, *_by_name(own_parameters(spec))}
     if shape.has_knots:
         known |= {"knots", "fixed", "find_knots", *_by_name(KNOTTED)}
+    if shape.interrupted:
+        known.add("intervention")
     if spec.get("jump") == "auto":
         known.add("jumps")
     if has_own_knots(spec):
@@ -115,6 +119,8 @@ def search_refusal(spec: Spec) -> str | None:
         return f"A {spec.model} model has no knots. Fit a piecewise, step or spline model."
     if not shape.searchable:
         return f"The knots of a {shape.label} curve cannot be searched for. Use a piecewise or spline model."
+    if spec.get("boundary") or spec.placement == "harrell":
+        return "Knots are searched for with the ends of the data as outer knots. Clear the outer knots."
     if not estimator.searches:
         without = "without a penalty" if estimator.penalised else "by least squares"
         return f"Knots are searched for and tested {without}. Change the estimator to least squares."
@@ -172,6 +178,8 @@ def _conflicts(spec: Spec) -> Iterator[str | None]:
         yield "A curve for each group needs a group column. Choose one."
     if shape.has_knots and sum(way is not None for way in (spec.knots, spec.n_knots, spec.df)) > 1:
         yield "Give only one of knots, n_knots and df."
+    if spec.placement == "harrell" and "boundary" not in _by_name(shape.parameters):
+        yield "Harrell's placement is for a natural spline. Use that model, or another placement."
     if spec.find_knots is not None:
         if spec.n_knots is not None or spec.df is not None:
             yield "find_knots sets the number of knots to search for. Leave out n_knots and df."
@@ -194,16 +202,27 @@ def checked(spec: Spec) -> Spec:
             raise KnotlabError(
                 f"A {spec.model} model has no knots to place. Leave out {stray[0]}, or use piecewise."
             )
+        if stray[0] == "intervention":
+            raise KnotlabError(f"A {spec.model} model cannot jump at an intervention. Use piecewise or step.")
         raise KnotlabError(f"{stray[0]} does not apply to this {spec.model} model. Leave it out.")
     parameters = own_parameters(spec)
     if SHAPES[spec.model].has_knots:
         parameters += KNOTTED
     if spec.find_knots != "auto":
         parameters.append(FIND_KNOTS)
-    spec = _with_checked(spec, parameters)
+    spec = _with_intervention(_with_checked(spec, parameters))
     if reason := refusal(spec):
         raise KnotlabError(reason)
     return spec
+
+
+def _with_intervention(spec: Spec) -> Spec:
+    """With the intervention among the knots."""
+    if spec.intervention is None or not (interrupted := SHAPES[spec.model].interrupted):
+        return spec
+    if spec.n_knots is not None or spec.df is not None:
+        raise KnotlabError("Beside an intervention, give other knots by position or with find_knots.")
+    return interrupted(replace(spec, knots=tuple(sorted({*(spec.knots or ()), spec.intervention}))))
 
 
 def _without_idle_switches(spec: Spec) -> Spec:

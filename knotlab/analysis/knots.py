@@ -8,7 +8,7 @@ import numpy as np
 from knotlab import formats
 from knotlab.errors import KnotlabError
 from knotlab.models.breaks.searching import search_knots
-from knotlab.models.design.knots import knots_of, placed
+from knotlab.models.design.knots import placed, with_positions
 from knotlab.models.rules import checked
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
@@ -65,8 +65,10 @@ def _refitted(lab: Lab, card: Card, may_drop: bool) -> Card:
         spec = spec.with_knots(
             set(spec.knots or ()) - {k for k, level in spec.owners if level not in rows.group.levels}
         )
-    knots = knots_of(rows, spec) if spec.knots is None else spec.knots
-    spec = replace(spec, knots=knots, n_knots=None, df=None, placement=None)
+    spec = with_positions(rows, spec) if spec.knots is None else spec.with_knots(spec.knots)
+    knots = spec.knots or ()
+    if spec.intervention is not None and not rows.x[0] < spec.intervention < rows.x[-1]:
+        return replace(card, spec=spec)  # its date is a fact, so the card says what is wrong
     inside = [knot for knot in knots if rows.x[0] < knot < rows.x[-1]]
     fresh = [knot for knot in rounded(placed(rows, len(knots)), rows.axis.span) if knot not in inside]
     fresh.sort(key=lambda knot: -np.abs(np.subtract(inside, knot)).min(initial=np.inf))

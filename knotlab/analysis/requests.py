@@ -38,6 +38,7 @@ class Request:
     y: str
     spec: Spec
     seed: int
+    logged: tuple[str, ...] = ()  # columns whose logarithm a formula made a covariate
 
     def fit(self) -> Fit:
         return fit_model(Observations(self.selection.training, self.x, self.y, self.spec), self.spec)
@@ -65,7 +66,8 @@ def requested(table: Table, x: str, y: str, model: str, options: Mapping[str, An
 
 def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> Spec:
     settings = {name: value for name, value in options.items() if name not in PREPARATION}
-    known = [*DEFAULTS, *all_parameters()]
+    parameters = all_parameters()
+    known = [*DEFAULTS, *parameters]
     if unknown := [name for name in settings if name not in known]:
         close = get_close_matches(unknown[0], [*known, *PREPARATION], 1, 0)
         raise KnotlabError(f"There is no option {unknown[0]}. Did you mean {close[0]}?")
@@ -78,7 +80,9 @@ def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> 
             if several and _is_values(frame, value):
                 raise KnotlabError(f"{name} takes the name of one column. Put the values in the table first.")
             settings[name] = column_named(frame, value)
-        elif name in ("knots", "fixed"):
+        elif name == "intervention":
+            settings[name] = axis_of(typed_column(frame, x)).position(value)
+        elif name in ("knots", "fixed") or (name in parameters and parameters[name].positions):
             settings[name] = tuple(map(axis_of(typed_column(frame, x)).position, as_tuple(value)))
         elif name == "through":
             settings[name] = _point(frame, x, y, value)

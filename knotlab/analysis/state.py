@@ -19,6 +19,7 @@ from knotlab.models.errors import is_series
 from knotlab.models.spec import Spec
 
 from .holdout import ListedSplit, Split
+from .questions import Question
 from .rows import Filter, Selection, select
 
 
@@ -75,6 +76,7 @@ class View:
     adjusted: bool = True
     snap: bool = False
     picked: tuple[int, ...] = ()  # positions in the table
+    question: Question | None = None  # put to the selected model in the Ask tab
     classic: bool = False  # the classic regression summary
     page: int = 0  # of the partial-residual plots
     rival: int | None = None  # the card that the selected one is tested against

@@ -24,7 +24,7 @@ class Notation:
     """Plain text, for people."""
 
     digits = 6
-    times, minus, at_most, both = " × ", "−", "≤", ", "
+    times, minus, at_most, at_least, both = " × ", "−", "≤", "≥", ", "
     turn, epoch = "2π", "1970-01-01"
 
     def __init__(self, fit: Fit) -> None:
@@ -123,12 +123,19 @@ class Notation:
         )
         return self.sum([(1, "?"), *terms])[1:]
 
+    def before(self, knot: float) -> str:
+        """The sign between a smaller x and a knot. A row on an intervention counts as after it."""
+        return "<" if knot == self.fit.spec.intervention else self.at_most
+
     def condition(self, piece: Piece) -> str:
-        x = self.column(self.axis.name)
+        x, treated = self.column(self.axis.name), piece.low == self.fit.spec.intervention
         if math.isinf(piece.high):
-            return "" if math.isinf(piece.low) else f"{x} > {self.position(piece.low)}"
-        upper = f"{x} {self.at_most} {self.position(piece.high)}"
-        return upper if math.isinf(piece.low) else f"{self.position(piece.low)} < {upper}"
+            sign = self.at_least if treated else ">"
+            return "" if math.isinf(piece.low) else f"{x} {sign} {self.position(piece.low)}"
+        upper = f"{x} {self.before(piece.high)} {self.position(piece.high)}"
+        if math.isinf(piece.low):
+            return upper
+        return f"{self.position(piece.low)} {self.at_most if treated else '<'} {upper}"
 
     def left(self) -> str:
         spec, y = self.fit.spec, self.column(self.fit.observations.y_name)
@@ -161,7 +168,7 @@ class Exact(Notation):
     """Plain text with every digit."""
 
     digits = FULL_PRECISION
-    times, minus, at_most, turn = " * ", "-", "<=", "2 * pi"
+    times, minus, at_most, at_least, turn = " * ", "-", "<=", ">=", "2 * pi"
 
     def number(self, value: float) -> str:
         return repr(float(value)).removesuffix(".0")
@@ -221,6 +228,7 @@ class Latex(Exact):
     """For a display in LaTeX with amsmath."""
 
     times, at_most, both, turn, epoch = r" \cdot ", r"\le", r",\ ", r"2\pi", r"\text{1970-01-01}"
+    at_least = r"\ge"
 
     def number(self, value: float) -> str:
         digits, _, exponent = super().number(value).partition("e")

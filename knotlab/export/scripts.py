@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knotlab.analysis.questions import Question
 from knotlab.models.fits import Fit
 
+from .asked import asked
 from .methods import Breaks, methods
 from .recipe import Preparation, Recipe
 
@@ -85,7 +87,13 @@ def _template(language: Language) -> Any:
     return environment.get_template("script")
 
 
-def _script(language: Language, fit: Fit, preparation: Preparation | None, breaks: Breaks | None) -> str:
+def _script(
+    language: Language,
+    fit: Fit,
+    preparation: Preparation | None,
+    breaks: Breaks | None,
+    question: Question | None,
+) -> str:
     recipe = Recipe(fit, preparation)
     about = [methods(fit), *(breaks or Breaks.of(fit)).sentences(), *[HELD] * bool(fit.spec.estimated)]
     return _template(language).render(
@@ -96,17 +104,28 @@ def _script(language: Language, fit: Fit, preparation: Preparation | None, break
         prepared=recipe.preparation,
         about=about,
         data_file=DATA_FILE,
+        asked=question and asked(recipe, question, not language.copes(recipe)),
         rescaled=not language.copes(recipe),
     )
 
 
-def python_script(fit: Fit, preparation: Preparation | None = None, breaks: Breaks | None = None) -> str:
+def python_script(
+    fit: Fit,
+    preparation: Preparation | None = None,
+    breaks: Breaks | None = None,
+    question: Question | None = None,
+) -> str:
     """It reads `script_data(fit, preparation)` from DATA_FILE, as `tables.write_csv` writes it."""
-    return _script(PYTHON, fit, preparation, breaks)
+    return _script(PYTHON, fit, preparation, breaks, question)
 
 
-def r_script(fit: Fit, preparation: Preparation | None = None, breaks: Breaks | None = None) -> str:
-    return _script(R, fit, preparation, breaks)
+def r_script(
+    fit: Fit,
+    preparation: Preparation | None = None,
+    breaks: Breaks | None = None,
+    question: Question | None = None,
+) -> str:
+    return _script(R, fit, preparation, breaks, question)
 
 
 def script_data(fit: Fit, preparation: Preparation | None = None) -> pd.DataFrame:

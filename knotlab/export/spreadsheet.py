@@ -63,7 +63,9 @@ class Spreadsheet(Exact):
         if len(pieces) < 2:
             return self.curve(pieces[0] if pieces else None)
         half = len(pieces) // 2
-        test = f"{self.column(self.axis.name)}<={self.position(pieces[half].low)}"
+        test = (
+            f"{self.column(self.axis.name)}{self.before(pieces[half].low)}{self.position(pieces[half].low)}"
+        )
         return f"IF({test},{self._segments(pieces[:half])},{self._segments(pieces[half:])})"
 
     def __str__(self) -> str:

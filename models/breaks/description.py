@@ -40,6 +40,7 @@ def general_model(spec: Spec) -> Spec:
             "through",
             "owners",
             "knots",
+            "intervention",
             "jumps",
             "fixed",
             "knots_from",

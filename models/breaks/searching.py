@@ -10,6 +10,7 @@ from ..observations import Observations
 from ..progress import portion
 from ..rules import has_own_knots
 from ..search.groups import group_of_fit, with_own_knots
+from ..search.observed import on_observed_values
 from ..search.refits import best_knots_by_refits, needs_refits
 from ..spec import Spec
 from .count_path import KnotCountPath
@@ -36,6 +37,11 @@ def search_knots(observations: Observations, spec: Spec) -> Spec:
 
 
 def _on_one_curve(obs: Observations, held: Spec, count: int | str) -> Spec:
+    found = _anywhere(obs, held, count)
+    return on_observed_values(obs, held, found) if held.get("observed_knots") else found
+
+
+def _anywhere(obs: Observations, held: Spec, count: int | str) -> Spec:
     """Where the loss needs refits, Auto's count is still that of the free least-squares model."""
     path = KnotCountPath.of(obs, held)
     if needs_refits(held):

@@ -1,7 +1,7 @@
 """The design matrix of one model: the curve's basis, once for each group, and then the other terms."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -33,13 +33,21 @@ class Part:
     penalty: Array | None = None  # E, for a roughness penalty |E b[columns]|²
 
 
+def _places(observations: Observations, spec: Spec) -> Array:
+    """A row on a knot counts as before it, so an intervention's knot is the last number short of its x."""
+    knots = observations.axis.transform(spec.knots or ())
+    if spec.intervention is None:
+        return knots
+    return np.where(np.equal(spec.knots or (), spec.intervention), np.nextafter(knots, -np.inf), knots)
+
+
 class Design:
     def __init__(
         self, observations: Observations, spec: Spec, basis: Basis | None = None, knots: Array | None = None
     ) -> None:
         """`basis` is one that was learnt from other rows. `knots`, on the scale of t, replace the spec's."""
         self.observations, self.spec = observations, spec
-        self.knots = observations.axis.transform(spec.knots or ()) if knots is None else knots
+        self.knots = _places(observations, spec) if knots is None else knots
         self.owners = owners_of(observations, spec) if spec.owners else np.full(len(self.knots), SHARED)
         shared = self.owners == SHARED
         self.basis = basis or self.basis_at(self.knots[shared])
@@ -146,7 +154,7 @@ class Design:
     @cached_property
     def names(self) -> list[str]:
         obs = self.observations
-        curve = self.basis.names(obs.axis)
+        curve = self.basis.names(replace(obs.axis, treated_from=self.spec.intervention))
         names = [INTERCEPT, *curve]
         for level in obs.group.names if obs.group and obs.groups > 1 else ():
             names += [level, *(f"{name} × {level}" for name in curve)]

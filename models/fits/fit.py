@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from .intervals import Interval, ratio_of, t_critical
 from .summary import Summary
 from .uncertainty import Uncertainty
 
+T = TypeVar("T")
 TERM_COLUMNS = ["term", "estimate", "se", "statistic", "p_value", "lower", "upper"]
 BAND_BLOCK = 5000  # points, each of which may take a value for every place of a knot
 HELD_POINTS = 40
@@ -107,6 +109,13 @@ class Fit(ABC):
     def noise_source(self) -> Uncertainty | None:
         """What the noise is judged from."""
         return None
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, kept with the fit. It must be small, and its keys few."""
+        known = vars(self).setdefault("_remembered", {})
+        if key not in known:
+            known[key] = compute()
+        return known[key]
 
     # Residuals
 

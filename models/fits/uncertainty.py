@@ -118,6 +118,10 @@ class Uncertainty:
     # The noise
 
     @property
+    def has_intervals(self) -> bool:
+        return self.fit.estimator.intervals and not self.fit.exact and self.fit.df_residual > 1e-9
+
+    @property
     def has_noise(self) -> bool:
         """Whether there are least-squares residuals to learn it from."""
         fit = self.fit

@@ -51,7 +51,7 @@ def wald_test(uncertainty: Uncertainty, contrasts: Array, sentences: tuple[str, 
     fit, width = uncertainty.fit, contrasts.shape[1]
     spread = contrasts @ uncertainty.textbook.bread[:width]
     sizes = np.linalg.norm(spread, axis=1, keepdims=True)
-    if not uncertainty.has_noise or not (used := sizes[:, 0] > 0).any():
+    if not uncertainty.has_intervals or not (used := sizes[:, 0] > 0).any():
         return HypothesisTest("The fit leaves nothing to test this with.")
     turn, values, _ = np.linalg.svd(spread[used] / sizes[used], full_matrices=False)
     contrasts = (turn / values.clip(1e-300)).T[values > 1e-9 * values[0]] @ (contrasts[used] / sizes[used])

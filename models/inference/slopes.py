@@ -14,6 +14,7 @@ from ..design.jacobian import Jacobian
 from ..fits import Band, Fit, has_basis
 from ..observations import Observations
 from ..observations.axis import DAYS_IN_YEAR
+from .scales import PERCENT_COLUMNS, is_logarithmic, with_percents
 
 STEP = 1e-6  # of the range, for a central difference
 
@@ -69,19 +70,21 @@ def segments(fit: Fit) -> pd.DataFrame:
         table.insert(0, "kind", kinds)
         tables.append(table)
     table = pd.concat(tables, ignore_index=True)
-    if (fit.spec.log_y or not fit.family.least_squares) and not axis.log:
-        with np.errstate(over="ignore"):
-            table["percent"] = 100 * np.expm1(table["estimate"].where(table["kind"] == "slope"))
+    if is_logarithmic(fit) and not axis.log:
+        table = with_percents(table)
+        table.loc[table["kind"] != "slope", PERCENT_COLUMNS] = np.nan
     return table
 
 
-def slope_curve(fit: Fit, x: Array, level: int = 0) -> Band:
-    """The slope of the linear predictor at each x, with its 95% band where the fit has coefficients."""
+def slope_curve(fit: Fit, x: Array, level: int = 0, confidence: float = 0.95) -> Band:
+    """The slope of the linear predictor at each x, with its band where the fit has coefficients."""
     obs = fit.observations
     t, step = obs.axis.transform(x), STEP * (obs.high - obs.low)
     if has_basis(fit):
-        table = fit.contrasts(lambda columns: _rise(columns, t - step, t + step, level))
-        return Band(*(table[name].to_numpy() for name in ("estimate", "se", "lower", "upper")))
+        found = fit.uncertainty.interval(
+            lambda columns: _rise(columns, t - step, t + step, level), confidence
+        )
+        return Band(found.estimate, found.se, found.lower, found.upper)
     step *= 1000  # a local smoother is smooth only at a coarser scale
     before, after = (fit.linear_mean(replace(obs.along(x), t=t + shift)) for shift in (-step, step))
     unknown = np.full(len(x), np.nan)

@@ -63,6 +63,7 @@ class Axis:
     span: float = 1.0  # of x, which sets how many digits are shown
     zero_at: float | None = None  # on log x, the place of a zero dose, left of every other and of every knot
     zone: datetime.tzinfo | None = None  # in which dates are read and shown
+    treated_from: float | None = None  # for naming terms: the knot whose own rows count as after it
 
     @classmethod
     def of(cls, name: str, low: float, high: float, dated: bool = False, log: bool = False) -> "Axis":
@@ -98,6 +99,7 @@ class Axis:
     def show(self, x: float) -> str:
         """x with enough digits to tell apart a ten-thousandth of its range."""
         if not self.dated:
+            x = 0.0 if abs(x) < 1e-300 else x
             return formats.number(x, min(15, 5 + max(0, int(math.log10(abs(x) / self.span or 1)))))
         try:
             moment = EPOCH + datetime.timedelta(seconds=round(x * 86_400))
@@ -106,6 +108,11 @@ class Axis:
         except OverflowError:
             return formats.number(x)
         return moment.date().isoformat() if self.span > 30 else moment.isoformat(" ")
+
+    def signs(self, knot: float) -> tuple[str, str]:
+        """How x compares with a knot on its left, and on its right."""
+        treated = self.treated_from is not None and self.show(knot) == self.show(self.treated_from)
+        return ("<", "≥") if treated else ("≤", ">")
 
     def position(self, value: Any) -> float:
         """The x that a number, a date or typed text stands for."""

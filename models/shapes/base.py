@@ -33,6 +33,11 @@ class Basis(ABC):
         assert self.degree is not None
         return (self.degree,) if self.continuous else tuple(range(self.degree, -1, -1))
 
+    @property
+    def plain_terms(self) -> bool:
+        """Whether each reported term is a level, a slope or a change in one, which means something alone."""
+        return self.degree in (0, 1)
+
     @cached_property
     def jumps_at(self) -> Array:
         """Whether the curve may jump at each of the breaks."""
@@ -66,6 +71,8 @@ class Shape:
     searchable: bool = False
     knots_by_group: bool = False  # a search gives each separate curve knots of its own
     df_without_knots: Callable[[Spec], int] = lambda spec: 0
+    # `spec` with what lets the curve jump at its intervention; None if the shape takes no intervention
+    interrupted: Callable[[Spec], Spec] | None = None
     further_smooths: bool = False  # it takes smooths of other columns
     estimator: str = "least_squares"
     refusal: Callable[[Spec], str | None] = no_refusal

@@ -19,6 +19,8 @@ def bsplines(knots: Array, degree: int, low: float, high: float) -> Any:
 
 
 class BSplineBasis(Basis):
+    plain_terms = False
+
     def __init__(self, knots: Array, degree: int, low: float, high: float) -> None:
         self.breaks, self.degree, self.size = knots, degree, len(knots) + degree + 1
         self._splines = bsplines(knots, degree, low, high)

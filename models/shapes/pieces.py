@@ -20,8 +20,9 @@ def distance_label(run: str, axis: Axis, knot: float) -> str:
     return f"{run} + {shown[1:]}" if shown.startswith("−") else f"{run} − {shown}"
 
 
-def side_label(axis: Axis, knot: float, sign: str = ">") -> str:
-    return f"{axis.name} {sign} {axis.show(float(axis.inverse_transform(knot)))}"
+def side_label(axis: Axis, knot: float, right: bool = True) -> str:
+    x = float(axis.inverse_transform(knot))
+    return f"{axis.name} {axis.signs(x)[right]} {axis.show(x)}"
 
 
 class TruncatedPowers:
@@ -42,7 +43,7 @@ class TruncatedPowers:
     def names(self, axis: Axis) -> list[str]:
         def name(knot: float, p: int) -> str:
             if not p:
-                return side_label(axis, knot, "≤" if self.face_left else ">")
+                return side_label(axis, knot, not self.face_left)
             if self.face_left:
                 return power(f"({knot_label(axis, knot)} − {axis.label})₊", p)
             return power(f"({distance_label(axis.label, axis, knot)})₊", p)

@@ -71,8 +71,18 @@ def _basis(spec: Spec, obs: Observations, knots: Array) -> Basis:
         continuity = degree - 1 if CONTINUITY.of(spec) is None else CONTINUITY.of(spec)
         return PiecesBasis(knots, degree, -1 if jump else continuity, FLAT.of(spec))
     if jump == "auto":
-        jump = np.isin(knots, obs.axis.transform(spec.jumps))
+        jumps = obs.axis.transform(spec.jumps)
+        jump = np.isin(knots, [*jumps, *np.nextafter(jumps, -np.inf)])  # the latter for an intervention
     return PiecewiseBasis(knots, FLAT.of(spec), jump)
+
+
+def _interrupted(spec: Spec) -> Spec:
+    """Other knots bend or, in a search, do as the data ask. `jump` can say otherwise."""
+    if not JUMP.of(spec):
+        spec = spec.updated(jump="auto" if spec.find_knots or (spec.knots or ())[1:] else True)
+    if JUMP.of(spec) == "auto":
+        spec = spec.updated(jumps=tuple(sorted({*spec.jumps, spec.intervention or 0.0})))
+    return spec
 
 
 def _refusal(spec: Spec) -> str | None:
@@ -96,6 +106,7 @@ PIECEWISE = Shape(
     default_knots=1,
     searchable=True,
     knots_by_group=True,
+    interrupted=_interrupted,
     df_without_knots=DEGREE.of,
     refusal=_refusal,
 )

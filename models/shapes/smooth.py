@@ -17,7 +17,7 @@ MANY_BREAKS = 200  # stand-in rows save nothing beyond this
 
 class SmoothBasis(Basis):
     def __init__(self, observations: Observations, kind: str, k: int) -> None:
-        self.observations, self.key = observations, ("smooth", kind, k)
+        self.observations, self.kind, self.key = observations, kind, ("smooth", kind, k)
         self.spline = observations.cached(self.key, lambda: Spline(observations.distinct, kind, k))
         self.size, self.breaks = self.spline.size + 1, self.spline.breaks
         self.degree = 3 if len(self.breaks) <= MANY_BREAKS else None

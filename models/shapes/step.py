@@ -22,9 +22,12 @@ class StepBasis(Basis):
         return self._rows[self.breaks.searchsorted(t)]
 
     def names(self, axis: Axis) -> list[str]:
-        edges = [axis.show(knot) for knot in axis.inverse_transform(self.breaks)]
-        inner = [f"{low} < {axis.name} ≤ {high}" for low, high in pairwise(edges)]
-        return inner + [f"{axis.name} > {edge}" for edge in edges[-1:]]
+        edges = [(axis.show(knot), *axis.signs(knot)) for knot in axis.inverse_transform(self.breaks)]
+        inner = [
+            f"{low} {'<' if after == '>' else '≤'} {axis.name} {before} {high}"
+            for (low, _, after), (high, before, _) in pairwise(edges)
+        ]
+        return inner + [f"{axis.name} {after} {edge}" for edge, _, after in edges[-1:]]
 
 
 STEP = Shape(
@@ -34,4 +37,5 @@ STEP = Shape(
     default_knots=2,
     searchable=True,
     knots_by_group=True,
+    interrupted=lambda spec: spec,
 )

@@ -25,6 +25,7 @@ class Parameter:
     advanced: bool = False  # its control is under More options
     may_be_auto: bool = False  # a switch that also takes "auto"
     several: bool = False  # it also takes a list, with a value for each smooth
+    positions: bool = False  # its values are values of x, which may be dates
     internal: bool = False  # a fit fills it in, so it has no control or flag
 
     def of(self, spec: Spec) -> Any:

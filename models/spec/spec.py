@@ -29,6 +29,7 @@ class Spec:
     knots_from: str = "given"
     fixed: tuple[float, ...] = ()  # knots that were given in advance, when others were not
     jumps: tuple[float, ...] = ()  # under jump="auto", the knots at which the curve jumps
+    intervention: float | None = None  # the knot, always fixed in advance, from which rows are treated
     owners: tuple[tuple[float, str], ...] = ()  # knots that belong to one group's curve, each with its level
     shared_knots: bool = False  # whether a search gives separate curves the same knots
 
@@ -116,13 +117,15 @@ class Spec:
         """The indices of the knots that were chosen by looking at the data."""
         if self.knots_from in ("given", "placeholder"):
             return ()
-        return tuple(j for j, knot in enumerate(self.knots or ()) if knot not in self.fixed)
+        given = self.given_knots
+        return tuple(j for j, knot in enumerate(self.knots or ()) if knot not in given)
 
     @property
     def given_knots(self) -> tuple[float, ...]:
         """The knots that were fixed in advance."""
         knots = self.knots or ()
-        return knots if self.knots_from == "given" else tuple(knot for knot in knots if knot in self.fixed)
+        fixed = knots if self.knots_from == "given" else (*self.fixed, self.intervention)
+        return tuple(knot for knot in knots if knot in fixed)
 
     def with_knots(self, knots: Iterable[float]) -> "Spec":
         """On other knots. One that takes the place of another has its kind and its owner."""
@@ -134,12 +137,24 @@ class Spec:
         owners = tuple(
             (knot, levels[origin]) for knot in new if (origin := origins.get(knot, knot)) in levels
         )
-        return replace(self, knots=new, jumps=jumps, owners=owners, n_knots=None, df=None, placement=None)
+        first = next((knot for knot in new if origins.get(knot, knot) == self.intervention), None)
+        return replace(
+            self,
+            knots=new,
+            jumps=jumps,
+            owners=owners,
+            intervention=first,
+            n_knots=None,
+            df=None,
+            placement=None,
+        )
 
     def count_beside(self, kept: Iterable[float]) -> int:
         """How many other knots a curve has. Where groups have their own, the most that any has."""
         levels = dict(self.owners)
-        counts = Counter(levels.get(knot) for knot in set(self.knots or ()).difference(kept))
+        counts = Counter(
+            levels.get(knot) for knot in set(self.knots or ()).difference(kept, [self.intervention])
+        )
         return counts.pop(None, 0) + max(counts.values(), default=0)
 
     def search_spec(self, count: int | str | None = None, keep: tuple[float, ...] | None = None) -> "Spec":
@@ -151,6 +166,8 @@ class Spec:
         if count is None and not self.estimated:
             return self
         keep = self.given_knots if keep is None else keep
+        if self.intervention is not None:
+            keep = tuple(sorted({*keep, self.intervention}))
         return replace(
             self.with_knots(keep),
             fixed=tuple(knot for knot in keep if knot in self.given_knots),

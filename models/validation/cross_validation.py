@@ -14,7 +14,7 @@ from knotlab.errors import KnotlabError
 from ..arrays import Array
 from ..design.design import Design
 from ..design.folds import FoldRows, Folds
-from ..design.knots import knots_of
+from ..design.knots import with_positions
 from ..errors import is_series
 from ..estimators import estimator_of, with_estimator
 from ..fits import Fit
@@ -139,7 +139,7 @@ def _fold_design(obs: Observations, spec: Spec, split: Folds, fold: int) -> Desi
         raise KnotlabError(f"{obs.axis.name} is constant. Add rows at other values.")
     spec = fold_spec(training, spec)
     if SHAPES[spec.model].has_knots:
-        spec = replace(spec, knots=knots_of(training, spec))
+        spec = with_positions(training, spec)
     return Design(obs.view(split.training(fold)), spec)  # a fresh view, which holds no copy of x
 
 

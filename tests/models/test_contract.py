@@ -1,5 +1,6 @@
 """Every offered combination of shape, outcome, estimator and errors answers in the same way."""
 
+import contextlib
 import json
 from itertools import product
 
@@ -7,12 +8,17 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from knotlab import KnotlabError, formats
+from knotlab.analysis.questions import PROBES, Question, with_probes
+from knotlab.export.answers import answer
 from knotlab.models.diagnostics.findings import findings
 from knotlab.models.diagnostics.partial import partial_residuals
 from knotlab.models.diagnostics.residuals import classic_summary
 from knotlab.models.errors import ERRORS
 from knotlab.models.fits.fit import TERM_COLUMNS
+from knotlab.models.inference import crossings, differences
 from knotlab.models.inference.forecast import forecast
+from knotlab.models.inference.shape_tests import shape_tests
 from knotlab.models.observations.families import FAMILIES
 from knotlab.models.rules import ESTIMATOR, own_parameters, refusal
 from knotlab.models.shapes import SHAPES
@@ -57,3 +63,27 @@ def test_fit_answers_with_its_tables_predictions_and_json(spec):
     assert np.isfinite(partial_residuals(fit).curves[0].fit).all()
     assert all(finding.text.endswith(".") for finding in findings(fit))
     assert "time" in classic_summary(fit)
+    assert_answers_questions(fit, banded)
+
+
+def assert_answers_questions(fit, banded):
+    """Differences and solutions agree with the curve, and have an interval or a reason for none."""
+    x, reason = np.array([10.0, 50.0]), differences.no_interval_reason(fit)
+    eta = fit.linear_mean(fit.observations.along(x))
+    rise = differences.contrast(fit, x[1:], x[:1]).iloc[0]
+    assert rise["estimate"] == pytest.approx(eta[1] - eta[0], abs=1e-9)
+    assert (rise["lower"] < rise["estimate"] < rise["upper"]) == (reason is None)
+    assert (reason is None) == (banded and SHAPES[fit.spec.model].has_basis)
+    slope = differences.average_slope(fit, x[:1], x[1:]).iloc[0]
+    assert_allclose(40 * slope[["estimate", "lower"]], rise[["estimate", "lower"]], rtol=1e-5, atol=1e-7)
+    middle = float(fit.response(eta.mean(keepdims=True))[0])
+    if abs(rise["estimate"]) > 1e-9:
+        solutions = crossings.inverse(fit, middle).found
+        assert any(10 < each.estimate < 50 for each in solutions)
+        assert all(each.at_knot or each.height == pytest.approx(middle, abs=1e-5) for each in solutions)
+    refused = {"effect", *(["peak", "trough"] if fit.spec.model == "step" else [])}
+    for kind in PROBES:
+        with pytest.raises(KnotlabError) if kind in refused else contextlib.nullcontext():
+            text = str(answer(fit, with_probes(Question(kind), fit)))
+            assert text.endswith(".") and "nan" not in text and formats.MISSING not in text
+    assert all(0 <= test.p_value <= 1 or test.method is None for test in shape_tests(fit))

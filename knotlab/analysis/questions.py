@@ -1,0 +1,45 @@
+"""A question that is put to a curve, and where its probes start."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from knotlab.models.fits import Fit
+
+Kind = Literal["contrast", "average_slope", "effect", "peak", "trough", "inverse"]
+# The values that each question takes, named as in its Python call. All are values of x but "y".
+PROBES: dict[Kind, tuple[str, ...]] = {
+    "contrast": ("x", "reference"),
+    "average_slope": ("start", "end"),
+    "effect": ("x",),
+    "peak": (),
+    "trough": (),
+    "inverse": ("y",),
+}
+
+
+@dataclass(frozen=True)
+class Question:
+    kind: Kind
+    probes: tuple[float, ...] = ()  # in the order of `PROBES`
+
+
+def with_probes(question: Question, fit: Fit) -> Question:
+    """`question` with telling values for probes that it lacks."""
+    if len(question.probes) == len(PROBES[question.kind]):
+        return question
+    obs = fit.observations
+    x = obs.axis.drawn(obs.x[np.round(np.array([0, 0.5, 0.9, 1]) * (obs.n - 1)).astype(int)]).tolist()
+    heights = fit.response(
+        fit.linear_mean(obs.along(obs.axis.inverse_transform(np.linspace(obs.low, obs.high))))
+    )
+    span = float(np.ptp(heights)) or 1.0
+    starts = {
+        "x": x[2] if question.kind == "contrast" and x[2] > x[1] else x[3],
+        "reference": x[1] if x[1] < x[3] else x[0],
+        "start": x[0],
+        "end": x[3],
+        "y": round(float(heights.min() + np.ptp(heights) / 2), 1 - int(np.floor(np.log10(span)))),
+    }
+    return Question(question.kind, tuple(starts[name] for name in PROBES[question.kind]))
