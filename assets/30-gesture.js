@@ -41,11 +41,14 @@
     g.explained = Boolean(reply.error);
     if (reply.error) return;
     g.good = { ...g.last, value: reply.event.value };
-    lab.overlay.frame(reply.card, reply.drawing, reply.strip);
+    lab.overlay.frame({ ...(reply.card && { [reply.card]: reply.drawing }), ask: reply.ask }, reply.strip);
     lab.live.set(reply.live);
-    for (const [name, { y }] of Object.entries(reply.live.details ?? {})) {
-      const plot = y && document.querySelector(`[data-chart="${name}"] .js-plotly-plot`);
-      if (plot) lab.overlay.movePoints(plot, y), lab.spoil("details");
+    for (const [name, { y, figure }] of Object.entries(reply.live.details ?? {})) {
+      const plot = (y || figure) && document.querySelector(`[data-chart="${name}"] .js-plotly-plot`);
+      if (!plot) continue;
+      if (y) lab.overlay.movePoints(plot, y);
+      else Plotly.react(plot, figure.data, { ...figure.layout, dragmode: false }), plot.classList.add("shifted");
+      lab.spoil("details");
     }
     dispatchEvent(new CustomEvent("knotlab:frame", { detail: reply.event }));
   }

@@ -159,11 +159,12 @@
       const dots = knots().map((knot) => [a.x(knot.x), a.y(knot.y)]);
       lab.labels.arrange(lines.map(({ key, label, x, y }) => ({ key, label, xs: x.map(a.x), ys: y.map(a.y) })), dots, a);
     }
-    const curves = (moving) => drawings.filter(([card]) => (Number(card) === active) === moving)
+    const curves = (moving) => drawings.filter(([card]) => (Number(card) === active || card === "ask") === moving)
       .flatMap(([, drawing]) => drawing.curves.flatMap((curve) => curveShapes(curve, a)));
     if (!lab.gesture.active() || area.still !== active) shapes(layer(area, "still", "svg"), curves(false));
     area.still = lab.gesture.active() ? active : null;
     shapes(layer(area, "moving", "svg"), [...guides, ...curves(true)]);
+    lab.probes.draw(layer(area, "probes", "div"), scene.models.ask?.probes ?? [], a, { join, set });
     drawStrip(own, a);
   }
 
@@ -177,7 +178,7 @@
       return { ...event, knot: places.get(`${event.card}.${index}`) ?? scene.models[event.card]?.knots[index]?.x };
     },
     hold: (event) => ((held = event), draw()),
-    frame: (card, drawing, under) => ((live = { [card]: drawing }), (liveStrip = under), draw()),
+    frame: (drawings, under) => ((live = drawings), (liveStrip = under), draw()),
     /* Shifts a small plot's points in place, which is much quicker than drawing it again. */
     movePoints(plot, values) {
       const { xaxis, yaxis } = plot._fullLayout, points = plot.querySelector(".scatterlayer .trace")?.querySelectorAll(".point") ?? [];

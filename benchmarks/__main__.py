@@ -7,6 +7,7 @@ import sys
 NAMES = (
     "fitting",
     "dragging",
+    "probes",
     "search",
     "reading",
     "smoothers",

@@ -16,7 +16,7 @@ from .blocks.events import Edit, show, with_fitted
 from .blocks.hiding import check_shown
 from .controls import cards, data, filters, knots
 from .export import sharing
-from .inspector import basis, breaks, diagnostics, figure, predict, reading, validate
+from .inspector import ask, basis, breaks, diagnostics, figure, predict, reading, validate
 from .plot import picking
 from .teaching import challenge, lessons, simulator
 
@@ -59,6 +59,8 @@ ACTIONS = _by_name(
     knots.settle_knot,
     knots.find_knots,
     sharing.open_saved,
+    ask.ask,
+    ask.set_intervention,
     basis.show_basis,
     figure.style_figure,
     figure.limit_figure,
@@ -95,6 +97,9 @@ GIVING_AWAY: dict[str, tuple[Hidden, ...]] = {
     "simulate": ("truth",),
 }
 
+# Each returns the analysis with a probe elsewhere. It is followed live too, and no model changes.
+PROBING = _by_name(ask.move_probe)
+
 
 def call(registry: dict[str, Callable[..., Any]], lab: Lab, sent: Mapping[str, Any]) -> Any:
     arguments = dict(sent)
@@ -114,7 +119,7 @@ def call(registry: dict[str, Callable[..., Any]], lab: Lab, sent: Mapping[str, A
 
 def apply(lab: Lab, sent: Mapping[str, Any]) -> Edit:
     check_shown(lab, *GIVING_AWAY.get(str(sent.get("action")), ()))
-    result = call(ACTIONS | GESTURES, lab, sent)
+    result = call(ACTIONS | GESTURES | PROBING, lab, sent)
     if isinstance(result, Card):
         result = with_fitted(lab, result)
     edit = result if isinstance(result, Edit) else Edit(result)

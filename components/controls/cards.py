@@ -62,6 +62,7 @@ INHERITED = (
     "log_y",
 )
 INHERITED_TOO = ("season", "harmonics", "lags", "errors", "lag")
+SEARCH_SETTINGS = ("min_points", "observed_knots")
 SWITCH_VALUES = {"No": False, "Yes": True, "Where a search finds one": "auto"}
 SWITCH_NAMES = {value: name for name, value in SWITCH_VALUES.items()}
 SEASONS = {None: "None", DAYS_IN_YEAR: "Year", 7: "Week", 1: "Day"}
@@ -82,7 +83,7 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None
     frame, a = lab.table.frame, lab.analysis
     parameters = {
         p.name: p
-        for p in (*(p for p in KNOTTED if p.name == "min_points"), *COMMON.values(), *own_parameters(spec))
+        for p in (*(p for p in KNOTTED if p.name in SEARCH_SETTINGS), *COMMON.values(), *own_parameters(spec))
     }
     setting: Any = None if value in ("", None) else value
     if name in ROLES and ROLES[name].several:
@@ -108,6 +109,8 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None
         setting = setting and _typed_point(lab, str(setting))
     elif name not in parameters:
         raise KnotlabError(OUT_OF_DATE)
+    elif setting is not None and parameters[name].positions:
+        setting = tuple(axis_of(frame[a.x]).position(each.rstrip(",;")) for each in str(setting).split())
     elif setting is not None:
         if isinstance(setting, str) and parameters[name].several and len(values := setting.split()) > 1:
             with contextlib.suppress(ValueError):
@@ -187,7 +190,7 @@ def added(lab: Lab, spec: Spec, locked: tuple[float, ...] = ()) -> Analysis:
     return replace(a, cards=(*a.cards, card)).with_view(selected=card.id, knot=0)
 
 
-def add_model(lab: Lab, value: str) -> Analysis:
+def like_selected(lab: Lab, model: str) -> Spec:
     """A new model takes the selected one's other terms and outcome, so that the two can be compared."""
     like = lab.analysis.selected.spec if lab.analysis.selected else Spec()
     like = replace(like, covariates=(*like.covariates, *like.smooth))
@@ -196,10 +199,14 @@ def add_model(lab: Lab, value: str) -> Analysis:
         INHERITED,
         (*WEIGHTS, "cluster", "time", "family", "log_x", "log_y"),
     ):
-        spec = Spec.of(model=MODEL.checked(value), **{name: like.get(name) for name in names})
+        spec = Spec.of(model=MODEL.checked(model), **{name: like.get(name) for name in names})
         if not refusal(spec):
             break
-    after = added(lab, with_placeholders(drop_unused_settings(spec)))
+    return drop_unused_settings(spec)
+
+
+def add_model(lab: Lab, value: str) -> Analysis:
+    after = added(lab, with_placeholders(like_selected(lab, value)))
     return with_fitting_knots(after, lab.browser, after.view.selected)
 
 
@@ -255,6 +262,9 @@ def control(parameter: Parameter, card: Card, fit: Fit | None) -> Any:
         return switch(parameter.label, bool(value), send)
     if parameter.kind == "choice":
         return field(select(parameter.label, value, offered(parameter, spec), send))
+    if parameter.positions:
+        places = ", ".join(map(fit.observations.axis.show if fit else str, value or ()))
+        return field(text_box(parameter.label, places, send, placeholder="the ends of the data"))
     automatic = parameter.default is None and spec.get(name) is None
     shown = ", ".join(formats.number(each, 3) for each in as_tuple(value)) if value is not None else None
     box = text_box(parameter.label, shown, send, placeholder="auto", live=f"{name}-{card.id}")

@@ -42,7 +42,9 @@ def open_sample(lab: Lab, value: str, options: ReadOptions | None = None) -> Ana
     source = replace(sample_source(value), options=options or ReadOptions())
     readable(lab, source, event("open_sample", value=value))
     after = new_analysis(source, sample(value).setup, lab.browser)
-    return after.in_place_of(lab.analysis).with_view(tab=lab.view.tab)
+    return after.in_place_of(lab.analysis).with_view(
+        tab=after.view.tab if after.view.question else lab.view.tab
+    )
 
 
 def read_as_before(lab: Lab, source: Source) -> Source:

@@ -13,18 +13,20 @@ from knotlab.analysis.scheduling import run_job
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
-from knotlab.models.design.knots import check_count, placed
+from knotlab.models.design.knots import check_count, with_positions
 from knotlab.models.fits import has_basis
 from knotlab.models.observations import Observations
-from knotlab.models.rules import search_refusal
+from knotlab.models.rules import checked, search_refusal
 from knotlab.models.search.profile import best_place
 from knotlab.models.shapes import SHAPES
+from knotlab.models.shapes.natural import BOUNDARY
 from knotlab.models.spec.parameters import Parameter
 
 from ..blocks.events import Edit, with_fitted
-from ..blocks.widgets import button, event, field, icon, row, select, slider, switch, text_box
+from ..blocks.widgets import Event, button, event, field, icon, row, select, slider, switch, text_box
 
 MOST_SEARCHED = 8
+HARRELL = "Place the inner and outer knots as medical papers do for a restricted cubic spline"
 KNOT_COUNT = Parameter("The number of knots", "Number of knots", "whole", 0, LIMITS.knots)
 
 
@@ -59,7 +61,8 @@ def move_knot(lab: Lab, card: int, knot: float, value: float | str, direction: i
     if moved == knot:
         return found
     locked = tuple(moved if each == knot else each for each in found.locked)
-    return chosen_by_eye(replace(found, locked=locked), [moved if each == knot else each for each in knots])
+    found, knots = replace(found, locked=locked), [moved if each == knot else each for each in knots]
+    return with_knots(found, knots) if knot == found.spec.intervention else chosen_by_eye(found, knots)
 
 
 def add_knot(lab: Lab, card: int, value: float | None = None) -> Card:
@@ -79,12 +82,20 @@ def remove_knot(lab: Lab, card: int, knot: float) -> Card:
     return with_knots(found, [each for each in knots if each != knot])
 
 
-def place_knots(lab: Lab, card: int, placement: Literal["quantile", "even"], value: int) -> Card:
+def place_knots(lab: Lab, card: int, placement: Literal["quantile", "even", "harrell"], value: int) -> Card:
     found, rows = knotted(lab, card)[0], lab.observations(lab.analysis.card(card).spec)
     found = replace(found, spec=replace(found.spec, owners=()))
-    return with_knots(
-        found, rounded(placed(rows, KNOT_COUNT.checked(value), placement), rows.axis.span), "placeholder"
+    count, boundary = (
+        KNOT_COUNT.checked(value),
+        None if placement == "harrell" else found.spec.get("boundary"),
     )
+    asked = found.spec.with_knots(()).updated(
+        knots=None, n_knots=count, placement=placement, boundary=boundary
+    )
+    spec, first = with_positions(rows, checked(asked)), found.spec.intervention
+    knots = rounded(spec.knots or (), rows.axis.span)
+    found = replace(found, spec=found.spec.updated(boundary=spec.get("boundary")))
+    return with_knots(found, knots if first is None else {first, *knots}, "placeholder")
 
 
 def fix_knots(lab: Lab, card: int, value: bool) -> Card:
@@ -188,6 +199,10 @@ def knot_options(lab: Lab, card: Card) -> list[Any]:
             html.Span("Place"),
             button("At quantiles", place | {"value": count}),
             button("Evenly", place | {"placement": "even", "value": count}),
+            button("Harrell's", place | {"placement": "harrell", "value": count}, hint=HARRELL)
+            if BOUNDARY in SHAPES[spec.model].parameters
+            else None,
+            kind="wrap",
         ),
         switch(
             "Knots were fixed before seeing the data",
@@ -205,5 +220,8 @@ def knot_options(lab: Lab, card: Card) -> list[Any]:
         options += [
             field(select("Find this many", None, counts, event("find_knots", card=card.id))),
             field(text_box("Fewest x in a segment", spec.min_points, least, placeholder="auto")),
+            switch(
+                "Search only at observed x", spec.get("observed_knots"), Event(least, name="observed_knots")
+            ),
         ]
     return options

@@ -14,6 +14,7 @@ from plotly.io.json import to_json_plotly
 from knotlab.analysis.comparison import Comparison, compare
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.predictions import forecast_of, predicted
+from knotlab.analysis.questions import Question
 from knotlab.analysis.scheduling import run_job
 from knotlab.analysis.state import Card
 from knotlab.analysis.tables import identity, table_of
@@ -115,10 +116,13 @@ def workbook(lab: Lab) -> Writer:
     return write
 
 
-def script(language: Callable[[Fit, Preparation, Breaks], str]) -> Callable[[Lab], Writer]:
+def script(language: Callable[[Fit, Preparation, Breaks, Question | None], str]) -> Callable[[Lab], Writer]:
     def writer(lab: Lab) -> Writer:
         breaks = breaks_of(lab, *lab.selected)
-        return lambda file: file.write(language(breaks.fit, Preparation.of_lab(lab), breaks).encode())
+        question = lab.view.question
+        return lambda file: file.write(
+            language(breaks.fit, Preparation.of_lab(lab), breaks, question).encode()
+        )
 
     return writer
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,14 +13,19 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.rows import Filter, axis_of
 from knotlab.analysis.titles import rows_sentence, title_of
 from knotlab.data.samples import sample
+from knotlab.errors import KnotlabError
+from knotlab.export.answers import answer, plateau_sentences
+from knotlab.export.formulas import formulas
 from knotlab.export.headline import Headline
 from knotlab.export.methods import Breaks, methods
 from knotlab.export.notation import Notation
 from knotlab.glossary import GLOSSARY, label
+from knotlab.models.inference.shape_tests import shape_tests
 
 from ..blocks.widgets import cell
 from ..plot.comparison import columns, shown_heading, table_rows
 from ..plot.figure import lab_figure
+from ..plot.probes import Asking
 
 MOST_LINES = 60
 MOST_ROWS = 200
@@ -84,6 +90,24 @@ def _shown(title: str, table: pd.DataFrame) -> ShownTable:
     return ShownTable(title, names, rows, remark)
 
 
+def _answer(lab: Lab) -> tuple[list[str], str]:
+    """The sentences and any plot that answer the question last asked, if the selected model has an answer."""
+    from plotly.io import to_html
+
+    if lab.view.question is None:
+        return [], ""
+    try:
+        asking = Asking(lab, lab.view.question)
+        sentences = [str(answer(asking.fit, asking.question))]
+    except KnotlabError:
+        return [], ""
+    if asking.question.kind != "contrast":
+        return sentences, ""
+    options: Any = {"full_html": False, "include_plotlyjs": False, "default_height": 360, "validate": False}
+    plot = to_html(asking.contrast_figure(), {"displayModeBar": False}, **options)
+    return sentences + [test.text for test in shape_tests(asking.fit)], plot
+
+
 def report(
     lab: Lab, comparison: Comparison, breaks: dict[str, Breaks], tables: dict[str, pd.DataFrame]
 ) -> str:
@@ -96,7 +120,12 @@ def report(
         Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     )
     notation, rows = Notation(fit), fit.observations
+    answers, answer_plot = _answer(lab)
     return template.render(
+        answers=answers,
+        answer_plot=answer_plot,
+        plateau=plateau_sentences(fit),
+        formulas=formulas(fit),
         title=lab.view.figure.title or f"{a.y if rows.event is None else rows.y_label} against {a.x}",
         source=a.source.name,
         credit=sample(a.source.key).credit if a.source.kind == "sample" else "",

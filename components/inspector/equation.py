@@ -10,11 +10,15 @@ from knotlab import formats
 from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.scheduling import run_job
+from knotlab.export.answers import plateau_sentences
+from knotlab.export.formulas import formulas
 from knotlab.export.notation import Notation
+from knotlab.export.relative import relative_tables
 from knotlab.glossary import GLOSSARY
 from knotlab.models.diagnostics.residuals import classic_summary
 from knotlab.models.estimators import estimator_of
 from knotlab.models.fits import Fit, has_basis
+from knotlab.models.inference.scales import PERCENT_COLUMNS
 from knotlab.models.inference.slopes import has_segments, segments, slope_unit
 from knotlab.models.validation.scores import held_out_scores
 from knotlab.runtime.jobs import Pending
@@ -69,18 +73,25 @@ def equation_block(fit: Fit) -> Any:
     )
 
 
+def formula_block(fit: Fit) -> Any:
+    lines = [
+        html.P([html.Span(f"In {language}", className="note"), html.Code(text)], className="formula")
+        for language, text in formulas(fit).items()
+    ]
+    return section("As a formula", *lines) if lines else None
+
+
 def coefficient_table(fit: Fit, tests: bool = True) -> pd.DataFrame:
-    terms = fit.terms().drop(columns="statistic")
-    if fit.family.ratio:
-        with np.errstate(over="ignore"):
-            terms["ratio"] = np.exp(terms["estimate"])
-    return trimmed(terms, tests)
+    return trimmed(fit.terms().drop(columns="statistic"), tests)
 
 
 def slope_tables(fit: Fit, tests: bool = True) -> dict[str, pd.DataFrame]:
     if not (has_segments(fit) and (fit.spec.knots or fit.observations.axis.dated or fit.spec.separate)):
         return {}
-    table, unit = segments(fit).drop(columns="statistic"), slope_unit(fit.observations)[0]
+    table, unit = (
+        segments(fit).drop(columns=["statistic", *PERCENT_COLUMNS], errors="ignore"),
+        slope_unit(fit.observations)[0],
+    )
     kinds = {"slope": f"Slope of each segment, per {unit}", "change": "Change of slope at each knot"}
     return {
         title: trimmed(part.drop(columns="kind").rename(columns={"segment": "where"}), tests)
@@ -96,7 +107,9 @@ def live(lab: Lab) -> dict[str, Any]:
         return {}
     if fit.n <= LIVE_ROWS:
         tests = not subject_question(lab)
-        tables = {"Coefficients": coefficient_table(fit, tests)} | slope_tables(fit, tests)
+        tables = (
+            {"Coefficients": coefficient_table(fit, tests)} | relative_tables(fit) | slope_tables(fit, tests)
+        )
         return {name: live_grid(table) for name, table in tables.items()} | {"pieces": piece_lines(fit)}
     design = fit.design
     smooth = {
@@ -112,8 +125,8 @@ def live(lab: Lab) -> dict[str, Any]:
 
 def coefficient_block(fit: Fit, tests: bool) -> Any:
     notes = []
-    if ratio := fit.family.ratio:
-        notes.append(f"Ratio is the {ratio}, exp(estimate).")
+    if fit.family.ratio and has_basis(fit) and not fit.design.basis.plain_terms:
+        notes.append(f"This curve's terms have no {fit.family.ratio} of their own. The Ask tab gives one.")
     if any("₊" in name for name in fit.terms()["term"]):
         notes.append("(…)₊ is a hinge: zero before its knot, and the distance from the knot after it.")
     if fit.observations.axis.dated:
@@ -165,6 +178,13 @@ def view(lab: Lab) -> list[Any]:
         blocks.append(note(fit.errors_sentence))
     blocks += [
         section(title, grid(title, table), live=fit.n <= LIVE_ROWS)
-        for title, table in slope_tables(fit, not question).items()
+        for title, table in (relative_tables(fit) | slope_tables(fit, not question)).items()
     ]
-    return [*blocks, equation_block(fit), fold("Regression summary", summary_parts(lab, fit))]
+    if heights := plateau_sentences(fit):
+        blocks.append(section("The level segment", *map(html.P, heights[:MOST_LINES])))
+    return [
+        *blocks,
+        equation_block(fit),
+        formula_block(fit),
+        fold("Regression summary", summary_parts(lab, fit)),
+    ]

@@ -14,7 +14,7 @@ from knotlab.runtime.jobs import Pending
 from ..blocks.hiding import RESULTS, check_shown
 from ..blocks.panels import Panel, Screen
 from ..blocks.widgets import button, event, note, working
-from . import basis, breaks, diagnostics, effects, equation, export, predict, preview, validate
+from . import ask, basis, breaks, diagnostics, effects, equation, export, predict, preview, validate
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ PAGES = {
     "effects": Page("Fit", "Effects", effects.view),
     "basis": Page("Fit", "Basis", basis.view, basis.live, ("equation",)),
     "break": Page("Break", "Break", breaks.view),
+    "ask": Page("Ask", "Ask", ask.view, ask.live),
     "diagnostics": Page("Residuals", "Residuals", diagnostics.view, diagnostics.live),
     "predict": Page("Predict", "New rows", predict.view, gives_away=("equation",)),
     "validate": Page("Predict", "Validation", validate.view),

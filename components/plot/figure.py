@@ -23,7 +23,7 @@ from ..blocks.panels import Screen
 from .bins import bin_traces
 from .main import caption_of, scatter, scene
 from .points import Cloud, cloud_of
-from .scene import Curve, Drawing, Knot, fit_curves, fit_knots
+from .scene import Curve, Drawing, Knot, counterfactual_curves, fit_curves, fit_knots
 
 SOLE_CARD = 3  # whose colour a fit drawn alone gets
 # In pixels, of which 96 make an inch
@@ -207,7 +207,7 @@ def fit_figure(rows: Selection, fit: Fit) -> dict[str, Any]:
     caption = f"{band_sentence(fit, 'confidence', name)} {cloud.caption}".strip()
     figure = assembled(
         cloud.figure(bin_traces(cloud, False)),
-        [Drawing(curves, knots)],
+        [Drawing(curves + counterfactual_curves(fit, SOLE_CARD), knots)],
         SOLE_CARD,
         fit,
         FigureStyle(),

@@ -20,6 +20,7 @@ from .extras import extras
 from .picking import picking_controls
 from .points import Cloud, cloud_of, held_fixed, sampled
 from .predictions import predictions
+from .probes import marks_of
 from .scene import Drawing, Scene, basis_curves, colour_of, drawing
 
 MARGINS = {"l": 66, "r": 14, "t": 6, "b": 40}
@@ -73,7 +74,7 @@ def scene(lab: Lab, screen: Screen) -> Scene | None:
     fits, selected = dict(lab.fits), lab.analysis.selected
     if not fits:
         return None
-    drawings = {"extras": Drawing(extras(lab))}
+    drawings = {"extras": Drawing(extras(lab)), "ask": marks_of(lab)}
     for card in fits:
         with contextlib.suppress(KnotlabError):
             drawings[str(card.id)] = drawing(lab, card, screen)

@@ -14,6 +14,7 @@ from knotlab.analysis.titles import title_of
 from knotlab.models.arrays import Array
 from knotlab.models.design.own_knots import owners_of
 from knotlab.models.fits import Fit, has_basis
+from knotlab.models.inference.differences import counterfactual, curve_count
 from knotlab.models.inference.quantiles import quantile_fits
 from knotlab.models.observations import Observations
 
@@ -164,6 +165,19 @@ def fit_knots(fit: Fit, card: Card, title: str, colour: str, curve: Curve) -> li
     return knots
 
 
+def counterfactual_curves(fit: Fit, card: int) -> list[Curve]:
+    """Each group's trend before an intervention, continued."""
+    if fit.spec.intervention is None:
+        return []
+    rows, found = fit.observations, []
+    x = np.linspace(fit.spec.intervention, rows.x[-1], VERTICES // 3)
+    for level in range(min(curve_count(rows, heights=True), MOST_BANDS)):
+        colour = palette.group_colour(level) if rows.group else palette.colour(card)
+        y, label = fit.response(counterfactual(fit, x, level)), "" if level else "Had the trend gone on"
+        found.append(Curve(f"{card}.without{level}", colour, "ghost", x, y, label=label))
+    return found
+
+
 def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
     """Each term times its coefficient, from the curve's height at the left end, so that the rises add up."""
     if not has_basis(fit) or fit.design.basis.size > MOST_BASIS or fit.design.own:
@@ -207,6 +221,8 @@ def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing
                     label=label,
                 )
             )
+    if selected:
+        curves += counterfactual_curves(fit, card.id)
     if selected and view.basis:
         curves += basis_curves(fit, card.id, screen.window)
     if selected and not view.adjusted and held_fixed(adjusted := lab.fit(card.spec)):

@@ -21,14 +21,16 @@ from knotlab.runtime import jobs
 from knotlab.runtime.jobs import Pending
 from knotlab.settings import SETTINGS
 
-from ..actions import GESTURES, call
+from ..actions import GESTURES, PROBING, call
 from ..blocks.panels import SCREEN, Screen
 from ..blocks.widgets import Event
 from ..export.downloads import export
 from ..export.sharing import share
+from ..inspector.ask import live_answer
 from ..inspector.tabs import live_page
 from ..plot.comparison import live_table
 from ..plot.headline import live_headline
+from ..plot.probes import Marks, marks_of
 from ..plot.scene import compact, drawing
 from ..plot.strip import live_strip
 from .turns import own_turn
@@ -90,6 +92,15 @@ def lab_route(function: Callable[[Lab, Event], Any]) -> Callable[[], Any]:
     return answer
 
 
+def probe_frame(lab: Lab, posted: Posted) -> dict[str, Any]:
+    lab = lab.viewing(call(PROBING, lab, posted.event))
+    return {
+        "ask": marks_of(lab),
+        "live": {"details": live_answer(lab, posted.details)},
+        "event": posted.event,
+    }
+
+
 def frame() -> Response:
     """The curves and figures that an unfinished gesture would give. It never holds the scatter."""
     began, posted, turn = time.perf_counter(), Posted.read(), own_turn()
@@ -98,6 +109,8 @@ def frame() -> Response:
         turn.close()
     lab = fitted_lab(lab)
     with jobs.frame_task(posted.browser):
+        if posted.event.get("action") in PROBING:
+            return reply(probe_frame(lab, posted) | {"ms": 1000 * (time.perf_counter() - began)})
         card = call(GESTURES, lab, posted.event)
         lab = preview_fit(lab, card)
         drawn = compact(drawing(lab, card, posted.screen, live=True))
@@ -107,6 +120,7 @@ def frame() -> Response:
         content = {
             "card": card.id,
             "drawing": drawn,
+            "ask": marks_of(lab) if len(lab.selection.used) <= LIVE_ROWS else Marks(),
             "strip": live_strip(lab),
             "live": live,
             "event": posted.event,

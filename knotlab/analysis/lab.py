@@ -95,6 +95,12 @@ class Lab:
         keys += [("observations", self.key, variables_of(spec)) for spec in specs]
         return CACHE.has([*keys, *(("fit", self.key, spec) for spec in specs)])
 
+    def viewing(self, analysis: Analysis) -> "Lab":
+        """The lab for an analysis that differs only in its view."""
+        other = copy.copy(self)
+        other.analysis = analysis
+        return other
+
     def with_preview(self, card: Card, fit: Fit) -> "Lab":
         """The lab with a changed card selected, and `fit` standing for it. The cache is spared that fit."""
         other = copy.copy(self)

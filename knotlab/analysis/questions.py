@@ -28,6 +28,8 @@ class Question:
 def with_probes(question: Question, fit: Fit) -> Question:
     """`question` with telling values for probes that it lacks."""
     if len(question.probes) == len(PROBES[question.kind]):
+        if question.kind == "effect" and fit.spec.intervention is not None:  # which may have moved past it
+            return Question("effect", (max(*question.probes, fit.spec.intervention),))
         return question
     obs = fit.observations
     x = obs.axis.drawn(obs.x[np.round(np.array([0, 0.5, 0.9, 1]) * (obs.n - 1)).astype(int)]).tolist()

@@ -188,6 +188,8 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
     moved = replace(moved, filters=tuple(rule for rule in analysis.filters if rule.column in frame))
     if cut[0] != cut[1]:
         moved = replace(moved, excluded=(), listed_split=None)
+    if (asked := analysis.view.question) and (x, y, cut[0]) != (analysis.x, analysis.y, cut[1]):
+        moved = moved.with_view(question=replace(asked, probes=()))
     if x != analysis.x:
         moved = moved.with_view(typed=(), forecast=0)
     if (x, y) != (analysis.x, analysis.y):

@@ -52,12 +52,13 @@ def amount(
     def shown(value: float) -> str:
         return (formats.decimals(value, max(places, 0)) if places < 9 else formats.number(value)) + unit
 
-    return _with_interval("+" * (sign and estimate > 0) + shown(estimate) + per, shown(lower), shown(upper))
+    plus = "+" if sign and estimate > 0 else ""
+    return _with_interval(plus + shown(estimate) + per, shown(lower), shown(upper))
 
 
 def _ratio(row: Any, words: str = "") -> str:
     width = row.upper - row.lower
-    digits = min(max(3, 2 - math.floor(math.log10(width))), 9) if 0 < width < math.inf else 3
+    digits = min(max(3, 1 - math.floor(math.log10(width))), 9) if 0 < width < math.inf else 3
     estimate, *ends = (
         formats.number(each, digits, True) for each in (row.ratio, row.ratio_lower, row.ratio_upper)
     )
@@ -109,6 +110,8 @@ def _from_table(
     notes = list(filter(None, [differences.no_interval_reason(fit)]))
     if len(table) == 1 and table["lower"].iloc[0] < 0 < table["upper"].iloc[0]:
         notes.append("The interval includes no change at all, so even the direction is uncertain.")
+    if (table["upper"] == table["lower"]).any() and len(set(probes)) > 1 and not notes:
+        notes.append("Where the interval has no width, the model's shape says so, and not the data.")
     if outside := [x for x in probes if not obs.x[0] <= x <= obs.x[-1]]:
         notes.append(f"{_at(fit, outside[0])} is outside the data, so this rests on the curve's shape alone.")
     elif obs.group and obs.groups > 1:
@@ -310,7 +313,9 @@ def answer(fit: Fit, question: Question, most: int | None = None) -> Answer:
 
 
 def plateau_sentences(fit: Fit) -> list[str]:
-    """The height of a level first or last segment, for each curve."""
+    """The height of a level first or last segment, for each curve. Empty if there is none."""
+    if not (fit.spec.get("flat") and fit.spec.knots):
+        return []
     where = "before the threshold" if fit.spec.get("flat") == "first" else "on the plateau"
     sentences = [
         f"{where}, {height_name(fit)} is {amount(estimate, lower, upper, sign=False)}."

@@ -24,6 +24,7 @@ VISIBLE = 0.03
 DRIFTING_PHI = 0.3
 CROWDED = {False: 6, True: 15}  # values in the average level or sloped segment: too few to check the noise on
 STATED = 2.5  # the χ² for each degree of freedom up to which stated standard errors explain the residuals
+UNCORRELATED = 2.0  # standard errors of the residuals' first autocorrelation
 HIGHEST_DEGREE = 3  # of the smooth rivals
 
 
@@ -78,10 +79,13 @@ class Proposal:
 def _within_stated_errors(fit: Segmentation) -> bool:
     """Whether the residuals are uncorrelated, and about as large as weights of 1 / se² say.
 
-    Such errors leave no room for noise that wanders.
+    Such errors leave no room for noise that wanders. The residuals are read directly: under log y the weights
+    follow y's own noise, which a fit with φ near 1 would use to explain that noise away.
     """
     df_resid = fit.problem.series.n - len(fit.r) - len(fit.knots) + 1
-    return not fit.best_phi[0] and fit.rss < STATED * df_resid
+    columns, response = fit.weighted[:, :-1], fit.weighted[:, -1]
+    e = response - columns @ np.linalg.lstsq(columns, response)[0]
+    return bool(e[1:] @ e[:-1] <= UNCORRELATED * (e @ e) / math.sqrt(len(e)) and fit.rss < STATED * df_resid)
 
 
 def _drifts(fit: Segmentation) -> bool:

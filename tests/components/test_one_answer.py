@@ -7,6 +7,8 @@ import pytest
 
 import knotlab
 from knotlab.analysis.breaks import intervals, optimum
+from knotlab.data.samples import HERE
+from knotlab.data.samples.generated import texts, yearly_rates
 from tests.components.client import Client, nodes
 
 # The simulations' truths are in data/simulation.py. The Nile's is Cobb's (1978), the sales' segmented's.
@@ -17,6 +19,10 @@ OPENING = {
     "co2": r"co2 bends (gradually|smoothly) with month",
     "engel": r"foodexp bends (gradually|smoothly) with income",
     "sunspots": r"No lasting change stands out, but sunspots swings",
+    "yearly_rates": r"The trend changes from 2(\.\d)?% to −1\.[45]% per year around 1998",
+    "speed_limit": r"The level falls by [23]\d% around 2018-0[67]",
+    "fertiliser": r"The slope changes for clay around 1[12]\d, loam around [78]\d and sand around 1[56]\d",
+    "readmission": r"P\(readmitted = yes\) bends (gradually|smoothly) with bmi",
     "hinge": r"The slope changes from 1\.0\d? to −1\.0\d? around (5\.9|6)",
     "wave": r"y bends (gradually|smoothly) with x",
     "steps": r"There are 2 changes\. The clearest: the level rises by 4\.\d+ around (2\.9|3)",
@@ -44,7 +50,17 @@ def put(page, place):
 def test_each_sample_opens_on_its_true_answer(sample):
     page = on(sample)
     assert re.match(OPENING[sample], headline(page))
-    assert not any(card.spec.given_knots for card in page.lab.analysis.cards)
+    assert all(set(card.spec.given_knots) <= {card.spec.intervention} for card in page.lab.analysis.cards)
+
+
+def test_the_generated_samples_are_what_their_functions_give():
+    assert all((HERE / name).read_text(encoding="utf-8") == text for name, text in texts().items())
+
+
+def test_stated_errors_that_follow_the_rates_do_not_hide_a_plain_bend():
+    for seed in range(8):
+        fit = knotlab.fit(yearly_rates(np.random.RandomState(seed)), "year", "rate", log_y=True, se="se")
+        assert re.match(r"The trend changes .* around 199[6-9]", fit.changes()["headline"]), seed
 
 
 def test_the_answer_and_the_set_do_not_depend_on_the_handle_or_the_model():

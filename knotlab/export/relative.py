@@ -1,0 +1,25 @@
+"""The tables of a fit on a logarithmic scale that a paper reports."""
+
+import pandas as pd
+
+from knotlab.models.fits import Fit
+from knotlab.models.inference.scales import PERCENT_COLUMNS, RATIO_COLUMNS, term_ratios
+from knotlab.models.inference.slopes import has_segments, segments
+
+from .answers import per_unit
+
+
+def relative_tables(fit: Fit) -> dict[str, pd.DataFrame]:
+    """Ratios and percentages, each with its interval."""
+    found = {}
+    if fit.family.ratio:
+        found[f"{fit.family.ratio.capitalize()} for one unit of each term"] = term_ratios(fit)[
+            ["term", *RATIO_COLUMNS]
+        ]
+    if has_segments(fit) and "percent" in (table := segments(fit)):
+        table = table.rename(columns={"segment": "where"})
+        found[f"Percent change{' in the odds' * fit.family.has_event} per {per_unit(fit)}"] = table[
+            ["where", *PERCENT_COLUMNS]
+        ]
+    tables = {title: table.dropna(subset=table.columns[1]) for title, table in found.items()}
+    return {title: table.dropna(axis=1, how="all") for title, table in tables.items() if len(table)}
