@@ -19,6 +19,7 @@ from knotlab.models.diagnostics.smoothness import smooths
 from knotlab.models.estimators import estimator_of
 from knotlab.models.fits import has_basis
 from knotlab.models.fits.summary import STATISTICS
+from knotlab.models.inference.scales import RATIO_COLUMNS, term_ratios
 from knotlab.models.inference.slopes import segments
 
 SCORES = ("mse", "rmse", "mae", "r2", "log_loss", "auc")
@@ -38,6 +39,11 @@ def summary(lab: Lab) -> pd.DataFrame:
 def change_table(lab: Lab) -> pd.DataFrame | None:
     wanted = lab.view.challenge != "playing" and (slow_work_wanted(lab) or lab.selected[0].spec.estimated)
     return ChangeReport(changes(lab)).table() if wanted else None
+
+
+def ratios(lab: Lab) -> pd.DataFrame | None:
+    fit = lab.selected[1]
+    return term_ratios(fit)[["term", *RATIO_COLUMNS]].dropna(subset="ratio") if fit.family.ratio else None
 
 
 def smooth_table(lab: Lab) -> pd.DataFrame | None:
@@ -84,6 +90,7 @@ def bias_and_variance(lab: Lab) -> pd.DataFrame | None:
 
 TABLES: dict[str, Callable[[Lab], pd.DataFrame | None]] = {
     "Coefficients": lambda lab: lab.selected[1].terms(),
+    "Ratios": ratios,
     "Slopes": lambda lab: segments(lab.selected[1]),
     "Summary": summary,
     "Smooths": smooth_table,

@@ -26,7 +26,7 @@ VIEW_KEYS: Kinds = {
     if field.name not in ("selected", "lesson", "new_rows", "opening")
 }
 VIEW = TypeAdapter(View)
-TABS = ("fit", "effects", "basis", "break", "diagnostics", "predict", "validate", "data", "export")
+TABS = ("fit", "effects", "basis", "break", "ask", "diagnostics", "predict", "validate", "data", "export")
 
 
 def check_setup(setup: Mapping[str, Any]) -> None:
