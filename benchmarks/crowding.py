@@ -94,8 +94,8 @@ async def beside(server: Server, name: str, loads: list[Awaitable[Load]]) -> Res
 
     peaks: list[float] = []
     tasks = [asyncio.ensure_future(watch())]
-    tasks += [asyncio.ensure_future(load()) for load in await asyncio.gather(*loads)]
-    times = await small_searches(server)
+    tasks += [asyncio.ensure_future(load()) for load in await asyncio.wait_for(asyncio.gather(*loads), 60)]
+    times = await asyncio.wait_for(small_searches(server), 3 * SECONDS)
     assert not any(task.done() for task in tasks), [task.result() for task in tasks if task.done()]
     for task in tasks:
         task.cancel()
@@ -157,6 +157,8 @@ def until_idle(server: Server) -> None:
 async def working_class(server: Server, size: int) -> Result:
     """Each has a table of 300 rows, and now and then drags for a second, lets go and sees the panels."""
     students = [each for _ in range(size // 10) for each in await seated(server, 10, 10 * next(_numbers))]
+    for student in students:  # as the page does on opening
+        await student.panels()
     frames: list[float] = []
     edits: list[float] = []
 
@@ -173,7 +175,8 @@ async def working_class(server: Server, size: int) -> Result:
             await student.panels()
             edits.append(time.perf_counter() - began)
 
-    await asyncio.gather(*(work(student, time.perf_counter() + SECONDS) for student in students))
+    everyone = asyncio.gather(*(work(student, time.perf_counter() + SECONDS) for student in students))
+    await asyncio.wait_for(everyone, 3 * SECONDS)
     for student in students:
         student.stream[1].close()
     words = "; ".join(

@@ -32,7 +32,6 @@ from ..page import PANELS
 from .visitors import browser
 
 PANEL_PATIENCE = 0.1  # seconds that all the panels of a request wait for slow work
-PANEL_WAIT = 0.05  # seconds that a request waits for each panel at least, so that a quick one is drawn
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ def drawn(panel: Panel, token: str, screen: Screen, visitor: str, wait: float, u
             return panel.render(lab_of(token, visitor), screen), waited.pending
 
     try:
-        key, left = (panel.name, token, screen), max(until - time.monotonic(), PANEL_WAIT)
+        key, left = (panel.name, token, screen), until - time.monotonic()
         view, pending = jobs.run_request(key, rendered, visitor, left, inline=False)
     except Pending:
         return Drawn()
@@ -154,7 +153,8 @@ def register_callbacks(app: Dash) -> None:
     )
     def answer(sent: Any) -> list[Any]:
         try:
-            reply, contents = update(REQUEST.validate_python(sent), browser())
+            with jobs.serving(browser()):
+                reply, contents = update(REQUEST.validate_python(sent), browser())
         except ValidationError:
             reply, contents = {"error": OUT_OF_DATE, "panels": {}}, {}
         return [reply, *(contents.get(name, no_update) for name in outputs)]

@@ -7,6 +7,7 @@ how Cancel and a closed tab stop it, or when it passes its deadline. `scheduler.
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from concurrent import futures
 from contextlib import ExitStack, contextmanager
@@ -30,14 +31,16 @@ FRAME_SECONDS = 3
 PATIENCE = 0.2  # seconds that a request's job waits for shared jobs, in all
 REQUEST_WAIT = 0.35  # seconds that a request waits for its own job, which is longer
 CROWDED = 300  # jobs in a worker, beyond which a browser has two of each kind
-# Requests start their jobs a few at a time, and make way when theirs is done or is clearly not instant.
-_DOOR, _DOOR_SECONDS = threading.Semaphore(4), 0.05
+# Threads that share the interpreter's lock slow each other down, so only a few requests are served at a time.
+_DOOR = threading.Semaphore(3)
 
 _threads = futures.ThreadPoolExecutor(10_000, "job")  # made as needed, so that no job waits for a thread
 _jobs: dict[Hashable, "Job"] = {}
 # Only so that the page does not start the same job again after each edit. Others may have better luck.
 _too_slow: TTLCache[Hashable, str] = TTLCache(4096, 120)
 _lock = threading.Lock()
+_at_door: Counter[str] = Counter()  # browsers whose requests are waiting there
+_place: ContextVar[ExitStack | None] = ContextVar("place", default=None)  # closing it lets the next one in
 _inline = ContextVar("inline", default=False)  # in a job that does any further slow work itself
 
 
@@ -107,6 +110,24 @@ def frame_task(browser: str) -> Iterator[None]:
         raise TooSlowError("This model is too slow to follow the pointer. Let go to fit it.") from None
 
 
+@contextmanager
+def serving(browser: str) -> Iterator[None]:
+    """Around all the jobs of one request. It waits for a place, and gives that up if a job is not instant."""
+    if _place.get():
+        yield
+        return
+    with ExitStack() as place:
+        with _lock:
+            _at_door[browser] += 1
+        place.enter_context(_DOOR)
+        with _lock:
+            _at_door.subtract([browser])
+            if not _at_door[browser]:
+                del _at_door[browser]
+        with _setting(_place, place):
+            yield
+
+
 class Job:
     def __init__(self, compute: Callable[[], Any], browser: str, shared: bool, inline: bool) -> None:
         self.asked = time.monotonic()
@@ -117,11 +138,21 @@ class Job:
         with scheduler.running(self.task), _setting(_inline, inline):
             return compute()
 
+    def unasked(self) -> float:
+        """The seconds since anyone wanted it. A request that a crowd holds up at the door may."""
+        if self.task.browser in _at_door:
+            self.asked = time.monotonic()
+        return time.monotonic() - self.asked
+
+    def is_instant(self) -> bool:
+        task = self.task
+        small = task.seconds < scheduler.INSTANT and not (task.reserved or task.wanted)
+        return small and time.monotonic() - task.started < scheduler.SILENCE
+
     def check(self) -> None:
         """The deadline counts the job's own processor time, so a busy server brings it no nearer."""
-        now = time.monotonic()
-        grace = min(max((now - self.task.started) / 2, ABANDONED[0]), ABANDONED[1])
-        if now - self.asked > grace or not threading.main_thread().is_alive():
+        grace = min(max((time.monotonic() - self.task.started) / 2, ABANDONED[0]), ABANDONED[1])
+        if self.unasked() > grace or not threading.main_thread().is_alive():
             raise _Stopped
         if self.task.seconds > (limit := LIMITS.job_seconds):
             raise _Stopped(f"This took longer than the server allows, {limit:g} s. Use fewer knots or rows.")
@@ -130,18 +161,15 @@ class Job:
 def _joined(key: Hashable, compute: Callable[[], Any], browser: str, shared: bool, inline: bool) -> Job:
     """The job for `key`, which is started if need be."""
     with _lock:
-        now = time.monotonic()
         if (job := _jobs.get(key)) is None:
-            for old in [
-                k for k, job in _jobs.items() if now - job.asked > ABANDONED[1] and job.future.done()
-            ]:
+            for old in [k for k, job in _jobs.items() if job.future.done() and job.unasked() > ABANDONED[1]]:
                 del _jobs[old]
             busy = [other.task for other in _jobs.values() if not other.future.done()]
             own = sum((task.browser, task.background) == (browser, shared) for task in busy)
             if own >= (LIMITS.jobs if len(busy) < CROWDED else 2):
                 raise Pending
             job = _jobs[key] = Job(compute, browser, shared, inline)
-        job.asked = now
+        job.asked = time.monotonic()
         return job
 
 
@@ -163,7 +191,7 @@ def _outcome(key: Hashable, job: Job, wait: float) -> Any:
 
 
 def result(key: Hashable, compute: Callable[[], T], browser: str, wait: float, size: int = 0) -> T:
-    """The shared result if it comes within `wait` seconds, and otherwise `Pending`."""
+    """The shared result if it comes within `wait` seconds of its job's start, and otherwise `Pending`."""
 
     def remembered() -> T:
         return RESULTS.get(key, compute, lambda value: size)
@@ -176,7 +204,8 @@ def result(key: Hashable, compute: Callable[[], T], browser: str, wait: float, s
         if message := _too_slow.get((browser, key)):
             raise TooSlowError(message)
     try:
-        return _outcome(key, _joined(key, remembered, browser, shared=True, inline=True), wait)
+        job = _joined(key, remembered, browser, shared=True, inline=True)
+        return _outcome(key, job, job.task.started + wait - time.monotonic())
     except TooSlowError as refusal:
         with _lock:
             _too_slow[browser, key] = str(refusal)
@@ -191,11 +220,11 @@ def run_request(
     The job holds all that it reads and fits, so it ends even when the cache is too busy to keep them. Unless
     `inline`, it leaves other slow work to shared jobs, and waits for those only as long as its `patience`.
     """
-    key = browser, key
-    with ExitStack() as entering:
-        if new := key not in _jobs:
-            entering.enter_context(_DOOR)
+    key, until = (browser, key), time.monotonic() + wait
+    with serving(browser):
         job = _joined(key, answer, browser, shared=False, inline=inline)
-        if new:
-            futures.wait([job.future], min(wait, _DOOR_SECONDS))
-    return _outcome(key, job, wait)
+        while job.is_instant() and not futures.wait([job.future], scheduler.INSTANT).done:
+            pass
+        if not job.future.done() and (place := _place.get()):
+            place.close()
+        return _outcome(key, job, until - time.monotonic())

@@ -4,7 +4,7 @@ import pytest
 
 from knotlab import KnotlabError
 from knotlab.limits import LIMITS, MB
-from knotlab.runtime import jobs
+from knotlab.runtime import jobs, scheduler
 from knotlab.runtime.cache import SMALLEST, Cache
 from tests.runtime.work import Work
 from tests.servers import wait_until
@@ -47,6 +47,32 @@ def test_a_job_that_nobody_asks_for_stops(start, monkeypatch, state):
     work = start("a", memory=200 * MB * ("memory" in state), cost=100 * (state == "paused"))
     jobs._jobs[work].asked -= 61
     assert work.ended.wait(60) and not ahead.ended.is_set()
+
+
+def test_a_job_is_not_abandoned_while_its_browser_waits_at_the_door(start, monkeypatch):
+    monkeypatch.setattr(jobs, "_DOOR", door := threading.Semaphore(0))
+    work = start("a")
+    waiting = threading.Thread(target=jobs.run_request, args=("poll", int, "a", 60))
+    waiting.start()
+    wait_until(lambda: "a" in jobs._at_door)
+    jobs._jobs[work].asked -= 61
+    wait_until(lambda: work.ended.is_set() or work.task.seconds > 0.1)
+    door.release()
+    waiting.join()
+    assert not work.ended.is_set()
+
+
+def test_slow_requests_leave_the_door_open(start):
+    release = threading.Event()
+    asking = [
+        threading.Thread(target=jobs.run_request, args=(j, lambda: release.wait(60), str(j), 60))
+        for j in range(6)
+    ]
+    for thread in asking:
+        thread.start()
+    wait_until(lambda: len(scheduler._tasks) == 6)
+    assert jobs.run_request("quick", lambda: 42, "a", 60) == 42
+    release.set()
 
 
 def test_a_timeout_refuses_only_the_browser_that_had_it(start, monkeypatch):
