@@ -11,8 +11,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Array
-from ..observations import Observations
+from ..arrays import Array, crossed
+from ..observations import Observations, Points
 
 FAN_OUT = 4
 BATCH_CELLS = 200_000  # leaves are factored in batches that stay in the processor's cache
@@ -74,7 +74,7 @@ class Tree:
     def _leaves(self, observations: Observations, runs: Array, first: int) -> Array:
         rows = slice(first * self.leaf, (first + len(runs)) * self.leaf)
         local = self._lagrange(runs, runs[:, 0], runs[:, -1]).reshape(-1, self.order)
-        block = observations.weighted_rows(local, rows)
+        block = observations.weighted_rows(crossed(local, observations.points(rows).by), rows)
         return _r_factors(block.reshape(len(runs), self.leaf, self.width))
 
     def _rebased(self, factors: Array, values: Array) -> Array:
@@ -107,12 +107,25 @@ class Tree:
                 first, last = up_first, up_last
         return nodes, np.concatenate(rows)
 
-    def rows(self, observations: Observations, basis: Callable[[Array], Array], breaks: Array) -> Array:
-        """Rows with the cross-products of the weighted [basis, covariates, y]."""
+    def rows(self, observations: Observations, curve: Callable[[Points], Array], breaks: Array) -> Array:
+        """Rows with the cross-products of the weighted [curve, covariates, y].
+
+        In each group, the columns of `curve` must be polynomials in t between the breaks.
+        """
         nodes, real = self.cover(breaks)
-        index = np.array(nodes, dtype=np.intp)
-        values = basis(np.concatenate([self.t[real], self.points[index].ravel()]))
-        at_points = values[len(real) :].reshape(len(nodes), self.order, values.shape[1])
-        stand_ins = self._rebased(self.factors[index], at_points)
+        factors, t, by = self.factors[nodes], self.points[nodes], None
+        if observations.by is not None:  # each node's points, once in each group
+            codes = np.eye(self.groups)
+            codes[:, 0] = 1
+            t = np.repeat(t, self.groups, axis=0)
+            by = np.vstack(
+                [observations.by[real], np.tile(np.repeat(codes, self.order, axis=0), (len(nodes), 1))]
+            )
+        t = np.append(self.t[real], t)
+        values = curve(Points(t, np.empty((len(t), 0)), by))
+        at_points = values[len(real) :].reshape(len(nodes), self.groups, self.order, values.shape[1])
+        at_points[:, 1:] -= at_points[:, :1]  # a group's block is its difference from the baseline
+        local = factors[:, :, : self.local] @ at_points.reshape(len(nodes), self.local, values.shape[1])
+        stand_ins = np.concatenate([local, factors[:, :, self.local :]], axis=2)
         own = observations.weighted_rows(values[: len(real)], real)
         return np.concatenate([own, stand_ins.reshape(-1, own.shape[1])])

@@ -109,30 +109,27 @@ class Design:
 
     def weighted_rows(self, rows: slice = slice(None)) -> Array:
         """The weighted [X, y − offset]."""
-        obs = self.observations
-        block = np.column_stack([self.matrix(obs.points(rows)), obs.target[rows]])
-        return block if obs.sqrt_w is None else block * obs.sqrt_w[rows, None]
+        return self.observations.weighted_rows(self.curve(self.observations.points(rows)), rows)
 
     @cached_property
     def reduced(self) -> Array:
         """The R factor of the weighted [X, y − offset]."""
-        if self.own:
-            return r_factor_of_blocks(map(self.weighted_rows, self.observations.blocks(self.width)))
-        if self.basis.key is None:
-            return self.reduce(self.basis)
-        return self.observations.cached(("reduced", self.basis.key), lambda: self.reduce(self.basis))
+        if self.own or self.basis.key is None:
+            return self.reduce(self.curve)
+        return self.observations.cached(("reduced", self.basis.key), lambda: self.reduce(self.curve))
 
-    def reduce(self, functions: Callable[[Array], Array]) -> Array:
-        """The same for any `functions` of t that have the basis's degree between its breaks."""
+    def reduce(self, curve: Callable[[Points], Array]) -> Array:
+        """The same with any `curve` whose columns have the basis's degree between the knots."""
         obs, degree = self.observations, self.basis.degree
+        breaks = np.union1d(self.basis.breaks, self.knots) if self.own else self.basis.breaks
         if degree is not None:
             degree = max(degree, 3)  # one tree serves every common shape
             leaf = leaf_size((degree + 1) * obs.groups + obs.z.shape[1] + 1)
-            if obs.n >= leaf * max(FEWEST_LEAVES, 2 * len(self.basis.breaks)):
+            if obs.n >= leaf * max(FEWEST_LEAVES, 2 * len(breaks)):
                 tree = obs.cached(("tree", degree), lambda: Tree(obs, degree))
-                return r_factor(tree.rows(obs, functions, self.basis.breaks))
+                return r_factor(tree.rows(obs, curve, breaks))
         blocks = obs.blocks(self.width)
-        return r_factor_of_blocks(obs.weighted_rows(functions(obs.t[block]), block) for block in blocks)
+        return r_factor_of_blocks(obs.weighted_rows(curve(obs.points(block)), block) for block in blocks)
 
     @cached_property
     def parts(self) -> list[Part]:

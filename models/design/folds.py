@@ -9,7 +9,7 @@ from numpy.polynomial.chebyshev import chebval, chebvander
 from knotlab.errors import KnotlabError
 from knotlab.lazy import cached_property
 
-from ..arrays import Array
+from ..arrays import Array, crossed
 from ..observations import Observations
 from ..shapes.base import Basis
 from ..solvers.least_squares import r_factor
@@ -93,7 +93,7 @@ class FoldRows:
         self.observations, self.cuts, self.u = obs, cuts, u
         pieces, labels = [], []
         for block, at in enumerate(folds.blocks):
-            matrix = obs.weighted_rows(chebvander(u[at], degree), at)
+            matrix = obs.weighted_rows(crossed(chebvander(u[at], degree), obs.points(at).by), at)
             for cell, (start, stop) in enumerate(pairwise(at.searchsorted(cuts).tolist())):
                 if stop > start:
                     piece = matrix[start:stop]

@@ -35,23 +35,23 @@ class Jacobian:
         matrix = self.design.matrix(points)
         if not self.free_knots:
             return matrix
-        curve = matrix[:, : self.design.curve_width]
-        changes = ((curve - moved.curve(points)) @ self.curve_coef / step for moved, step in self._moved)
-        return np.column_stack([matrix, *changes])
+        return np.column_stack([matrix, *self._changes(points, matrix[:, : self.design.curve_width])])
+
+    def _changes(self, points: Points, curve: Array) -> list[Array]:
+        return [(curve - moved.curve(points)) @ self.curve_coef / step for moved, step in self._moved]
 
     def reduced(self) -> Array:
-        """The R factor of the weighted [Jacobian, y] of one curve, without reading the rows."""
+        """The R factor of the weighted [Jacobian, y], without reading the rows."""
         design = self.design
 
-        def functions(t: Array) -> Array:
-            basis = design.basis(t)
-            changes = ((basis - moved.basis(t)) @ self.curve_coef / step for moved, step in self._moved)
-            return np.column_stack([basis, *changes])
+        def with_changes(points: Points) -> Array:
+            curve = design.curve(points)
+            return np.column_stack([curve, *self._changes(points, curve)])
 
         order = list(range(design.width + len(self.free_knots) + 1))
         knots = slice(design.curve_width, design.curve_width + len(self.free_knots))
         order = order[: knots.start] + order[knots.stop : -1] + order[knots] + order[-1:]
-        return r_factor(design.reduce(functions)[:, order])
+        return r_factor(design.reduce(with_changes)[:, order])
 
 
 # Linear combinations of the coefficients, one to a row, as a function of a model's columns. That way they can

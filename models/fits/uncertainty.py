@@ -102,10 +102,7 @@ class Uncertainty:
         """The R factor of the weighted [Jacobian, working response]."""
         design, autoregression = jacobian.design, self.fit.autoregression
         if design.observations.family.least_squares and not autoregression:
-            if not jacobian.free_knots:
-                return design.reduced
-            if self.obs.groups == 1:
-                return jacobian.reduced()
+            return jacobian.reduced() if jacobian.free_knots else design.reduced
 
         def block(rows: slice) -> Array:
             response = self._working.target[rows] * np.sqrt(self.fit.working_weights[rows])

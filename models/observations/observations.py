@@ -13,7 +13,7 @@ from knotlab.errors import KnotlabError
 from knotlab.lazy import cached_property
 from knotlab.limits import LIMITS
 
-from ..arrays import Array, crossed
+from ..arrays import Array
 from ..spec import Spec
 from ..spec.roles import ROLES
 from .axis import Axis, as_dates, as_numbers, is_dated, is_quantity, zone_of
@@ -222,7 +222,6 @@ class Observations:
 
     def weighted_rows(self, curve: Array, rows: Rows) -> Array:
         """√w [curve's columns, other terms, y − offset] for `rows`."""
-        curve = crossed(curve, None if self.by is None else self.by[rows])
         block = np.concatenate([curve, self.z[rows], self.target[rows, None]], axis=1)
         return block if self.sqrt_w is None else block * self.sqrt_w[rows, None]
 
