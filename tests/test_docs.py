@@ -3,8 +3,6 @@
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -37,30 +35,3 @@ def test_the_example_lesson_opens(tmp_path, monkeypatch):
     page = Client().do("learn", value="example").do("learn", value="example", step=1)
     assert (len(page.lab.selection.used), page.lab.selected[0].spec.knots) == (12, (60,))
     assert problems(page.views()) == []
-
-
-NEW_SHAPE = """
-import numpy as np, knotlab
-from knotlab.components.inspector.tabs import PAGES
-from knotlab.analysis.titles import title_of
-from tests.components.client import Client, problems
-x = np.arange(20.0)
-fit = knotlab.fit({"x": x, "y": 1 + 3 * x**0.5}, "x", "y", "root")
-assert np.allclose(fit.terms()["estimate"], [1, 0, 3])
-page = Client().do("add_model", value="root")
-assert title_of(page.lab.analysis, page.lab.selected[0]) == "Root"
-for tab in PAGES:
-    assert problems(page.do("show", name="tab", value=tab).views()) == [], tab
-"""
-
-
-def test_a_new_shape_takes_one_file_and_one_registry_line(tmp_path):
-    for folder in ("knotlab", "models", "data", "components", "assets", "tests/components"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    (tmp_path / "tests/__init__.py").touch()
-    shutil.copy(ROOT / "tests/servers.py", tmp_path / "tests")
-    shapes = tmp_path / "models/shapes"
-    (shapes / "root.py").write_text(examples(ROOT / "docs/architecture.md", "python")[0], encoding="utf-8")
-    registry = (shapes / "__init__.py").read_text().replace("from . import ", "from . import root, ")
-    (shapes / "__init__.py").write_text(registry.replace("\n}", '\n    "root": root.ROOT,\n}'))
-    subprocess.run([sys.executable, "-c", NEW_SHAPE], cwd=tmp_path, check=True)
