@@ -88,9 +88,12 @@
       h("div", { style: { height: `calc(100% + ${travel}px)` } }, h(Table, { ...rest, rows: rows.slice(from, from + IN_VIEW) })));
   };
 
+  /* An equation breaks between its terms, and not inside their brackets. */
+  const terms = (equation) => equation.split(/(?<= )(?=[+−] (?![^()[\]]*[)\]]))/).map((term, j) => h("b", { key: j }, term));
+
   lab.Text = function ({ id, text, live, className }) {
     const shown = useLive(live) ?? text;
     if (typeof shown === "string") return h("p", { id, className }, shown);
-    return h("div", { id, className }, shown.map((parts, i) => h("p", { key: i }, parts.map((part, j) => h("span", { key: j }, part)))));
+    return h("div", { id, className }, shown.map((parts, i) => h("p", { key: i }, parts.map((part, j) => h("span", { key: j }, j ? part : terms(part))))));
   };
 })(window.knotlab);

@@ -19,7 +19,9 @@
   lab.commands.present = function () {
     classList.toggle("alone", classList.toggle("present"));
     document.querySelector(classList.contains("present") ? "#leave" : ".icon-present").focus();
+    lab.screen.presenting = classList.contains("present");
     resized();
+    lab.ask();
   };
 
   /* Esc first cancels whatever is under way. */

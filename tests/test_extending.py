@@ -132,11 +132,8 @@ def test_it_is_offered_dragged_inspected_and_exported_on_the_page(case, tmp_path
     monkeypatch.chdir(tmp_path)
     exec((tmp_path / "knotlab-fit.py").read_text(encoding="utf-8"), names := {})
     np.testing.assert_allclose(names["data"].sort_values("row")["fitted"], fitted, rtol=1e-6)
-    if case == "errors":  # the script's standard errors are right, or it says that they are not knotlab's
-        said = "standard errors" in (tmp_path / "knotlab-fit.py").read_text(encoding="utf-8").replace(
-            "\n# ", " "
-        )
-        assert said or sorted(names["coefficients"]["se"]) == pytest.approx(sorted(3 * se))
+    if case == "errors":
+        assert sorted(names["coefficients"]["se"]) == pytest.approx(sorted(3 * se))
     subprocess.run([program("Rscript"), "knotlab-fit.R"], check=True, capture_output=True)
 
 

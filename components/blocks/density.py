@@ -10,10 +10,7 @@ from knotlab.models.observations.axis import Axis
 from . import palette
 from .figures import Trace, along
 
-FAINTEST, DARKEST = (
-    0.4,
-    0.95,
-)  # the opacity of the emptiest shaded cell, which is that of a point, and of the fullest
+UNCOVERED = 0.65  # the share of a cell that one point leaves white, so that shading takes up where points end
 
 
 @dataclass(frozen=True)
@@ -74,13 +71,15 @@ class Density:
         counts = np.bincount(cells + 1, minlength=len(self.crowded) + 1)[1:] * self.crowded
         if not counts.any():
             return []
-        shades = [[0, palette.translucent(colour, FAINTEST)], [1, palette.translucent(colour, DARKEST)]]
+        least = counts[counts > 0].min()
+        faintest = palette.translucent(colour, round(1 - UNCOVERED ** float(least), 2))
+        shades = [[0, faintest], [0.3, colour], [1, palette.darkened(colour)]]
         heatmap = {
             "type": "heatmap",
             "x": along(axis, self.across.edges) if axis else self.across.edges,
             "y": self.up.edges,
             "z": _log10(counts).round(2).reshape(self.up.cells, -1),
-            "zmin": np.log10(counts[counts > 0].min()),
+            "zmin": np.log10(least),
             "zmax": np.log10(self.fullest + 1),
             "colorscale": shades,
         }

@@ -32,6 +32,7 @@ def axis_layout(title: str, **more: Any) -> dict[str, Any]:
     return {
         "title": {"text": plain(title), "standoff": 8},
         "minexponent": 5,
+        "ticks": "",
         "minorloglabels": "complete",
         **style,
         **more,
@@ -50,7 +51,14 @@ def figure(
         "plot_bgcolor": "rgba(0,0,0,0)",
         "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": palette.FADED, "activecolor": palette.POINT},
         "showlegend": False,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "itemsizing": "constant",
+            "traceorder": "normal",
+        },
         "hovermode": "closest",
     }
     return {"data": traces, "layout": layout | more}

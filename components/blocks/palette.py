@@ -29,6 +29,10 @@ def group_symbol(level: int) -> str:
     return SYMBOLS[level % len(SYMBOLS)]
 
 
+def darkened(hex_colour: str) -> str:
+    return "#" + bytes(part // 3 for part in bytes.fromhex(hex_colour[1:])).hex()
+
+
 def translucent(hex_colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"

@@ -19,6 +19,7 @@ class Screen:
     window: tuple[float, float] | None = None  # the range of x, once zoomed
     heights: tuple[float, float] | None = None  # and of y
     hand: tuple[int, int] | None = None  # the card and knot being held
+    presenting: bool = False
     tool: Literal["zoom", "pan", "lasso"] | None = None  # what dragging on the plot does
 
 

@@ -75,7 +75,7 @@ def set_filter(
 def filter_controls(lab: Lab) -> list[Any]:
     frame, rules = lab.table.frame, lab.analysis.filters
     unused = {name: name for name in frame if name not in {rule.column for rule in rules}}
-    found = [field(select("Filter by", None, {None: "Choose a column…"} | unused, event("add_filter")))]
+    found = [field(select("Filter by", None, {None: "Choose…"} | unused, event("add_filter")))]
     for rule in rules:
         name, send = rule.column, event("set_filter", column=rule.column, part="values")
         remove = icon("remove", f"Remove the filter on {name}", event("remove_filter", column=name))

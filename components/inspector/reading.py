@@ -154,7 +154,7 @@ def types_block(lab: Lab) -> Any:
                 select(
                     f"Read as {text.lower()}",
                     None,
-                    {None: "Choose a column…"} | others,
+                    {None: "Choose…"} | others,
                     event("retype", kind=kind),
                 )
             )

@@ -69,28 +69,30 @@ def curve_traces(curve: Curve, axis: Axis) -> list[Trace]:
     ]
 
 
-def knot_trace(knots: list[Knot], axis: Axis, labelled: bool) -> Trace:
-    trace = figures.points(
-        figures.along(axis, [k.x for k in knots]), [k.y for k in knots], showlegend=False, name="Knots"
-    )
+def knot_marks(knots: list[Knot], axis: Axis, labelled: bool) -> tuple[list[Trace], list[dict[str, Any]]]:
+    """Diamonds on the curve, and labels that the points cannot hide."""
+    x = figures.along(axis, [knot.x for knot in knots])
+    trace = figures.points(x, [knot.y for knot in knots], showlegend=False, name="Knots")
+    outline = {"color": "white", "width": 1}
     trace["marker"] = {
-        "color": [k.colour for k in knots],
+        "color": [knot.colour for knot in knots],
         "size": 10,
         "symbol": "diamond",
-        "line": {"color": "white", "width": 1},
+        "line": outline,
     }
-    if labelled:
-        trace |= {"mode": "markers+text", "text": [k.label for k in knots], "textposition": "top center"}
-    return trace
+    places = np.log10(x).tolist() if axis.log else x
+    label = {"y": 1, "yref": "paper", "yanchor": "top", "showarrow": False, "bgcolor": "white"}
+    labels = [label | {"x": place, "text": knot.label} for place, knot in zip(places, knots, strict=True)]
+    return [trace] if knots else [], labels if labelled else []
 
 
 def band_sentence(fit: Fit, band: str, title: str) -> str:
     if band == "none" or not estimator_of(fit.spec).intervals:
         return ""
     if band == "prediction" and fit.family.least_squares:
-        return f"The band round {title} is where 95% of new rows are expected."
+        return f"The band of {title} is where 95% of new rows are expected."
     kind = "credible" if estimator_of(fit.spec).has_posterior else "confidence"
-    return f"The band round {title} is a 95% {kind} interval for the curve at each x."
+    return f"The band of {title} is a 95% {kind} interval for the curve at each x."
 
 
 def _limited(
@@ -116,12 +118,23 @@ def assembled(
 ) -> dict[str, Any]:
     """`figure` has the points. This adds the curves and knots, and dresses it in `style`."""
     axis, layout, (width, height) = fit.observations.axis, figure["layout"], SIZES[style.size]
-    for drawn in drawings:
-        figure["data"] += [trace for curve in drawn.curves for trace in curve_traces(curve, axis)]
-        if drawn.knots:
-            figure["data"].append(
-                knot_trace(drawn.knots, axis, style.knots and drawn.knots[0].card == selected)
-            )
+    drawings = list(drawings)
+    curves = sorted(
+        (curve for drawn in drawings for curve in drawn.curves), key=lambda curve: "selected" in curve.kind
+    )
+    knots = [knot for drawn in drawings for knot in drawn.knots if knot.card == selected]
+    diamonds, labels = knot_marks(knots, axis, style.knots)
+    figure["data"] += [trace for curve in curves for trace in curve_traces(curve, axis)] + diamonds
+    guide = {
+        "type": "line",
+        "y0": 0,
+        "y1": 1,
+        "yref": "paper",
+        "line": {"color": palette.FADED, "width": 1, "dash": "dot"},
+    }
+    layout["shapes"] = [
+        guide | {"x0": x, "x1": x} for x in figures.along(axis, [knot.x for knot in knots]) if style.knots
+    ]
     _limited(layout["xaxis"], (style.x_from, style.x_to), style.x_label, axis)
     _limited(layout["yaxis"], (style.y_from, style.y_to), style.y_label, None)
     size = TEXT[style.text] * (1.6 if style.size == "slide" else 1)
@@ -139,7 +152,7 @@ def assembled(
         if trace.get("showlegend", trace["type"] == "scatter") and trace.get("name")
     ]
     legend_lines = -(
-        -len(names) // max(1, int((width - 6 * size) // (0.62 * size * max(map(len, names), default=0) + 45)))
+        -len(names) // max(1, int((width - 4 * size) // (0.58 * size * max(map(len, names), default=0) + 38)))
     )
     margin = {
         "l": 5.5 * size,
@@ -168,7 +181,7 @@ def assembled(
         "width": width,
         "height": height + 1.2 * size * len(below),
         "margin": margin,
-        "annotations": notes,
+        "annotations": labels + notes,
         "showlegend": True,
     }
     layout |= {"paper_bgcolor": "white", "plot_bgcolor": "white", "font": layout["font"] | {"size": size}}

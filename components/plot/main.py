@@ -62,6 +62,11 @@ def scatter(lab: Lab, screen: Screen) -> dict[str, Any]:
         "uirevision": about,
         "meta": {"home": [layout["xaxis"]["range"], layout["yaxis"]["range"]]},
     }
+    if screen.presenting:
+        layout |= {"font": layout["font"] | {"size": 19}, "margin": MARGINS | {"l": 96, "b": 60}}
+        for trace in figure["data"]:
+            if "marker" in trace:
+                trace["marker"] = trace["marker"] | {"size": 1.5 * trace["marker"]["size"]}
     return figure | {"layout": layout | {"dragmode": screen.tool or False}}
 
 

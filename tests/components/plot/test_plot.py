@@ -150,8 +150,8 @@ def test_the_editor_sets_the_figures_words_limits_and_size():
         [0, 3000],
         "Units",
     )
-    assert layout["annotations"][0]["text"].startswith("<b>&lt;b&gt;Mine</b><br>Sales = ")
-    assert "95% confidence" in layout["annotations"][1]["text"].replace("<br>", " ")
+    assert layout["annotations"][-2]["text"].startswith("<b>&lt;b&gt;Mine</b><br>Sales = ")
+    assert "95% confidence" in layout["annotations"][-1]["text"].replace("<br>", " ")
     assert "lower limit first" in page.send("limit_figure", axis="y", end="to", value="-5")
 
 
