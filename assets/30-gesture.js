@@ -2,7 +2,7 @@
    A few frames may be in flight. The newest position wins, and stale replies are dropped. */
 (function (lab) {
   const MOST_IN_FLIGHT = 6, TIMEOUT = 8000, FRAME = 14, RETRY = 250;
-  const DETAILS = 120; // ms between the frames that also redraw the inspector
+  const DETAILS = 120, DETAILS_SHARE = 0.06; // the frames that also redraw the inspector: ms between them, and their share of the time
   let gesture = null;
 
   /* Extra requests only help while the delay is the network's, so they are spaced by the server's own time. */
@@ -15,13 +15,14 @@
     const event = g.waiting, number = ++g.count, sent = (g.sent = performance.now());
     g.waiting = null;
     g.flying++;
-    const details = sent - g.detailed >= DETAILS;
+    const details = sent >= g.detailsDue;
     g.behind = !details;
-    if (details) g.detailed = sent;
+    if (details) g.detailsDue = sent + DETAILS;
     const later = () => ((g.waiting ??= event), (g.spacing = RETRY), new Promise((done) => setTimeout(done, RETRY)));
     lab.post("frame", { token: lab.token(), event: lab.overlay.addressed(event), screen: lab.screen, details }, TIMEOUT).then(
       (reply) => {
-        g.spacing = Math.max(FRAME, 1.2 * (reply.ms ?? 0), (performance.now() - sent) / 4);
+        if (details) g.detailsDue = sent + Math.max(DETAILS, (reply.ms ?? 0) / DETAILS_SHARE);
+        if (!details || g.count === 1) g.spacing = Math.max(FRAME, 1.2 * (reply.ms ?? 0), (performance.now() - sent) / 4);
         if (reply.pending !== undefined) return later();
         if (reply.event && reply.event.value !== event.value && number === g.count) g.waiting ??= event;
         if (g === gesture && number > g.shown) (g.shown = number), show(g, reply);
@@ -33,7 +34,7 @@
   /* When the pointer rests, the inspector gets that position too. */
   function catchUp(g) {
     clearTimeout(g.timer);
-    g.timer = setTimeout(() => ((g.waiting ??= g.last), pump(g)), DETAILS);
+    g.timer = setTimeout(() => ((g.waiting ??= g.last), (g.detailsDue = 0), pump(g)), DETAILS);
   }
 
   function show(g, reply) {
@@ -59,7 +60,7 @@
 
     move(event) {
       if (!gesture) {
-        const g = (gesture = { flying: 0, count: 0, shown: 0, detailed: 0, spacing: 200 });
+        const g = (gesture = { flying: 0, count: 0, shown: 0, detailsDue: 0, spacing: 200 });
         lab.settled().then(() => {
           g.ready = true;
           pump(g);
