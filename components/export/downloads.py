@@ -74,7 +74,7 @@ def comparison_table(lab: Lab) -> pd.DataFrame:
     rows = [
         [
             entry.title,
-            *(entry.figures.get(name, math.nan) for name in names),
+            *(entry.statistics.get(name, math.nan) for name in names),
             "best" if entry is comparison.best else "not ranked" if entry.unranked else None,
         ]
         for entry in comparison.entries

@@ -6,7 +6,7 @@ from typing import Any
 from dash import html
 
 from knotlab import formats
-from knotlab.analysis.comparison import LATER, Comparison, Entry, compare
+from knotlab.analysis.comparison import Comparison, Entry, compare
 from knotlab.analysis.lab import Lab
 from knotlab.glossary import GLOSSARY
 
@@ -28,12 +28,14 @@ def columns(lab: Lab, every: bool = True) -> list[str]:
 
 
 def text(name: str, entry: Entry, comparison: Comparison) -> str:
-    value = entry.figures.get(name, math.nan)
-    if value == LATER:
+    value = entry.statistics.get(name, math.nan)
+    if name in entry.pending:
         return WAITING
     if name in CRITERIA:
         ranked = [
-            e.figures[name] for e in comparison.entries if not e.unranked and math.isfinite(e.figures[name])
+            e.statistics[name]
+            for e in comparison.entries
+            if not e.unranked and math.isfinite(e.statistics[name])
         ]
         value = value - min(ranked) if ranked and not entry.unranked else math.nan
     if name == "edf":

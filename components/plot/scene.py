@@ -24,6 +24,7 @@ from ..blocks.widgets import Plain
 from .points import MARGIN, held_fixed, shown_fit
 
 VERTICES = 120
+WIGGLY = 30  # degrees of freedom of a curve that needs more of them
 BEYOND = 8  # vertices on each side of the data
 MOST_GROUPS = 60
 MOST_BANDS = 12  # with more groups, bands would hide the curves
@@ -86,17 +87,17 @@ def colour_of(lab: Lab, card: int) -> str:
     """While colour means group, models are told apart by their labels alone."""
     if not grouped(lab):
         return palette.colour(card)
-    return palette.POINT if lab.analysis.selected and card == lab.analysis.selected.id else palette.FADED
+    return palette.COLOURS[0] if lab.analysis.selected and card == lab.analysis.selected.id else palette.FADED
 
 
-def _grid(rows: Observations, window: tuple[float, float] | None) -> Array:
+def _grid(rows: Observations, window: tuple[float, float] | None, count: int) -> Array:
     """Evenly over what is in view, denser where the rows are, and `BEYOND` more on each side of the data."""
     axis, room = rows.axis, MARGIN * (rows.high - rows.low)
     start, stop = rows.low - room, rows.high + room
     if window is not None and np.isfinite(seen := axis.transform(window)).all() and seen[0] < seen[1]:
         start, stop = seen
     low, high = np.clip([start, stop], rows.low, rows.high)
-    even = np.linspace(low, high, VERTICES)
+    even = np.linspace(low, high, count)
     before = np.linspace(min(start, rows.low), rows.low, BEYOND, endpoint=False)
     after = np.linspace(max(stop, rows.high), rows.high, BEYOND, endpoint=False)
     dense = axis.drawn(rows.x[np.linspace(0, rows.n - 1, VERTICES // 6).astype(int)])
@@ -108,7 +109,12 @@ def vertices(
 ) -> tuple[Array, tuple[int, int]]:
     """The x at which to draw a fit, also each side of a knot, and the first and last inside the data."""
     rows = fit.observations
-    grid = _grid(rows, window) if window else rows.cached("grid", lambda: _grid(rows, None))
+    count = VERTICES * (4 if fit.edf > WIGGLY and not rows.terms and rows.groups == 1 else 1)
+    grid = (
+        _grid(rows, window, count)
+        if window
+        else rows.cached(("grid", count), lambda: _grid(rows, None, count))
+    )
     gap = 1e-5 * (min(fit.spec.knots) if rows.axis.log and fit.spec.knots else rows.axis.span)
     corners = [
         at for k in fit.spec.knots or () for at in (k - gap, k, math.nextafter(k + gap / 1000, math.inf))

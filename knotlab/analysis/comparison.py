@@ -27,7 +27,6 @@ from .titles import title_of
 LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
 VALIDATED_ROWS = 50_000  # past this, cross-validation waits to be asked for
 NOTABLE = 1.5  # an inflation by the noise that is worth a sentence
-LATER = -math.inf  # stands for a figure that is not there yet; NaN is one that is not defined
 
 
 @dataclass
@@ -35,7 +34,8 @@ class Entry:
     card: Card
     fit: Fit
     title: str
-    figures: dict[str, float] = field(default_factory=dict)
+    statistics: dict[str, float] = field(default_factory=dict)  # NaN where one is not defined
+    pending: set[str] = field(default_factory=set)  # the statistics that are not there yet
     unranked: str = ""  # why it cannot be compared with the selected model
     supported: bool | None = True  # whether a test agrees with its chosen knots; None until that is known
     untested: str = ""  # why that test could not be made
@@ -60,10 +60,10 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
     weighted = len({weighting(entry.fit.spec) for entry in entries}) == 1
     for entry in entries:
         entry.unranked = _unranked(entry.fit, anchor.fit)
-        entry.figures = {
+        entry.statistics = {
             name: entry.fit.summary().value(name) for name in ("r2", "adj_r2", "aicc", "bic", "edf")
         }
-    ranked = [e for e in entries if not e.unranked and (e.fit.exact or math.isfinite(e.figures["aicc"]))]
+    ranked = [e for e in entries if not e.unranked and (e.fit.exact or math.isfinite(e.statistics["aicc"]))]
     noise = _inflation(lab, [e.fit for e in ranked], live) if ranked[1:] else 1.0
     for entry, score in zip(ranked, scores([e.fit for e in ranked], noise or 1.0), strict=True):
         entry.score = score
@@ -80,7 +80,9 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
     best = None if close else leader
     for entry in [anchor] if live else entries:
         for errors in (_fitted, _validation, _tested):
-            entry.figures |= errors(lab, entry, weighted, live)
+            found = errors(lab, entry, weighted, live)
+            entry.statistics |= {name: value for name, value in found.items() if value is not None}
+            entry.pending |= {name for name, value in found.items() if value is None}
     sentences = [
         _verdict(ranked, leader, rival, noise)
         if entries[1:]
@@ -135,7 +137,7 @@ def _supported(lab: Lab, entry: Entry, live: bool) -> Any:
         return None
 
 
-def _fitted(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
+def _fitted(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float | None]:
     fit, figures = entry.fit, {}
     plain = weighted or fit.observations.w is None
 
@@ -143,18 +145,18 @@ def _fitted(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, flo
         return math.sqrt(fit.observations.mean_square(errors) if plain else np.square(errors).mean())
 
     quick = fit.n <= LIVE_ROWS
-    figures["rmse"] = fit.summary().rmse if plain else error(fit.residuals) if quick or not live else LATER
+    figures["rmse"] = fit.summary().rmse if plain else error(fit.residuals) if quick or not live else None
     try:
         if quick and has_basis(fit) and not fit.loo_refits:
             figures["loo"] = error(fit.loo_errors)
         elif live:
-            figures["loo"] = LATER
+            figures["loo"] = None
         elif fit.loo_refits and not quick and not lab.view.validate:
             figures["loo"] = math.nan
         else:
             figures["loo"] = run_job(lab, ("loo", plain), entry.card.spec, lambda: error(fit.loo_errors))
     except Pending:
-        figures["loo"] = LATER
+        figures["loo"] = None
     except KnotlabError:
         figures["loo"] = math.nan
     return figures
@@ -174,7 +176,7 @@ def held_out(lab: Lab, card: Card) -> Scores:
     return held_out_scores(lab.fit(card.spec), lab.selection.test)
 
 
-def _validation(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
+def _validation(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float | None]:
     if entry.fit.n > VALIDATED_ROWS and not lab.view.validate:
         return {"cv": math.nan}
     try:
@@ -186,18 +188,18 @@ def _validation(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str,
     except KnotlabError:
         return {"cv": math.nan}
     if found is None:
-        return {"cv": LATER}
+        return {"cv": None}
     entry.validation = found
     plain = weighted or found.reason or entry.fit.observations.w is None
     return {"cv": math.sqrt(found.error if plain else np.nanmean(np.square(found.residuals)))}
 
 
-def _tested(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float]:
+def _tested(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float | None]:
     if not lab.analysis.holdout or lab.analysis.test == "hidden":
         return {}
     names, test = ("mse", "rmse", "mae", "r2"), lab.selection.test
     if live and len(test) > LIVE_ROWS:
-        return {f"test_{name}": LATER for name in names}
+        return {f"test_{name}": None for name in names}
     scores = held_out_scores(entry.fit, test, weighted)
     return {f"test_{name}": getattr(scores, name) for name in names}
 
@@ -220,24 +222,25 @@ def _verdict(ranked: list[Entry], leader: Entry | None, rival: Entry | None, noi
         return doubt or f"{ranked[0].title} leads on AICc. It is marked best if a test supports its knots."
     if leader.fit.exact:
         return f"{leader.title} passes through every point, with the fewest parameters."
-    lowest = min((e for e in ranked if e.supported is not False), key=lambda e: e.figures["aicc"])
-    allowing = ", once the noise is allowed for" * (noise > NOTABLE or lowest is not leader)
+    lowest = min((e for e in ranked if e.supported is not False), key=lambda e: e.statistics["aicc"])
+    allowing = ", once the noise is allowed for" if noise > NOTABLE or lowest is not leader else ""
     luck = f" {lowest.title} has the lowest AICc, but noise like this can give it such a lead."
     if rival and (gap := rival.score - leader.score) < TIE:
         simpler, other = sorted((leader, rival), key=lambda entry: entry.fit.edf)
         text = f"{leader.title} and {rival.title} are too close to call: {gap:.1f} apart in AICc{allowing}."
         text += luck * (lowest is not leader and lowest is not rival)
-        text += f" {simpler.title} is simpler." * (simpler.fit.edf < other.fit.edf - 0.5)
+        if simpler.fit.edf < other.fit.edf - 0.5:
+            text += f" {simpler.title} is simpler."
         return f"{doubt} {text}" if doubt else text
     lead = f", {rival.score - leader.score:,.1f} below {rival.title}" if rival else ""
     among = " of the rest" if doubt else ""
     text = f"{leader.title} balances fit and simplicity best: its AICc is the lowest{among}{lead}{allowing}."
     if lowest is not leader:
         return f"{doubt or ''} {leader.title} balances fit and simplicity best.{luck}".lstrip()
-    closest = max(ranked, key=lambda entry: entry.figures["r2"])
+    closest = max(ranked, key=lambda entry: entry.statistics["r2"])
     if doubt:
         return f"{doubt} {text}"
-    if closest.figures["r2"] > leader.figures["r2"] + 1e-9 and closest.fit.edf > leader.fit.edf:
+    if closest.statistics["r2"] > leader.statistics["r2"] + 1e-9 and closest.fit.edf > leader.fit.edf:
         text += f" {closest.title} has a higher R², but not by enough for its extra parameters."
     return text
 
@@ -254,5 +257,5 @@ def _disagreement(best: Entry, ranked: list[Entry]) -> str:
     ]
     if not better:
         return ""
-    closest = min(better, key=lambda entry: entry.figures["cv"])
+    closest = min(better, key=lambda entry: entry.statistics["cv"])
     return f"Prediction error disagrees: {closest.title} misses new data by clearly less."

@@ -64,10 +64,10 @@ def column_named(frame: pd.DataFrame, name: Any) -> str:
 
 
 def typed_column(frame: pd.DataFrame, name: Any) -> pd.Series:
-    return typed(frame[column_named(frame, name)])
+    return with_plain_dtype(frame[column_named(frame, name)])
 
 
-def typed(column: pd.Series) -> pd.Series:
+def with_plain_dtype(column: pd.Series) -> pd.Series:
     """Periods as their first day, durations as days, and objects as numbers or dates if they all are."""
     if isinstance(column.dtype, pd.ArrowDtype):
         column = _without_arrow(column)
@@ -122,7 +122,7 @@ def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
 def positions_of(index: pd.Index, labels: Iterable[Any]) -> list[int]:
     """The rows that `frame.loc[label]` gives, for each label. So "2020-01" is a month of a dated index."""
     if index.inferred_type in ("datetime", "date"):
-        index = pd.DatetimeIndex(typed(index.to_series()))
+        index = pd.DatetimeIndex(with_plain_dtype(index.to_series()))
     found, every = np.zeros(len(index), dtype=bool), np.arange(len(index))
     for label in labels:
         try:

@@ -22,7 +22,7 @@ from knotlab.models.spec.parameters import Parameter
 from knotlab.models.spec.roles import ROLES
 from knotlab.models.spec.spec import DEFAULTS
 
-from .frames import column_named, positions_of, typed, typed_column
+from .frames import column_named, positions_of, typed_column, with_plain_dtype
 from .holdout import Split
 from .rows import Filter, Selection, axis_of, select
 
@@ -98,7 +98,7 @@ def spec_of(frame: pd.DataFrame, x: str, y: str, options: Mapping[str, Any]) -> 
     if y in (*spec.covariates, *spec.smooth, spec.group):
         raise KnotlabError(f"{y} cannot predict itself. Remove it from the other terms.")
     for name, _ in spec.baseline:
-        if name != spec.group and (name not in spec.covariates or is_quantity(typed(frame[name]))):
+        if name != spec.group and (name not in spec.covariates or is_quantity(with_plain_dtype(frame[name]))):
             raise KnotlabError(f"{name} is not a factor of this model, so it has no baseline. Leave it out.")
     return spec
 
@@ -127,7 +127,7 @@ def _baselines(frame: pd.DataFrame, given: Any) -> tuple[tuple[str, str], ...]:
         ) from None
     pairs = [(column_named(frame, name), level) for name, level in pairs]
     for name, level in pairs:
-        if level not in (levels := levels_of(typed(frame[name]))):
+        if level not in (levels := levels_of(with_plain_dtype(frame[name]))):
             raise KnotlabError(
                 f"{name} is never “{level}”. Choose {formats.listing(levels, 'or')} as baseline."
             )

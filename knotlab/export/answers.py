@@ -105,7 +105,7 @@ def _from_table(
     fit: Fit, table: pd.DataFrame, probes: tuple[float, ...], phrase: Callable[[Any], str]
 ) -> Answer:
     obs, others = fit.observations, _other_terms(fit)
-    adjusted = f", adjusted for {formats.listing(others)}" * bool(others)
+    adjusted = f", adjusted for {formats.listing(others)}" if others else ""
     sentences = _of_groups(fit, [f"{phrase(row)}{adjusted}." for row in table.itertuples()])
     notes = list(filter(None, [differences.no_interval_reason(fit)]))
     if len(table) == 1 and table["lower"].iloc[0] < 0 < table["upper"].iloc[0]:
@@ -280,7 +280,7 @@ def _inverse(fit: Fit, y: float, most: int) -> Answer:
             ends = np.clip(curve.elsewhere, curve.x[0], curve.x[-1])
             ends = ends if obs.axis.dated or obs.axis.log else ends.round(places)
             stretches = (f"from {obs.axis.show(low)} to {obs.axis.show(high)}" for low, high in ends)
-            also = "also " * bool(curve.found)
+            also = "also " if curve.found else ""
             text += f" Its band {also}allows {target} {formats.listing(stretches, most=3)}."
         return text
 
@@ -308,7 +308,7 @@ def answer(fit: Fit, question: Question, most: int | None = None) -> Answer:
     """For every curve, or for the first `most`."""
     count = differences.curve_count(fit.observations, heights=question.kind == "inverse")
     found, most = ANSWERS[question.kind](fit, *question.probes, most=most or count), most or count
-    rest = [f"These are the first {most} of {count} groups."] * (count > most)
+    rest = [f"These are the first {most} of {count} groups."] if count > most else []
     return Answer(found.sentences[:most], found.notes + rest, found.solutions)
 
 

@@ -23,7 +23,7 @@ from .notation import Notation
 MOST_KNOTS = 3  # that are written out
 MOST_TERMS = 3
 MOST_GROUPS = 3
-PLACES = 200
+PLACES = 401
 RIPPLE = 0.04  # of a curve's height: a smaller rise or fall is not told of
 
 
@@ -236,6 +236,10 @@ class Headline(Notation):
                 )
             named = rows.group and (rows.groups > 1 or not straight)
             lead = f"For {rows.group.levels[level]}" if rows.group and named else "On this curve"
+            if level:  # the subject and the unit have been said
+                subject = "they" if straight and self.fit.family.has_event else "it"
+                if straight and not self.segments[level].jumps.any():
+                    course = course.replace(f" per unit of {self.axis.name}", "")
             sentences.append(f"{lead}, {subject} {course}")
         held = ", with the other terms held" if any(term is not rows.group for term in rows.terms) else ""
         return ". ".join(sentences) + f"{held}."
@@ -248,9 +252,11 @@ def turning_points(y: Array, least: float) -> list[int]:
     for j, height in enumerate(heights):
         top, bottom = j if height > heights[top] else top, j if height < heights[bottom] else bottom
         if direction >= 0 and height < heights[top] - least:
-            found += [top] if direction else []
+            if direction:
+                found += [top]
             direction, bottom = -1, j
         elif direction <= 0 and height > heights[bottom] + least:
-            found += [bottom] if direction else []
+            if direction:
+                found += [bottom]
             direction, top = 1, j
     return found

@@ -63,7 +63,7 @@ class Breaks:
             found.append("These are the best places, which need not be where the knots were put by hand.")
         if test := self.test:
             found.append(f"Verdict: {test.verdict}. {test.explanation} Test: {test.method}.")
-        return found + [f"The knots have no interval or verdict here. {self.reason}"] * bool(self.reason)
+        return found + ([f"The knots have no interval or verdict here. {self.reason}"] if self.reason else [])
 
     def table(self) -> pd.DataFrame:
         values = self.fit.observations.axis.values
@@ -91,7 +91,7 @@ def _curve(fit: Fit) -> str:
     ]
     return (
         f"We modelled {outcome} against {rows.axis.label} in {formats.count(fit.n, 'row')}"
-        + f", as a {spec.family.title()} outcome with a {link} link" * bool(link)
+        + (f", as a {spec.family.title()} outcome with a {link} link" if link else "")
         + f". The shape was {shape.label}"
         + (f" ({', '.join(settings)})." if settings else ".")
     )
@@ -125,15 +125,19 @@ def _knots(fit: Fit) -> list[str]:
 def _terms(fit: Fit) -> list[str]:
     spec = fit.spec
     terms = [*spec.covariates, *(f"a smooth of {name}" for name in spec.smooth)]
-    terms += [f"a {'curve' if spec.separate else 'level'} for each {spec.group}"] * bool(spec.group)
+    if spec.group:
+        terms += [f"a {'curve' if spec.separate else 'level'} for each {spec.group}"]
     if spec.season:
         terms.append(
             f"a season of length {spec.season:g} ({formats.count(spec.harmonics or HARMONICS, 'harmonic')})"
         )
-    terms += [f"{formats.count(spec.lags, 'lag')} of {fit.observations.y_label}"] * bool(spec.lags)
-    terms += [f"the offset {spec.offset}"] * bool(spec.offset)
-    terms += [f"the exposure {spec.exposure}"] * bool(spec.exposure)
-    return [f"The model also included {formats.listing(terms, most=len(terms))}."] * bool(terms)
+    if spec.lags:
+        terms += [f"{formats.count(spec.lags, 'lag')} of {fit.observations.y_label}"]
+    if spec.offset:
+        terms += [f"the offset {spec.offset}"]
+    if spec.exposure:
+        terms += [f"the exposure {spec.exposure}"]
+    return [f"The model also included {formats.listing(terms, most=len(terms))}."] if terms else []
 
 
 def _estimation(fit: Fit) -> list[str]:
@@ -186,7 +190,7 @@ def _errors(fit: Fit) -> list[str]:
         )
     elif errors.textbook and errors.uneven != "never" and not fit.errors_sentence:
         found.append("Neither was found, so the standard errors are the usual ones.")
-    return found + [fit.errors_sentence] * bool(fit.errors_sentence)
+    return found + ([fit.errors_sentence] if fit.errors_sentence else [])
 
 
 def methods(fit: Fit) -> str:

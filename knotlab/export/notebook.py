@@ -16,7 +16,7 @@ FIGURES = ("n", "r2", "rmse", "aic", "edf")
 
 def notebook_html(fit: Fit, notes: list[str]) -> str:
     obs, lines = fit.observations, str(Notation(fit)).splitlines()
-    lines = lines[:MOST_LINES] + ["…"] * (len(lines) > MOST_LINES)
+    lines = lines[:MOST_LINES] + (["…"] if len(lines) > MOST_LINES else [])
     values = ((label(name), fit.summary()[name]) for name in FIGURES)
     figures = ", ".join(f"{name} {formats.number(value)}" for name, value in values if value is not None)
     parts = [

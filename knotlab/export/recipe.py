@@ -193,7 +193,7 @@ class Recipe:
             kind = "date" if is_dated(frame[name]) else "number" if is_quantity(frame[name]) else "text"
             risky = kind == "text" and labels(frame[name].drop_duplicates()).str.match(RISKY).any()
             found.append(Column(self.alias[name], name, kind, bool(risky)))
-        extra = ["held_out"] * bool(len(self.preparation.held_out)) + list(self.carried)
+        extra = (["held_out"] if len(self.preparation.held_out) else []) + list(self.carried)
         return found + [Column(name, name, "number") for name in extra]
 
     def data(self) -> pd.DataFrame:
@@ -272,7 +272,8 @@ class Recipe:
             kind = kinds.get(type(term), "number")
             alias = "group" if term is self.rows.group else "season" if kind == "season" else None
             own = [j - part.columns.start for j in aliased if part.columns.start <= j < part.columns.stop]
-            found += [Other(alias or self.alias[term.column], kind, term, own)] * bool(term.names)
+            if term.names:
+                found += [Other(alias or self.alias[term.column], kind, term, own)]
         return found
 
     @property

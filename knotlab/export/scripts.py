@@ -95,7 +95,11 @@ def _script(
     question: Question | None,
 ) -> str:
     recipe = Recipe(fit, preparation)
-    about = [methods(fit), *(breaks or Breaks.of(fit)).sentences(), *[HELD] * bool(fit.spec.estimated)]
+    about = [
+        methods(fit),
+        *(breaks or Breaks.of(fit)).sentences(),
+        *([HELD] if fit.spec.estimated else []),
+    ]
     return _template(language).render(
         r=recipe,
         fit=fit,

@@ -80,15 +80,15 @@ def without_false_dates(analysis: Analysis, read: Callable[[Source], Table]) -> 
     types = dict(source.options.types)
     plain = {name: "number" if kind == "date" else kind for name, kind in types.items()}
 
-    def typed(kinds: dict[str, str]) -> Source:
+    def with_types(kinds: dict[str, str]) -> Source:
         return replace(source, options=replace(source.options, types=tuple(kinds.items())))
 
     for name in [name for name, kind in types.items() if kind == "date"]:
         try:
-            read(typed(plain | {name: "date"}))
+            read(with_types(plain | {name: "date"}))
         except KnotlabError:
             types[name] = "number"
-            analysis = _in_day_numbers(replace(analysis, source=typed(types)), name)
+            analysis = _in_day_numbers(replace(analysis, source=with_types(types)), name)
             said.append(f"{name} is read as numbers, which are too small to be dates.")
     return analysis, said
 
@@ -120,8 +120,10 @@ def _follow_the_reader(analysis: Analysis, table: Table) -> Corrected:
 
     if len(table.revised_lines):
         analysis = analysis.moved(move)
-    said = ["Its file is read more exactly, which can change the fits and any test rows."] * bool(
-        table.revisions
+    said = (
+        ["Its file is read more exactly, which can change the fits and any test rows."]
+        if table.revisions
+        else []
     )
     said += table.revisions
     if lost := [name for name in analysis.columns if name not in table.frame]:

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from knotlab.analysis.frames import typed
+from knotlab.analysis.frames import with_plain_dtype
 from knotlab.analysis.holdout import Split
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.setup import sample_source
@@ -116,7 +116,7 @@ class Extract:
 
 def _stored(column: pd.Series) -> pa.Array:
     """Text is declared a factor, so that labels such as 007 or NA are not read afresh."""
-    if is_quantity(typed(column)):
+    if is_quantity(with_plain_dtype(column)):
         return pa.array(column, from_pandas=True)
     factor = as_factor(column).astype("category").cat.remove_unused_categories()
     return pa.array(factor.cat.as_ordered() if has_declared_order(column) else factor)

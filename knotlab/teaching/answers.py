@@ -128,6 +128,6 @@ def placed_knot(work: Analysis, start: Analysis) -> str:
     first = start.selected
     if first is None or (work.source, work.x) != (start.source, start.x):
         return ""
-    cards = [card for card in work.cards if card.id == first.id] + [work.selected] * bool(work.selected)
+    cards = [card for card in work.cards if card.id == first.id] + ([work.selected] if work.selected else [])
     moved = (c.spec.knots for c in cards if c and c.spec.knots and c.spec.knots != first.spec.knots)
     return next((repr(knots[0]) for knots in moved if len(knots) == 1), "")

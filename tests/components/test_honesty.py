@@ -22,7 +22,7 @@ def comparison(page):
 
 def aicc_lead(found):
     """Of the model with the lowest AICc over the first, which is the line."""
-    return found.entries[0].figures["aicc"] - min(entry.figures["aicc"] for entry in found.entries)
+    return found.entries[0].statistics["aicc"] - min(entry.statistics["aicc"] for entry in found.entries)
 
 
 @pytest.mark.parametrize("guarded", [True, False])

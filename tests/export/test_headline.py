@@ -62,7 +62,7 @@ CASES = {
         {"g": GROUP, "y": 1 + X - 3 * X * (X % 2)},
         {"group": "g", "separate": True},
         "y = 1 + x; y = 1 − 2 x",
-        "For b, y falls 2 per unit of x.",
+        "For a, y rises 1 per unit of x. For b, it falls 2.",
     ),
     "parabola": (
         {"y": 100 + 120 * X - X**2},

@@ -37,7 +37,7 @@ class Student(Client):
         return jobs.run_request(object(), lambda: compute(self.lab), self.browser, wait=120)
 
     def figures(self, name):
-        return [entry.figures[name] for entry in self.work(compare).entries]
+        return [entry.statistics[name] for entry in self.work(compare).entries]
 
     @property
     def card(self):
@@ -68,9 +68,9 @@ def test_from_a_line_to_a_hinge():
     assert page.next().says(f"At {best:g}, R² is {r2:.2f}")
     assert not page.do("move_knot", **page.knot(3), value=70.0).is_right()
     assert page.do("move_knot", **page.knot(3), value=best + 1).is_right()
-    line, quadratic, hinge = page.next().do("find_knots", card=3).figures("cv")
+    line, quadratic, hinge = page.next().do("find_knots", card=3).statistics("cv")
     assert hinge < quadratic / 2 < line
-    assert page.figures("edf")[2] == 4
+    assert page.statistics("edf")[2] == 4
     assert page.is_right("Piecewise")
 
 
@@ -91,9 +91,9 @@ def test_polynomials_and_splines():
     x, y = page.columns("x", "y")
     r2 = [least_squares(y, *((x - 5) ** j for j in range(1, d + 1)))[1] for d in range(2, 11)]
     assert r2 == sorted(r2)
-    assert page.next().figures("edf") == [11, 7]
+    assert page.next().statistics("edf") == [11, 7]
     assert page.says("7 parameters to the polynomial's 11")
-    assert np.argmin(page.figures("cv")) == 1
+    assert np.argmin(page.statistics("cv")) == 1
     assert page.is_right("Natural spline")
     spread = page.next().work(lambda lab: fan(lab, lab.analysis.cards[0])).curves.std(axis=0)
     assert min(spread[0], spread[-1]) > 1.5 * spread[30:70].max()
@@ -103,7 +103,7 @@ def test_polynomials_and_splines():
 def test_how_many_knots():
     page, r2, errors = Student("4-how-many-knots"), [], []
     for _ in range(10):
-        r2, errors = r2 + page.figures("r2"), errors + page.figures("cv")
+        r2, errors = r2 + page.statistics("r2"), errors + page.statistics("cv")
         page.do("add_knot", card=page.card)
     assert r2 == sorted(r2)
     assert page.says(f"lowest with {np.argmin(errors) + 1} knots")
@@ -143,9 +143,9 @@ def test_adjusting():
     (smooth,) = page.next().work(selected_extras)
     assert mean_along(page.lab.selected[1], smooth.x[:1])[0] < smooth.y[0] - 20_000
     page.next().do("add_model", value="quadratic").do("add_model", value="bspline")
-    assert np.argmax(page.figures("r2")) == 2
-    assert page.figures("cv")[2] > page.figures("cv")[0]
-    parameters = page.next().do("add_model", value="gam").figures("edf")
+    assert np.argmax(page.statistics("r2")) == 2
+    assert page.statistics("cv")[2] > page.statistics("cv")[0]
+    parameters = page.next().do("add_model", value="gam").statistics("edf")
     assert page.says(f"The line uses {parameters[0]:g}")
     assert page.is_right(parameters[-1])
 
@@ -154,15 +154,19 @@ def test_ridge_and_lasso():
     page = Student("7-ridge-and-lasso")
     rows, plain = page.lab.selection, page.card
     assert page.says(f"only {len(rows.used)} homes to learn from. Another {len(rows.held_out)},")
-    assert page.figures("edf") == [13]
-    assert page.figures("cv")[0] > 2 * page.figures("rmse")[0]
+    assert page.statistics("edf") == [13]
+    assert page.statistics("cv")[0] > 2 * page.statistics("rmse")[0]
     page.next().do("duplicate_model", card=plain).do(
         "set_option", card=page.card, name="estimator", value="ridge"
     )
-    assert page.figures("cv")[1] < 0.75 * page.figures("cv")[0]
-    assert page.figures("rmse")[1] > page.figures("rmse")[0]
+    assert page.statistics("cv")[1] < 0.75 * page.statistics("cv")[0]
+    assert page.statistics("rmse")[1] > page.statistics("rmse")[0]
     page.next().do("duplicate_model", card=plain).do(
         "set_option", card=page.card, name="estimator", value="lasso"
     )
     assert page.is_right(np.count_nonzero(page.lab.selected[1].terms()["estimate"][1:]))
-    assert np.argmax(page.next().do("reveal_test").figures("test_rmse")) == np.argmax(page.figures("r2")) == 0
+    assert (
+        np.argmax(page.next().do("reveal_test").statistics("test_rmse"))
+        == np.argmax(page.statistics("r2"))
+        == 0
+    )
