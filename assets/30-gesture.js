@@ -1,82 +1,63 @@
-/* A gesture: a stream of frames from one analysis, and a single edit when it ends.
-   A few frames may be in flight. The newest position wins, and stale replies are dropped. */
+/* A gesture: the frames nearest to the pointer, all from one analysis, and a single edit when it ends. */
 (function (lab) {
-  const MOST_IN_FLIGHT = 6, TIMEOUT = 8000, FRAME = 14, RETRY = 250;
-  const DETAILS = 120, DETAILS_SHARE = 0.06; // the frames that also redraw the inspector: ms between them, and their share of the time
   let gesture = null;
 
-  /* Extra requests only help while the delay is the network's, so they are spaced by the server's own time. */
-  function pump(g) {
-    if (g !== gesture || !g.ready || g.flying >= MOST_IN_FLIGHT) return;
-    if (!g.waiting) return void (g.behind && !g.flying && catchUp(g));
-    const due = g.flying ? g.sent + g.spacing - performance.now() : 0;
-    clearTimeout(g.timer);
-    if (due > 0) return void (g.timer = setTimeout(pump, due, g));
-    const event = g.waiting, number = ++g.count, sent = (g.sent = performance.now());
-    g.waiting = null;
-    g.flying++;
-    const details = sent >= g.detailsDue;
-    g.behind = !details;
-    if (details) g.detailsDue = sent + DETAILS;
-    const later = () => ((g.waiting ??= event), (g.spacing = RETRY), new Promise((done) => setTimeout(done, RETRY)));
-    lab.post("frame", { token: lab.token(), event: lab.overlay.addressed(event), screen: lab.screen, details }, TIMEOUT).then(
-      (reply) => {
-        if (details) g.detailsDue = sent + Math.max(DETAILS, (reply.ms ?? 0) / DETAILS_SHARE);
-        if (!details || g.count === 1) g.spacing = Math.max(FRAME, 1.2 * (reply.ms ?? 0), (performance.now() - sent) / 4);
-        if (reply.pending !== undefined) return later();
-        if (reply.event && reply.event.value !== event.value && number === g.count) g.waiting ??= event;
-        if (g === gesture && number > g.shown) (g.shown = number), show(g, reply);
-      },
-      later,
-    ).finally(() => (g.flying--, pump(g)));
+  function showNearest(g) {
+    const frame = lab.sweep.nearest(g.sweep);
+    if (!frame || frame === g.shown) return false;
+    if (frame.error || g.shown?.error) lab.say(frame.error);
+    g.shown = frame;
+    if (frame.error) return false;
+    g.good = { ...g.last, value: frame.value };
+    lab.overlay.frame({ ...(frame.card && { [frame.card]: frame.drawing }), ask: frame.ask }, frame.strip);
+    lab.live.set(frame.live);
+    dispatchEvent(new CustomEvent("knotlab:frame", { detail: g.good }));
+    return true;
   }
 
-  /* When the pointer rests, the inspector gets that position too. */
-  function catchUp(g) {
-    clearTimeout(g.timer);
-    g.timer = setTimeout(() => ((g.waiting ??= g.last), (g.detailsDue = 0), pump(g)), DETAILS);
-  }
-
-  function show(g, reply) {
-    if (reply.error || g.explained) lab.say(reply.error);
-    g.explained = Boolean(reply.error);
-    if (reply.error) return;
-    g.good = { ...g.last, value: reply.event.value };
-    lab.overlay.frame({ ...(reply.card && { [reply.card]: reply.drawing }), ask: reply.ask }, reply.strip);
-    lab.live.set(reply.live);
-    for (const [name, { y, figure }] of Object.entries(reply.live.details ?? {})) {
+  function showDetails(details) {
+    lab.live.set({ details });
+    for (const [name, { y, figure }] of Object.entries(details)) {
       const plot = (y || figure) && document.querySelector(`[data-chart="${name}"] .js-plotly-plot`);
       if (!plot) continue;
       if (y) lab.overlay.movePoints(plot, y);
       else Plotly.react(plot, figure.data, { ...figure.layout, dragmode: false }), plot.classList.add("shifted");
       lab.spoil("details");
     }
-    dispatchEvent(new CustomEvent("knotlab:frame", { detail: reply.event }));
+  }
+
+  async function begin(g, stops) {
+    await lab.settled();
+    if (g !== gesture) return;
+    g.sweep = lab.sweep.of(g.last, stops);
+    g.sweep.listener = (details) => (details && showDetails(details), showNearest(g));
+    lab.sweep.follow(g.sweep, g.last);
+    showNearest(g);
+    if (g.last.action === "move_knot") (lab.screen.hand = [g.last.card, g.last.index]), lab.ask("strip");
   }
 
   lab.gesture = {
     active: () => gesture !== null,
     event: () => gesture?.last,
 
-    move(event) {
-      if (!gesture) {
-        const g = (gesture = { flying: 0, count: 0, shown: 0, detailsDue: 0, spacing: 200 });
-        lab.settled().then(() => {
-          g.ready = true;
-          pump(g);
-          if (event.action === "move_knot") (lab.screen.hand = [event.card, event.index]), lab.ask("strip");
-        });
-        lab.reflect();
-      }
+    /* Fetches the first frames of a gesture that may be about to begin. */
+    prepare(event, stops) {
+      if (!gesture && document.body.dataset.state === "idle") lab.sweep.follow(lab.sweep.of(event, stops), event);
+    },
+
+    move(event, stops) {
+      if (!gesture) begin((gesture = {}), stops), lab.reflect();
       if (gesture.last?.value === event.value) return;
-      gesture.last = gesture.waiting = event;
-      if (event.action === "move_knot") {
+      gesture.last = event;
+      const knot = event.action === "move_knot";
+      if (knot) {
         lab.overlay.hold(event);
         const key = `knot-${event.card}-${event.index}`;
         lab.echo(key, lab.overlay.label(event.value));
         lab.echo(`${key}-x`, event.value);
       }
-      pump(gesture);
+      if (gesture.sweep) lab.sweep.follow(gesture.sweep, event);
+      if (!(gesture.sweep && showNearest(gesture)) && knot) lab.overlay.draw();
     },
 
     /* The released position is always fitted. If it cannot be, the last good one stays, with the reason. */
@@ -84,6 +65,7 @@
       if (!gesture) return null;
       const { last, good } = gesture;
       gesture = null;
+      lab.sweep.close();
       const reply = await lab.send(last);
       if (reply.error && good) await lab.send(good), lab.say(reply.error);
       return reply;
@@ -91,6 +73,7 @@
 
     cancel() {
       gesture = null;
+      lab.sweep.close();
       lab.screen.hand = null;
       lab.ask();
     },

@@ -177,7 +177,7 @@
       if (index === undefined) return event;
       return { ...event, knot: places.get(`${event.card}.${index}`) ?? scene.models[event.card]?.knots[index]?.x };
     },
-    hold: (event) => ((held = event), draw()),
+    hold: (event) => (held = event),
     frame: (drawings, under) => ((live = drawings), (liveStrip = under), draw()),
     /* Shifts a small plot's points in place, which is much quicker than drawing it again. */
     movePoints(plot, values) {

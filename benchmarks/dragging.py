@@ -1,12 +1,14 @@
 """A steady drag in Chromium, beside the plain Dash baseline.
 
-The pointer moves on every frame of the screen. A fit counts once it has been drawn, and its delay runs from
-the pointer event that asked for it to the screen's next frame after the draw.
+The real pointer moves 60 times a second, if the page lets it. A fit counts once it has been drawn. At every
+frame of the screen, the delay is the age of the last pointer event, plus the time that the pointer needs for
+the distance between it and the fit on show.
 """
 
 import contextlib
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,32 +23,37 @@ from .tables import table
 from .timing import Result
 
 SECONDS = 4
-DRAG = """async ([selector, seconds]) => {
-    const target = document.querySelector(selector), box = target.getBoundingClientRect();
-    const slider = target.type === 'range', y = box.top + box.height / 2, x = box.left + box.width / 2;
-    const asked = new Map(), delays = [], frame = () => new Promise(requestAnimationFrame);
-    let dirty = null;
-    const drawn = ({detail}) => { dirty = asked.get(detail.value); };
-    addEventListener('knotlab:frame', drawn);
-    target.setPointerCapture = () => {};
-    const fire = (type, dx) =>
-        target.dispatchEvent(
-            new PointerEvent(type, {bubbles: true, pointerId: 7, clientX: x + dx, clientY: y}));
-    if (!slider) fire('pointerdown', 0);
-    const began = performance.now();
-    for (let step = 1; performance.now() - began < seconds * 1000; step++) {
-        await frame();
-        const now = performance.now(), swing = Math.abs((step + 30) % 120 - 60) / 30 - 1;
-        if (dirty) delays.push(now - dirty), dirty = null;
-        if (slider) {
-            target.value = Number(target.min) + (target.max - target.min) * (0.5 + 0.4 * swing);
-            target.dispatchEvent(new Event('input', {bubbles: true}));
-        } else fire('pointermove', 150 * swing);
-        asked.set(knotlab.gesture.event()?.value, now);
-    }
-    slider ? target.dispatchEvent(new Event('change', {bubbles: true})) : fire('pointerup', 0);
-    removeEventListener('knotlab:frame', drawn);
-    return [delays, (performance.now() - began) / 1000];
+SPEED, SWING = 300, 150  # pixels a second, and to each side
+# `pixel` is a value's place along the pointer's path.
+RECORD = """([selector, speed]) => {
+    const target = document.querySelector(selector), delays = [];
+    const sliding = target.type === 'range', seen = new Map();
+    const pixel = value => sliding ? seen.get(value) : knotlab.overlay.axes().x(value);
+    let shown = null, drawn = null, moved = 0, fits = 0, stopped = false;
+    const onFrame = ({detail}) => { shown = detail.value; };
+    const onMove = move => {
+        moved = move.timeStamp;
+        setTimeout(() => seen.set(knotlab.gesture.event()?.value, move.clientX));
+    };
+    addEventListener('knotlab:frame', onFrame);
+    addEventListener('pointermove', onMove);
+    (async () => {
+        while (!stopped) {
+            const [before, pointed, at] = [shown, knotlab.gesture.event()?.value, moved];
+            await new Promise(requestAnimationFrame);
+            if (before === null) continue;
+            fits += before !== drawn;
+            drawn = before;
+            const behind = Math.abs(pixel(before) - pixel(pointed)) || 0;
+            delays.push(performance.now() - at + 1000 * behind / speed);
+        }
+    })();
+    window.recorded = () => {
+        stopped = true;
+        removeEventListener('knotlab:frame', onFrame);
+        removeEventListener('pointermove', onMove);
+        return [fits, delays];
+    };
 }"""
 BASELINE = """async seconds => {
     const plot = document.querySelector('.js-plotly-plot'), delays = [], began = performance.now();
@@ -74,10 +81,30 @@ def measured(lab: Driver, script: str, argument: object) -> tuple[float, float]:
     return len(delays) / seconds, float(np.percentile(delays, 95))
 
 
+def swung(lab: Driver, selector: str) -> tuple[float, float]:
+    """Fits a second, and the 95th percentile of the delay in ms."""
+    target, mouse = lab.page.locator(selector).first, lab.page.mouse
+    target.hover()
+    box = target.bounding_box()
+    assert box
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    swing = 0.4 * box["width"] if box["width"] > 50 else SWING
+    time.sleep(0.3)  # from reaching a handle to pressing it
+    mouse.down()
+    lab.page.evaluate(RECORD, [selector, SPEED * swing / SWING])
+    began = time.perf_counter()
+    while (now := time.perf_counter() - began) < SECONDS:
+        mouse.move(x + swing * (abs((SPEED * now / SWING + 3) % 4 - 2) - 1), y)
+        time.sleep(max(began + now + 1 / 62 - time.perf_counter(), 0))
+    fits, delays = lab.page.evaluate("recorded()")
+    mouse.up()
+    return fits / SECONDS, float(np.percentile(delays, 95))
+
+
 def dragged(
-    lab: Driver, work: str, selector: str = "[data-knot].active", least: int = 50, most: float = 50
+    lab: Driver, work: str, selector: str = "[data-knot].active", least: int = 57, most: float = 35
 ) -> tuple[Result, float]:
-    rate, delay = measured(lab, DRAG, [selector, SECONDS])
+    rate, delay = swung(lab, selector)
     lab.settle()
     target = f"{least} a second" + (f", {most:g} ms" if most < np.inf else "")
     return Result(
@@ -131,11 +158,12 @@ def run() -> Iterator[Result]:
         )
         yield dragged(lab, "Drag, 20 knots and 8 models, 22,687 rows", ".active[data-index='10']")[0]
 
-        opened(table(300))
+        lab.page.goto("about:blank")
         network = lab.page.context.new_cdp_session(lab.page)
         network.send("Network.enable")
         network.send(
             "Network.emulateNetworkConditions",
-            {"offline": False, "latency": 150, "downloadThroughput": -1, "uploadThroughput": -1},
+            {"offline": False, "latency": 150, "downloadThroughput": 1.25e6, "uploadThroughput": 1.25e6},
         )
-        yield dragged(lab, "Drag with 150 ms of added delay, 300 rows", least=15, most=np.inf)[0]
+        opened(table(300))
+        yield dragged(lab, "Drag on a 150 ms, 10 Mbit link, 300 rows", least=55)[0]

@@ -9,11 +9,11 @@ from urllib.parse import unquote
 
 import orjson
 from flask import Blueprint, Response, request
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.scheduling import fitted_lab, preview_fit
+from knotlab.analysis.scheduling import fitted_lab
 from knotlab.data import store
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.limits import LIMITS, MB
@@ -21,22 +21,16 @@ from knotlab.runtime import jobs
 from knotlab.runtime.jobs import Pending
 from knotlab.settings import SETTINGS
 
-from ..actions import GESTURES, PROBING, call
 from ..blocks.panels import SCREEN, Screen
 from ..blocks.widgets import Event
 from ..export.downloads import export
 from ..export.sharing import share
-from ..inspector.ask import live_answer
-from ..inspector.tabs import live_page
-from ..plot.comparison import live_table
-from ..plot.headline import live_headline
-from ..plot.probes import Marks, marks_of
-from ..plot.scene import compact, drawing
-from ..plot.strip import live_strip
+from .frames import Frames
 from .turns import own_turn
 from .update import lab_of
 from .visitors import browser, network
 
+AHEAD = TypeAdapter(list[float])
 STALLED_UPLOAD = 60  # seconds without a byte
 
 
@@ -63,6 +57,7 @@ class Posted:
     screen: Screen
     browser: str
     details: bool  # a frame is wanted for the inspector too
+    ahead: list[float]  # further values of the event, for which frames are wanted
 
     @classmethod
     def read(cls) -> "Posted":
@@ -75,6 +70,7 @@ class Posted:
             SCREEN.validate_python(body.get("screen", {})),
             browser(),
             bool(body.get("details")),
+            AHEAD.validate_python(body.get("ahead", [])),
         )
 
     def lab(self) -> Lab:
@@ -92,40 +88,18 @@ def lab_route(function: Callable[[Lab, Event], Any]) -> Callable[[], Any]:
     return answer
 
 
-def probe_frame(lab: Lab, posted: Posted) -> dict[str, Any]:
-    lab = lab.viewing(call(PROBING, lab, posted.event))
-    return {
-        "ask": marks_of(lab),
-        "live": {"details": live_answer(lab, posted.details)},
-        "event": posted.event,
-    }
-
-
 def frame() -> Response:
-    """The curves and figures that an unfinished gesture would give. It never holds the scatter."""
+    """What an unfinished gesture would give, at its value and at as many of those `ahead` as are quick."""
     began, posted, turn = time.perf_counter(), Posted.read(), own_turn()
     lab = posted.lab()
     if not lab.is_fitted or len(lab.selection.used) > LIVE_ROWS:
         turn.close()
-    lab = fitted_lab(lab)
+    frames = Frames(fitted_lab(lab), posted.token, posted.screen)
     with jobs.frame_task(posted.browser):
-        if posted.event.get("action") in PROBING:
-            return reply(probe_frame(lab, posted) | {"ms": 1000 * (time.perf_counter() - began)})
-        card = call(GESTURES, lab, posted.event)
-        lab = preview_fit(lab, card)
-        drawn = compact(drawing(lab, card, posted.screen, live=True))
-        live = {"comparison-panel": live_table(lab), "headline": live_headline(lab)}
-        if posted.details:
-            live["details"] = live_page(lab)
-        content = {
-            "card": card.id,
-            "drawing": drawn,
-            "ask": marks_of(lab) if len(lab.selection.used) <= LIVE_ROWS else Marks(),
-            "strip": live_strip(lab),
-            "live": live,
-            "event": posted.event,
-        }
-    return reply(content | {"ms": 1000 * (time.perf_counter() - began)})
+        first = frames.at(posted.event, posted.details)
+        ahead = frames.ahead(posted.event, posted.ahead, began)
+    more = orjson.dumps({"ahead": ahead, "ms": 1000 * (time.perf_counter() - began)})
+    return Response(b"%s,%s" % (first[:-1], more[1:]), mimetype="application/json")  # the two objects as one
 
 
 def upload() -> Response:

@@ -1,0 +1,84 @@
+"""The frames of a gesture, for assets/28-sweep.js: its curves and figures, but never the scatter."""
+
+import contextlib
+import hashlib
+import json
+import threading
+import time
+from typing import Any
+
+import orjson
+from cachetools import TTLCache
+
+from knotlab.analysis.comparison import LIVE_ROWS
+from knotlab.analysis.lab import Lab
+from knotlab.analysis.scheduling import preview_fit
+from knotlab.errors import KnotlabError
+from knotlab.limits import MB
+
+from ..actions import GESTURES, PROBING, call
+from ..blocks.panels import Screen
+from ..blocks.widgets import Event
+from ..inspector.ask import live_answer
+from ..inspector.tabs import live_page
+from ..plot.comparison import live_table
+from ..plot.headline import live_headline
+from ..plot.probes import Marks, marks_of
+from ..plot.scene import compact, drawing
+from ..plot.strip import live_strip
+
+BUDGET = 0.025  # seconds of a request, after which no further frame is begun
+MOST_AHEAD = 32
+# Everyone on one link asks for the same frames. They expire, since one may show a figure as still to come.
+_shared: TTLCache[bytes, bytes] = TTLCache(16 * MB, ttl=30, getsizeof=len)
+_lock = threading.Lock()
+
+
+class Frames:
+    """Of the analysis that `token` stands for, as JSON. `lab` is proof that this browser may see it."""
+
+    def __init__(self, lab: Lab, token: str, screen: Screen) -> None:
+        self.lab, self.screen = lab, screen
+        self.key = hashlib.sha256(repr((token, screen.window)).encode()).digest()
+
+    def at(self, event: Event, details: bool = False) -> bytes:
+        key = hashlib.sha256(self.key + json.dumps([event, details]).encode()).digest()
+        with _lock:
+            frame = _shared.get(key)
+        if frame is None:
+            make = self._of_probe if event.get("action") in PROBING else self._of_model
+            frame = orjson.dumps(make(event, details), option=orjson.OPT_SERIALIZE_NUMPY)
+            with _lock, contextlib.suppress(ValueError):  # too large to keep
+                _shared[key] = frame
+        return frame
+
+    def ahead(self, event: Event, values: list[float], began: float) -> list[Any]:
+        """For the first of these values, as many as the budget allows."""
+        frames: list[Any] = []
+        for value in values[:MOST_AHEAD]:
+            if time.perf_counter() - began > BUDGET:
+                break
+            try:
+                frames.append(orjson.Fragment(self.at(Event(event | {"value": value}))))
+            except KnotlabError as refusal:
+                frames.append({"error": str(refusal)})
+        return frames
+
+    def _of_probe(self, event: Event, details: bool) -> dict[str, Any]:
+        lab = self.lab.viewing(call(PROBING, self.lab, event))
+        return {"ask": marks_of(lab), "live": {"details": live_answer(lab, details)}}
+
+    def _of_model(self, event: Event, details: bool) -> dict[str, Any]:
+        card = call(GESTURES, self.lab, event)
+        lab = preview_fit(self.lab, card)
+        drawn = compact(drawing(lab, card, self.screen, live=True))
+        live = {"comparison-panel": live_table(lab), "headline": live_headline(lab)}
+        if details:
+            live["details"] = live_page(lab)
+        return {
+            "card": card.id,
+            "drawing": drawn,
+            "ask": marks_of(lab) if len(lab.selection.used) <= LIVE_ROWS else Marks(),
+            "strip": live_strip(lab),
+            "live": live,
+        }
