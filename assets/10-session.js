@@ -132,7 +132,7 @@ window.knotlab = {};
   document.addEventListener("focusin", ({ target }) => (focused = { target, name: nameOf(target), panel: target.closest(".panel") }));
   function refocus() {
     if (!focused?.panel || focused.target.isConnected || document.activeElement !== document.body) return;
-    const controls = [...focused.panel.querySelectorAll("button, input:not([aria-hidden]), summary")];
+    const controls = [...focused.panel.querySelectorAll("button, input:not([aria-hidden]), textarea, summary")];
     (controls.find((control) => nameOf(control) === focused.name) ?? focused.panel).focus({ preventScroll: true });
   }
 

@@ -2,7 +2,8 @@
 (function (lab) {
   const SAVED = /\.knotlab$/i;
 
-  function upload(file, then = { action: "open_upload" }) {
+  /* `done` gets the reply to the event that opens the file. */
+  function upload(file, then = { action: "open_upload" }, done) {
     const { uploadMb } = document.getElementById("page").dataset;
     if (file.size > uploadMb * 1e6) {
       return lab.say(`${file.name} has ${(file.size / 1e6).toFixed(1)} MB; the limit is ${uploadMb} MB. Save fewer rows or columns.`);
@@ -18,34 +19,37 @@
     request.onload = request.onerror = () => {
       const { key, error } = request.response ?? {};
       if (!key) return lab.say(error ?? `${file.name} did not reach the server, or is too large for it. Try again.`);
-      lab.send({ ...(SAVED.test(file.name) ? { action: "open_saved" } : then), key });
+      lab.send({ ...(SAVED.test(file.name) ? { action: "open_saved" } : then), key }).then(done);
     };
     report(0);
     request.send(file);
   }
 
+  lab.upload = upload;
+  const receive = (files, then) => lab.homework.takes([...files], then) || upload(files[0], then);
+
   const chooser = Object.assign(document.createElement("input"), { type: "file", id: "file", hidden: true });
   document.body.append(chooser);
   chooser.addEventListener("change", () => {
-    if (chooser.files.length) upload(chooser.files[0], chooser.next);
+    if (chooser.files.length) receive(chooser.files, chooser.next);
     chooser.next = undefined;
     chooser.value = ""; // so that the same file can be chosen again
   });
   chooser.addEventListener("cancel", () => (chooser.next = undefined));
-  lab.commands.choose = ({ then }) => ((chooser.next = then), chooser.click());
+  lab.commands.choose = ({ then }) => Object.assign(chooser, { next: then, multiple: then?.action === "add_hand_ins" }).click();
 
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (drag) => {
       if (!drag.dataTransfer.types.includes("Files")) return;
       drag.preventDefault();
       document.body.classList.toggle("dropping", type === "dragover");
-      if (type === "drop" && drag.dataTransfer.files.length) upload(drag.dataTransfer.files[0]);
+      if (type === "drop" && drag.dataTransfer.files.length) receive(drag.dataTransfer.files);
     });
   }
 
   document.addEventListener("paste", (paste) => {
     const text = paste.clipboardData.getData("text/plain");
-    if (paste.target.type !== "text" && text.trim().includes("\n")) upload(new File([text], "pasted.tsv"));
+    if (!["text", "textarea"].includes(paste.target.type) && text.trim().includes("\n")) upload(new File([text], "pasted.tsv"));
   });
 
   async function fetched(route, event, quiet = false) {
@@ -65,8 +69,8 @@
     return {};
   }
 
-  lab.commands.download = async function ({ kind, name }) {
-    const { file } = await fetched("export", { kind, screen: lab.screen });
+  lab.commands.download = async function ({ route = "export", kind, name }) {
+    const { file } = await fetched(route, { kind, screen: lab.screen });
     if (!file) return;
     const href = URL.createObjectURL(await file.blob());
     Object.assign(document.createElement("a"), { href, download: name }).click();
@@ -108,11 +112,18 @@
   }
   lab.commands.copy = ({ text }) => copy(text, "Copied.");
 
-  lab.commands.share = async function () {
-    const { link, said, embedders } = await fetched("share"), address = location.origin + location.pathname;
+  lab.commands.rehearse = async function () {
+    const { link } = await fetched("assign");
+    if (link) open(`${location.pathname}#${link}`, "_blank", "noopener");
+  };
+
+  lab.commands.share = async function ({ route = "share" }) {
+    const { link, said, embedders } = await fetched(route), address = location.origin + location.pathname;
     if (!link) return;
+    const remedy = route === "assign" ? "Open the teacher's file on a server that your students can reach." : "To send the analysis, save it on the Export tab.";
     const local = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(location.hostname)
-      ? ` But ${location.hostname} is this computer, so the link opens nowhere else. To send the analysis, save it on the Export tab.` : "";
+      ? ` But ${location.hostname} is this computer, so the link opens nowhere else. ${remedy}` : "";
+    if (route === "assign") return copy(`${address}#${link}`, said + local);
     const frame = `<iframe src="${address}?embed#${link}" width="600" height="400" title="knotlab"></iframe>`;
     const allowed = embedders ? `It shows on pages of ${embedders}.` : "It shows on another site once the server's host lists that site in KNOTLAB_EMBED.";
     copy(`${address}#${link}`, said + local, [["Copy as an iframe", () => copy(frame, `Copied. ${allowed}${local}`)]]);

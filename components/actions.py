@@ -18,7 +18,7 @@ from .controls import cards, data, filters, knots
 from .export import sharing
 from .inspector import ask, basis, breaks, diagnostics, figure, predict, reading, validate
 from .plot import picking
-from .teaching import challenge, lessons, simulator
+from .teaching import authoring, challenge, lessons, marks, simulator, student
 
 _CHECKED = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
 WANTED = {"int": "a whole number", "float": "a number", "finite": "a number"}  # by pydantic's kind of error
@@ -40,6 +40,23 @@ ACTIONS = _by_name(
     lessons.answer_lesson,
     lessons.reveal_answer,
     challenge.start_challenge,
+    authoring.open_teachers_file,
+    authoring.set_homework,
+    authoring.add_step,
+    authoring.show_step,
+    authoring.replace_view,
+    authoring.move_step,
+    authoring.remove_step,
+    authoring.hide_on_step,
+    authoring.ask_on_step,
+    authoring.write_step,
+    student.give_name,
+    student.go_to_step,
+    student.answer_step,
+    student.close_homework,
+    marks.add_hand_ins,
+    marks.clear_hand_ins,
+    marks.show_answers,
     simulator.simulate,
     cards.set_for_all,
     cards.set_baseline,
@@ -140,6 +157,9 @@ def _with_test_status(before: Analysis, after: Analysis) -> Analysis:
 def returned_to(earlier: Analysis, current: Analysis) -> Analysis:
     """What undo or redo gives: the `earlier` analysis, with the inspector where it is."""
     view = earlier.view
-    if earlier.source == current.source and view.lesson == current.view.lesson:
+    steps = [
+        (each.source, each.view.lesson, each.homework and each.homework.step) for each in (earlier, current)
+    ]
+    if steps[0] == steps[1]:
         view = replace(current.view, selected=view.selected, knot=view.knot, picked=view.picked)
     return _with_test_status(current, replace(earlier, view=replace(view, tab=current.view.tab)))

@@ -20,6 +20,8 @@ class Limits:
     levels: int = 500
     terms: int = 1000
     filters: int = 20
+    steps: int = 30  # of an assignment
+    hand_ins: int = 2000  # that are marked at once
     exclusions: int = 20_000
     store_mb: int = 20_000
     browser_mb: int = 5000  # one browser's share of the store

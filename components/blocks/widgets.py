@@ -90,6 +90,12 @@ class Text(_Live):
     _namespace = "knotlab"
 
 
+class WritingBox(_Live):
+    """A labelled box of `lines` lines, in assets/80-teaching.js. What is being typed survives a reload."""
+
+    _namespace = "knotlab"
+
+
 def button(
     text: str, send: Mapping[str, Any], kind: str = "", hint: str | None = None, **more: Any
 ) -> Component:

@@ -9,6 +9,7 @@ from knotlab.storage.links import to_token
 from knotlab.storage.saving import Extract, opened, shared, without_new_rows
 
 from ..blocks.events import Edit
+from ..blocks.hiding import check_shown
 from ..blocks.widgets import Event
 
 
@@ -25,6 +26,8 @@ def contents(extract: Extract) -> str:
 
 
 def share(lab: Lab, sent: Event) -> dict[str, str]:
+    if lab.analysis.homework:
+        check_shown(lab, *lab.analysis.hidden)
     who = "Anyone with the link and the class password" if SETTINGS.password else "Anyone with the link"
     if lab.analysis.source.kind == "sample":
         analysis = without_new_rows(lab.analysis)
@@ -40,6 +43,8 @@ def share(lab: Lab, sent: Event) -> dict[str, str]:
         )
     if lab.view.new_rows:
         said += " The rows you uploaded for prediction stay private."
+    if lab.analysis.homework:
+        said += " The homework is not in it."
     return {
         "link": to_token(analysis, lab.browser),
         "said": f"Link copied. {said}",
@@ -48,4 +53,5 @@ def share(lab: Lab, sent: Event) -> dict[str, str]:
 
 
 def open_saved(lab: Lab, key: str) -> Edit:
-    return Edit(*opened(key, lab.browser))
+    analysis, notice = opened(key, lab.browser)
+    return Edit(analysis.in_place_of(lab.analysis) if lab.analysis.homework else analysis, notice)

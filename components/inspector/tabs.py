@@ -14,6 +14,8 @@ from knotlab.runtime.jobs import Pending
 from ..blocks.hiding import RESULTS, check_shown
 from ..blocks.panels import Panel, Screen
 from ..blocks.widgets import button, event, note, working
+from ..teaching.authoring import MARKS_TAB, STEPS_TAB, steps_page
+from ..teaching.marks import marks_page
 from . import ask, basis, breaks, diagnostics, effects, equation, export, predict, preview, validate
 
 
@@ -39,14 +41,22 @@ PAGES = {
     "data": Page("Table", "Table", preview.view, gives_away=()),
     "export": Page("Export", "Export", export.view),
 }
+TEACHER_PAGES = {
+    STEPS_TAB: Page("Homework", "Steps", steps_page),
+    MARKS_TAB: Page("Homework", "Marks", marks_page),
+}
+
+
+def pages_of(lab: Lab) -> dict[str, Page]:
+    return PAGES | TEACHER_PAGES if lab.analysis.has_key else PAGES
 
 
 def page_shown(lab: Lab) -> str:
-    return lab.view.tab if lab.view.tab in PAGES else "fit"
+    return lab.view.tab if lab.view.tab in pages_of(lab) else "fit"
 
 
 def live_page(lab: Lab) -> dict[str, Any]:
-    page = PAGES[page_shown(lab)]
+    page = pages_of(lab)[page_shown(lab)]
     return {} if lab.analysis.hidden.intersection(page.gives_away) else page.live(lab)
 
 
@@ -65,11 +75,11 @@ def tab_list(titles: dict[str, str], chosen: str, kind: str) -> Any:
 
 
 def view(lab: Lab, screen: Screen) -> list[Any]:
-    page = PAGES[chosen := page_shown(lab)]
+    page = pages_of(lab)[chosen := page_shown(lab)]
     tabs: dict[str, str] = {}
-    for key, each in PAGES.items():
+    for key, each in pages_of(lab).items():
         tabs.setdefault(each.tab, key)
-    pages = {each.title: key for key, each in PAGES.items() if each.tab == page.tab}
+    pages = {each.title: key for key, each in pages_of(lab).items() if each.tab == page.tab}
     try:
         check_shown(lab, *page.gives_away)
         content = page.view(lab)

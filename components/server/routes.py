@@ -25,6 +25,7 @@ from ..blocks.panels import SCREEN, Screen
 from ..blocks.widgets import Event
 from ..export.downloads import export
 from ..export.sharing import share
+from ..teaching.files import assign, homework_file
 from .frames import Frames
 from .turns import own_turn
 from .update import lab_of
@@ -125,6 +126,8 @@ def blueprint() -> Blueprint:
         "upload": upload,
         "share": lab_route(share),
         "export": lab_route(export),
+        "assign": lab_route(assign),
+        "homework": lab_route(homework_file),
     }
     for name, answer in routes.items():
         api.add_url_rule(f"/{name}", name, answer, methods=["POST"])

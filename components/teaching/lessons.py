@@ -15,10 +15,17 @@ from knotlab.teaching.lessons import at_step, setting_step, start_of
 
 from ..blocks.panels import Panel, Screen
 from ..blocks.widgets import button, event, note, row, select
+from .authoring import new_homework
 from .challenge import challenge_view, start_challenge
+from .marks import teacher_view
 from .questions import answer_controls, feedback, moves, task_row
+from .student import student_view
 
-ACTIVITIES = {":simulator": "Simulator: bias and variance", ":challenge": "Challenge: beat the search"}
+ACTIVITIES = {
+    ":simulator": "Simulator: bias and variance",
+    ":challenge": "Challenge: beat the search",
+    ":homework": "Set or mark homework",
+}
 
 
 def picker(lab: Lab, screen: Screen) -> Any:
@@ -32,6 +39,12 @@ def picker(lab: Lab, screen: Screen) -> Any:
 
 
 def learn(lab: Lab, value: str, step: int = 0, afresh: bool = False) -> Analysis:
+    if lab.analysis.homework:
+        raise KnotlabError(
+            "That would take the place of your homework. Download your file, and close it first."
+        )
+    if value == ":homework":
+        return new_homework(lab)
     if value == ":challenge":
         return start_challenge(lab)
     if value == ":simulator":
@@ -100,6 +113,9 @@ def lesson_view(lab: Lab, close: Any) -> list[Any]:
 def view(lab: Lab, screen: Screen) -> list[Any]:
     close = button("Close", event("close_lesson"))
     try:
+        if homework := lab.analysis.homework:
+            close = button("Close", event("close_homework"))
+            return (teacher_view if homework.teacher else student_view)(lab, homework)
         if lab.view.challenge != "off":
             close = button("Close", event("show", name="challenge", value="off"))
             return challenge_view(lab)

@@ -5,17 +5,28 @@ from typing import Any
 from dash import html
 
 from knotlab.data.lessons.questions import Question
+from knotlab.errors import KnotlabError
 from knotlab.teaching.answers import Key
 
-from ..blocks.widgets import Event, button, row, text_box
+from ..blocks.widgets import Event, WritingBox, button, row
 
-PROMPT = "Type, then Enter"
+MOST_TEXT, MOST_NAME = 4000, 100  # characters
+
+
+def checked_text(text: str, most: int = MOST_TEXT) -> str:
+    if len(text := text.strip()) > most:
+        raise KnotlabError(f"That is {len(text):,} characters; the limit is {most:,}. Shorten it.")
+    return text
+
+
+def writing_box(label: str, text: str, send: Event, lines: int = 1, hint: str = "") -> Any:
+    return WritingBox(label=label, text=text, event=send, lines=lines, hint=hint)
 
 
 def answer_controls(question: Question, given: str, send: Event) -> list[Any]:
     """For a number or a choice. A knot is answered on the plot."""
     if question.kind == "number":
-        return [text_box("Your answer", given, send, PROMPT)]
+        return [writing_box("Your answer", given, send, hint="Type, then Enter")]
     return [
         button(choice, send | {"value": choice}, "choice", **{"aria-pressed": str(choice == given).lower()})
         for choice in question.choices
@@ -49,5 +60,5 @@ def moves(back: Event | None, onward: Event | None) -> list[Any]:
     """A clicker presses these: see assets/80-teaching.js."""
     return [
         button("Back", back or {}, id="step-back", disabled=back is None),
-        button("Next", onward or {}, "primary", id="step-next", disabled=onward is None),
+        button("Next", onward or {}, "primary" if onward else "", id="step-next", disabled=onward is None),
     ]

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from knotlab.data.lessons.questions import Hidden
+from knotlab.data.lessons.questions import Question as StepQuestion
 from knotlab.data.reading import ReadOptions, Table
 from knotlab.data.simulation import Simulation
 from knotlab.errors import KnotlabError
@@ -102,7 +103,7 @@ class View:
 
 @dataclass(frozen=True)
 class Progress:
-    """A student's way through a lesson or homework. Both lists are by the step's number."""
+    """A student's way through a lesson or homework. A step is known by its place or its id."""
 
     hide: tuple[Hidden, ...] = ()  # on this step
     answers: tuple[tuple[int, str], ...] = ()
@@ -112,6 +113,46 @@ class Progress:
     def with_answer(self, step: int, answer: str) -> "Progress":
         answers = dict(self.answers) | {step: answer}
         return replace(self, answers=tuple(pair for pair in sorted(answers.items()) if pair[1]))
+
+
+@dataclass(frozen=True)
+class AssignmentStep:
+    id: int  # answers are kept under it, so that steps can be reordered once they are issued
+    start: "Analysis"
+    text: str = ""
+    question: StepQuestion | None = None
+    hide: tuple[Hidden, ...] = ()
+    points: float = 1.0
+
+
+@dataclass(frozen=True)
+class Assignment:
+    id: str
+    title: str = "Homework"
+    marked: bool = True  # otherwise it is practice, with feedback at once
+    individual: bool = False  # each student gets their own draw of a simulated table
+    steps: tuple[AssignmentStep, ...] = ()
+    last_id: int = 0
+
+    def with_step(self, step: AssignmentStep) -> "Assignment":
+        return replace(self, steps=tuple(step if each.id == step.id else each for each in self.steps))
+
+    def step(self, step: int) -> AssignmentStep:
+        for each in self.steps:
+            if each.id == step:
+                return each
+        raise KnotlabError("That step has been removed. Undo to bring it back.")
+
+
+@dataclass(frozen=True)
+class Homework:
+    """An assignment in the hands of its teacher or of a student."""
+
+    assignment: Assignment
+    teacher: bool = False
+    step: int = 0  # the id of the one on show
+    student: str = ""  # who is working on it, or whose analysis the teacher is looking at
+    hand_ins: tuple[str, ...] = ()  # the keys of the uploads that hold them
 
 
 @dataclass(frozen=True)
@@ -129,11 +170,17 @@ class Analysis:
     view: View = View()
     unmigrated: bool = False  # it is from format 1, and `migration.corrected` has yet to see its table
     progress: Progress = Progress()
+    homework: Homework | None = None
 
     @property
     def private(self) -> bool:
         parts = self.source, self.view.new_rows, self.view.opening, *dict(self.progress.work).values()
-        return any(each.private for each in parts if each)
+        return self.has_key or any(each.private for each in parts if each)
+
+    @property
+    def has_key(self) -> bool:
+        """Whether it is a teacher's, and so holds an assignment's answers."""
+        return bool(self.homework and self.homework.teacher)
 
     @property
     def hidden(self) -> set[Hidden]:
@@ -144,11 +191,12 @@ class Analysis:
     @property
     def alone(self) -> "Analysis":
         """Without the lesson or homework that it is part of."""
-        return replace(self, progress=Progress()).with_view(lesson=None)
+        return replace(self, progress=Progress(), homework=None).with_view(lesson=None)
 
     def in_place_of(self, other: "Analysis") -> "Analysis":
         """Within the lesson or homework that `other` is part of."""
-        return replace(self, progress=other.progress).with_view(lesson=other.view.lesson)
+        within = replace(self, progress=other.progress, homework=other.homework)
+        return within.with_view(lesson=other.view.lesson)
 
     @property
     def is_series(self) -> bool:

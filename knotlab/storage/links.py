@@ -1,7 +1,8 @@
 """An analysis as text: JSON for files, and a token for the page's address.
 
 A token is `<version>.<payload>`, the payload being deflated JSON in URL-safe base64. While an analysis
-rests on a private upload the token is `<version>p.<payload>`, encrypted (AES-SIV) with a key that only
+rests on a private upload, or holds a teacher's answers, the
+token is `<version>p.<payload>`, encrypted (AES-SIV) with a key that only
 that browser's cookie gives, so even its column names stay private.
 """
 
@@ -31,8 +32,8 @@ SHORT_TOKEN = 4000  # the tokens that are remembered, so that the frames of a dr
 _ADAPTER = TypeAdapter(Analysis)
 
 
-def checked_version(version: object, what: str) -> int:
-    if isinstance(version, int) and version > VERSION:
+def checked_version(version: object, what: str, newest: int = VERSION) -> int:
+    if isinstance(version, int) and version > newest:
         raise KnotlabError(f"This {what} was made by a newer knotlab (format {version}). Upgrade to open it.")
     if not isinstance(version, int) or version < 1:
         raise damaged(what)
@@ -106,8 +107,8 @@ def _parsed(token: str, browser: str) -> Analysis:
         text = zlib.decompressobj().decompress(payload, MOST_JSON)
     except InvalidTag:
         raise KnotlabError(
-            "This address opens only in the browser that uploaded its table. "
-            "Ask for the link that Share gives."
+            "This address opens only in the browser that uploaded its table or set its homework. "
+            "Ask for the link that Share gives, or for the students' link."
         ) from None
     except (ValueError, zlib.error):
         raise damaged("link") from None

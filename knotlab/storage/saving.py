@@ -176,20 +176,27 @@ def _require_uploads(what: str) -> None:
         )
 
 
-def shared(extract: Extract) -> Analysis:
-    """The analysis of an upload, on a stored copy of `extract` that any browser may read."""
+def stored_copy(extract: Extract, shared: bool) -> Analysis:
+    """The analysis of an upload, on a stored copy of `extract`."""
     lab, source = extract.lab, extract.lab.analysis.source
     upload = store.find(source.key, lab.browser, source.name)
-    if extract.whole and upload.shared:
-        return replace(without_new_rows(lab.analysis), source=replace(source, shared=True))
     _require_uploads("store a copy to share")
     with scratch() as folder, (folder / TABLE).open("w+b") as file:
         extract.write(file)
         size = file.tell()
         file.seek(0)
-        copy = store.save(file, size, source.name, lab.browser, upload.network, shared=True)
-    typed_row = without_new_rows(lab.analysis).view.typed and extract.analysis.view.typed
-    return _on_upload(extract.analysis, copy).with_view(typed=typed_row)
+        copy = store.save(file, size, source.name, lab.browser, upload.network, shared)
+    return _on_upload(extract.analysis, copy)
+
+
+def shared(extract: Extract) -> Analysis:
+    """The analysis of an upload, on a copy that any browser may read."""
+    lab, source = extract.lab, extract.lab.analysis.source
+    upload = store.find(source.key, lab.browser, source.name)
+    if extract.whole and upload.shared:
+        return replace(without_new_rows(lab.analysis), source=replace(source, shared=True))
+    copy = stored_copy(extract, shared=True)
+    return copy if without_new_rows(lab.analysis).view.typed else copy.with_view(typed=())
 
 
 def save(extract: Extract, file: IO[bytes]) -> None:
@@ -201,24 +208,35 @@ def save(extract: Extract, file: IO[bytes]) -> None:
             extract.write(member)
 
 
-def _unpacked(path: Path, name: str, table: Path) -> Analysis:
-    """The analysis in a saved file. Its data are written to `table`."""
+@contextlib.contextmanager
+def archive_at(path: Path, name: str, what: str) -> Iterator[zipfile.ZipFile]:
+    """A ZIP file within the limits. Whatever goes wrong in reading it means that the `what` is damaged."""
     try:
         with zipfile.ZipFile(path) as archive:
             if any(each.compress_type > zipfile.ZIP_DEFLATED for each in archive.infolist()):
-                raise damaged(WHAT)  # zipfile unpacks the other methods without a bound
+                raise damaged(what)  # zipfile unpacks the other methods without a bound
             check_unpacked(name, sum(each.file_size for each in archive.infolist()))
-            with archive.open(MANIFEST) as member:
-                manifest = json.loads(member.read(MOST_JSON))
-            version = checked_version(manifest["format"], WHAT)
-            analysis = from_json(json.dumps(manifest["analysis"]).encode(), version, WHAT)
-            store.check_size(archive.getinfo(TABLE).file_size, f"The table in {name}")
-            with archive.open(TABLE) as member, table.open("wb") as file:
-                shutil.copyfileobj(member, file)
+            yield archive
     except KnotlabError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError):
-        raise damaged(WHAT) from None
+        raise damaged(what) from None
+
+
+def unpack_table(archive: zipfile.ZipFile, member: str, name: str, to: Path) -> None:
+    store.check_size(archive.getinfo(member).file_size, f"The table in {name}")
+    with archive.open(member) as packed, to.open("wb") as file:
+        shutil.copyfileobj(packed, file)
+
+
+def _unpacked(path: Path, name: str, table: Path) -> Analysis:
+    """The analysis in a saved file. Its data are written to `table`."""
+    with archive_at(path, name, WHAT) as archive:
+        with archive.open(MANIFEST) as member:
+            manifest = json.loads(member.read(MOST_JSON))
+        version = checked_version(manifest["format"], WHAT)
+        analysis = from_json(json.dumps(manifest["analysis"]).encode(), version, WHAT)
+        unpack_table(archive, TABLE, name, table)
     return analysis
 
 

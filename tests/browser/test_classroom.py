@@ -56,7 +56,7 @@ def test_the_simulator_fans_out_and_trades_bias_for_variance(lab):
 
 def test_the_challenge_hides_the_answer_until_it_is_revealed(lab):
     lab.choose("Learn", "Challenge: beat the search")
-    assert lab.page.locator("#strip path").count() == lab.page.get_by_text("Find knots").count() == 0
+    assert lab.page.locator("#strip .curve.line").count() == lab.page.get_by_text("Find knots").count() == 0
     lab.type("Knot 1 value", 80).click("Reveal the optimum")
     expect(lab.page.locator("#lesson")).to_contain_text("against 0.9607, which has its knots at 89")
 
