@@ -22,10 +22,10 @@ def test_homework_goes_from_teacher_to_student_and_back(lab, visitor, server, tm
     lab.upload(tmp_path / "plants.csv").choose("Learn", "Set or mark homework").click("Add as a step")
     write(lab, "Text and question", "Where does growth **stop**?").choose("Answer with", "Place the knot")
     lab.click("Add as a step").choose("Answer with", "Free text")
-    write(lab, "Title", "Week 3").click("Copy the students' link")
+    teachers_file = download(write(lab, "Title", "Week 3"), "Save the teacher's file", tmp_path)
+    lab.click("Copy the students' link")
     expect(lab.page.locator("#message")).to_contain_text("can see day and height")
     link = lab.page.evaluate("navigator.clipboard.readText()")
-    teachers_file = download(lab, "Save the teacher's file", tmp_path)
 
     student = write(visitor().open(link), "Your name", "<b>Zoë</b>")
     assert student.page.get_by_text("Find knots").count() == 0
