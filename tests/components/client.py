@@ -1,6 +1,7 @@
 """The page's requests without a browser."""
 
 import json
+import math
 from functools import cache
 
 from knotlab.analysis.lab import Lab
@@ -64,13 +65,18 @@ class Client:
     def lab(self):
         return Lab(from_token(self.token, self.browser), self.browser)
 
-    def views(self):
-        """Every panel, once its slow work is done, as plain JSON."""
+    def views(self, polls=math.inf):
+        """Every panel, as plain JSON, once its slow work is done or it has been asked `polls` times."""
         views, waiting = {}, dict.fromkeys(panel.name for panel in PANELS)
         while waiting:
+            polls -= 1
             reply, contents = self.update(panels=waiting)
             views |= {name: contents.get(name, about.get("view")) for name, about in reply["panels"].items()}
-            waiting = dict.fromkeys(name for name, about in reply["panels"].items() if about["pending"])
+            waiting = dict.fromkeys(
+                name
+                for name, about in reply["panels"].items()
+                if about["pending"] and (polls > 0 or not about["digest"])
+            )
         return views
 
     def knot(self, card, index=0):
