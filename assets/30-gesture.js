@@ -21,7 +21,7 @@
       const plot = (y || figure) && document.querySelector(`[data-chart="${name}"] .js-plotly-plot`);
       if (!plot) continue;
       if (y) lab.overlay.movePoints(plot, y);
-      else Plotly.react(plot, figure.data, { ...figure.layout, dragmode: false }), plot.classList.add("shifted");
+      else Plotly.react(plot, figure.data, { ...figure.layout, dragmode: false }), plot.classList.add("redrawn");
       lab.spoil("details");
     }
   }

@@ -203,6 +203,7 @@
     const onSlider = held && activeElement.closest(".slider[data-index]"), moved = held;
     [scene, live, held] = [view ?? { models: {} }, {}, null];
     places.clear();
+    for (const plot of document.querySelectorAll(".redrawn")) plot.classList.remove("redrawn");
     for (const plot of document.querySelectorAll(".shifted")) plot.classList.remove("shifted"), Plotly.redraw(plot);
     draw();
     // The focus stays with its knot when that passes another, and goes to the next when it is removed.

@@ -38,7 +38,7 @@
         const extent = probe.horizontal ? a.height : a.width, pixel = Math.max(0, Math.min(extent, pixelOf(probe, a) || 0));
         const [low, high] = probe.range ?? [a.heightAt(a.height), a.heightAt(0)];
         set(element, {
-          class: `probe ${probe.horizontal ? "across" : "upright"}`, "data-probe": probe.index,
+          class: `probe ${probe.horizontal ? "across" : "upright"}${pixel < 40 ? " high" : ""}`, "data-probe": probe.index,
           style: `--row:${probe.index};--share:${pixel / extent};transform:translate${probe.horizontal ? "Y" : "X"}(${pixel}px)`,
           "aria-label": probe.name, "aria-orientation": probe.horizontal ? "vertical" : "horizontal",
           "aria-valuenow": probe.value, "aria-valuetext": probe.label, "aria-valuemin": low, "aria-valuemax": high,

@@ -119,8 +119,8 @@ def search_refusal(spec: Spec) -> str | None:
         return f"A {spec.model} model has no knots. Fit a piecewise, step or spline model."
     if not shape.searchable:
         return f"The knots of a {shape.label} curve cannot be searched for. Use a piecewise or spline model."
-    if spec.get("boundary") or spec.placement == "harrell":
-        return "Knots are searched for with the ends of the data as outer knots. Clear the outer knots."
+    if spec.placement == "harrell":
+        return "Harrell's placement fixes the knots in advance. Leave out either it or the search."
     if not estimator.searches:
         without = "without a penalty" if estimator.penalised else "by least squares"
         return f"Knots are searched for and tested {without}. Change the estimator to least squares."
@@ -133,6 +133,8 @@ def break_test_refusal(spec: Spec) -> str | None:
         return reason
     if estimator_of(spec).reads_rows:
         return "Breaks are tested by least squares. Change the estimator to that."
+    if spec.get("boundary"):
+        return "Breaks are tested with the ends of the data as outer knots. Clear the outer knots."
     if is_constrained(spec):
         return "Breaks are tested on a free curve. Leave out monotone and through."
     return None

@@ -31,6 +31,8 @@ def with_probes(question: Question, fit: Fit) -> Question:
         if question.kind == "effect" and fit.spec.intervention is not None:  # which may have moved past it
             return Question("effect", (max(*question.probes, fit.spec.intervention),))
         return question
+    if question.kind == "effect" and fit.spec.intervention is not None:
+        return Question("effect", (fit.spec.intervention,))
     obs = fit.observations
     x = obs.axis.drawn(obs.x[np.round(np.array([0, 0.5, 0.9, 1]) * (obs.n - 1)).astype(int)]).tolist()
     heights = fit.response(
@@ -38,7 +40,7 @@ def with_probes(question: Question, fit: Fit) -> Question:
     )
     span = float(np.ptp(heights)) or 1.0
     starts = {
-        "x": x[2] if question.kind == "contrast" and x[2] > x[1] else x[3],
+        "x": x[2] if x[2] > x[1] else x[3],
         "reference": x[1] if x[1] < x[3] else x[0],
         "start": x[0],
         "end": x[3],

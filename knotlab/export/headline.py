@@ -5,7 +5,7 @@ Both are read off the curve itself, so they hold for any shape and are quick eno
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -113,8 +113,9 @@ class Headline(Notation):
         shift = float(at.z[0] @ self.fit.solution.coef[self.fit.design.curve_width :])
         constant = found.heights[0] + found.slopes[0] * (origin - found.starts[0]) - shift + self._others[1]
         terms = [(found.slopes[0] * self.unit_size, x)]
+        signs = replace(self.axis, treated_from=self.fit.spec.intervention).signs
         for knot, change, jump in zip(found.knots, np.diff(found.slopes), found.jumps, strict=True):
-            terms.append((jump, f"[{self.axis.name} > {self.position(knot)}]"))
+            terms.append((jump, f"[{self.axis.name} {signs(knot)[1]} {self.position(knot)}]"))
             terms.append((change * self.unit_size, f"{self._from(knot, self.position(knot))}₊"))
         height = np.abs(found.slopes).max() * (self.rows.high - self.rows.low) + np.abs(found.jumps).sum()
         more = int(np.clip(np.log10(abs(constant) / height + 1e-9), 0, 9)) if height else 1

@@ -1,6 +1,7 @@
 """Placing knots by refitting at each place, for fits whose loss running sums cannot give.
 
-Those are quantile, resistant and constrained fits. One knot at a time scans its range and then closes in.
+Those are quantile, resistant and constrained fits, and natural splines with their own outer knots. One knot
+at a time scans its range and then closes in.
 """
 
 import math
@@ -28,7 +29,7 @@ FEW = 4  # more knots than this get one sweep from the least-squares knots
 
 
 def needs_refits(spec: Spec) -> bool:
-    return estimator_of(spec).reads_rows or is_constrained(spec)
+    return estimator_of(spec).reads_rows or is_constrained(spec) or spec.get("boundary") is not None
 
 
 def loss_of(fit: BasisFit) -> float:
@@ -51,6 +52,9 @@ class OneKnot:
         if not self.rule.continuous:  # every place in a gap is the same model
             above = values.searchsorted(places, "right").clip(1, len(values) - 1)
             places = (values[above - 1] + values[above]) / 2
+        if boundary := self.held.get("boundary"):
+            low, high = self.obs.axis.transform(boundary)
+            places = places[(low < places) & (places < high)]
         new = sorted(set(places[self.rule.allows(places)].tolist()) - set(self.losses))
         for done, t in enumerate(new):
             checkpoint(done / len(new))
@@ -78,8 +82,10 @@ def best_knots_by_refits(obs: Observations, spec: Spec, count: int) -> Spec:
     spec = replace(spec, find_knots=None, knots_from="given", fixed=())
     held = spec.knots or ()
     starts = [best_knots(obs, spec, count).knots or ()]
+    if (boundary := spec.get("boundary")) and not boundary[0] < starts[0][0] <= starts[0][-1] < boundary[1]:
+        starts = [(*held, *placed(obs, count, within=boundary))]
     if 1 < count <= FEW:
-        starts.append((*held, *(knot for knot in placed(obs, count) if knot not in held)))
+        starts.append((*held, *(knot for knot in placed(obs, count, within=boundary) if knot not in held)))
     swept = [_swept(obs, spec.with_knots(knots), held) for knots in starts if len(knots) == len(held) + count]
     return min(swept, key=lambda pair: pair[0])[1]
 

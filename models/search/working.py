@@ -77,7 +77,7 @@ def is_least_squares(spec: Spec) -> bool:
 
 def unpenalised(spec: Spec, knots: Iterable[float]) -> Spec:
     """The free maximum-likelihood model on these knots, taken as given."""
-    spec = with_estimator(spec, None).updated(criterion=None, monotone=None, through=None)
+    spec = with_estimator(spec, None).updated(criterion=None, monotone=None, through=None, boundary=None)
     return replace(spec.with_knots(knots), find_knots=None, knots_from="given", fixed=())
 
 

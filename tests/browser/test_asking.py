@@ -45,6 +45,7 @@ def test_the_answer_follows_a_probe_by_pointer_and_keys_and_travels_in_the_link(
     lab.page.mouse.move(x - 120, y, steps=6)
     assert place(lab, "Compared with") < before - 10
     wait_until(is_right)
+    expect(lab.page.locator(".redrawn .trace").nth(3).locator(".js-line")).to_be_visible()
     lab.page.mouse.up()
     before = place(lab.settle(), "At")
     probe(lab, "At").focus()

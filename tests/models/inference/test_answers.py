@@ -175,6 +175,18 @@ def test_harrells_knots_give_his_restricted_cubic_spline(n):
     assert fit.cross_validate()["mse"] == pytest.approx(model.scale, rel=0.1)
 
 
+def test_a_knot_is_searched_for_between_the_outer_knots():
+    def rss(knot):
+        spline = f"cr(x, knots=[{knot}], lower_bound=2, upper_bound=8) - 1"
+        return smf.ols(f"y ~ {spline}", FRAME).fit().ssr
+
+    fit = knotlab.fit(FRAME, "x", "y", "natural", boundary=[2, 8], find_knots=1)
+    assert fit.summary()["rss"] == pytest.approx(rss(fit.summary()["knots"][0]))
+    assert fit.summary()["rss"] <= min(map(rss, np.linspace(2.2, 7.8, 15)))
+    x, error = fit.landscape().dropna().iloc[5][["x", "error"]]
+    assert error == pytest.approx(rss(x))
+
+
 def test_a_search_at_observed_x_finds_the_best_pair_of_years():
     year = np.arange(1990, 2020)
     y = np.abs(year - 1998.4) - 2 * np.maximum(year - 2010.6, 0) + np.random.default_rng(1).normal(0, 0.5, 30)
