@@ -88,6 +88,7 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
         if entries[1:]
         else "Add another model to compare with this one.",
         _disagreement(best, ranked) if best and weighted and not live else "",
+        _at_best_places(anchor),
         *(f"{e.title} {e.unranked}." for e in entries if e.unranked),
     ]
     if not weighted:
@@ -97,6 +98,14 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
     if any(entry.fit.spec.log_y for entry in entries):
         sentences.append("Under log y, only the CV and test errors are in the units of y.")
     return Comparison(entries, best if entries[1:] else None, " ".join(filter(None, sentences)))
+
+
+def _at_best_places(entry: Entry) -> str:
+    """Explains why badly placed knots seem to do better on new rows than on their own."""
+    cv, rmse = (entry.statistics.get(name, math.nan) for name in ("cv", "rmse"))
+    if entry.fit.spec.knots_from != "dragged" or entry.fit.spec.log_y or not cv < rmse:
+        return ""
+    return f"On new data, {entry.title} is scored with its knots in their best places."
 
 
 def _unranked(fit: Fit, anchor: Fit) -> str:

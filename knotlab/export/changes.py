@@ -59,12 +59,17 @@ class ChangeReport:
         """Whether a smooth curve clearly beats the changes."""
         return self.found.rival is not None and self.found.rival.margin < -SMOOTH
 
+    @property
+    def _swings(self) -> bool:
+        found, straight = self.found, self.fit.design.basis.size <= 2
+        return straight and not (found.changes or found.wanders or self.fit.exact) and found.phi >= RUNS
+
     def _unbroken(self) -> str:
         if self.found.wanders and self.fit.design.basis.size <= 2:
             return f"{self.y} wanders like a random walk, and no change stands out from that."
         if self.fit.design.basis.size > 2:
             return f"{self.y} bends smoothly with {self.x}, with no sharp change."
-        if self.found.phi >= RUNS and not self.fit.exact:
+        if self._swings:
             return f"No lasting change stands out, but {self.y} swings above and below a straight line."
         slope = slope_curve(self.fit, self.obs.x[-1:])
         if self.obs.groups > 1 or not self.obs.tss or not (slope.lower[0] > 0 or slope.upper[0] < 0):
@@ -98,6 +103,8 @@ class ChangeReport:
             sentences.append(f"Apart from that, {self.y} wanders like a random walk.")
         elif found.may_wander and not curved:
             sentences.append("A series that only wanders like a random walk sometimes looks like this too.")
+        if self._swings and self.obs.looks_timed and not self.fit.spec.season:
+            sentences.append("If the swings are seasonal, a season in the model may uncover a change.")
         if found.coarse and not curved:
             sentences.append(f"{self.y} drifts a little all the time, so only its large changes are counted.")
         if not found.changes and self.obs.n < FEW_ROWS and not self.fit.exact:

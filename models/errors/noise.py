@@ -20,6 +20,7 @@ LEVELS = {30: 0.095, 100: 0.08}  # of the two checks together, by the number of 
 SERIAL_SHARE = 0.7  # of it, in evenly spaced or dated rows; in others, the check of the spread has this
 SUSPECTED = 0.4  # the level of a check once there is other evidence of what it looks for
 FEWEST_DF = 6  # below which residuals show nothing
+FEWEST_UNTIMED = 19  # neighbours. In fewer, where x is no time, a run of residuals is a missed bend
 FITTED = 0.1  # the share of a direction that a smoother must fit for it to count among its parameters
 WANDERING = 0.9  # a φ that a series of ordinary length cannot tell from a random walk's
 
@@ -73,7 +74,7 @@ class Noise:
         if not (obs.time is not None or obs.axis.dated or timeline.mostly_untied):
             return None
         units = Units.of(timeline)
-        return units if units.linked.sum() >= FEWEST_DF else None
+        return units if units.linked.sum() >= (FEWEST_DF if obs.looks_timed else FEWEST_UNTIMED) else None
 
     @property
     def _serial_level(self) -> float:

@@ -73,16 +73,10 @@ def find_changes(obs: Observations, spec: Spec) -> Changes:
         _change(fit, *each) for each in zip(breakpoints(fit), _margins(found.detection), strict=True)
     )
     may_wander = bool(proposal and proposal.null.phi >= NEAR_WALK and proposal.margin < BEYOND_WALK)
-    may_wander = may_wander and _could_be_time(obs)
+    may_wander = may_wander and obs.looks_timed
     return Changes(
         fit, changes, found.phi, wanders, coarse, proposal is None, smooth_rival(path.fit(0), fit), may_wander
     )
-
-
-def _could_be_time(obs: Observations) -> bool:
-    """Whether x is dated, or moves in equal steps with few exceptions."""
-    steps = np.diff(obs.distinct)
-    return obs.axis.dated or np.isclose(steps, np.median(steps), rtol=0.1).mean() > 0.8
 
 
 def _of_groups(fit: BasisFit) -> Changes:

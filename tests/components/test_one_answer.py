@@ -103,3 +103,9 @@ def test_a_step_model_never_calls_a_parabola_level_or_the_data_too_few(n):
     fit = knotlab.fit(frame, "x", "y", "step", find_knots=1)
     assert fit.break_test()["verdict"] == "bend"
     assert fit.changes()["headline"] == "y bends smoothly with x, with no sharp change."
+
+
+def test_a_badly_placed_knot_explains_its_low_error_on_new_data():
+    client = Client()
+    client.do("move_knot", **client.knot(3), value=52)
+    assert "On new data, Piecewise is scored with its knots in their best places" in str(client.views())

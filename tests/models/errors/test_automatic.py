@@ -145,3 +145,11 @@ def test_a_frame_of_a_gesture_keeps_the_allowance_without_reading_the_rows():
     assert_allclose(after.terms()["se"], before.terms()["se"], rtol=0.15)
     assert "eta" not in vars(after)
     assert_allclose(held.upper - held.lower, exact.upper - exact.lower, rtol=0.15)
+
+
+def test_a_missed_bend_in_a_few_rows_that_are_no_series_is_not_taken_for_correlation():
+    x = np.array([25, 39, 45, 57, 70, 85, 89, 100, 110, 124, 137, 150, 177.0])
+    y = np.sin(x) - np.abs(x - 89)
+    residuals = y - np.polyval(np.polyfit(x, y, 1), x)
+    se = np.sqrt(residuals @ residuals / 11 / (13 * x.var()))
+    assert knotlab.fit({"x": x, "y": y}, "x", "y").terms()["se"][1] == pytest.approx(se)
