@@ -46,7 +46,7 @@
   function Table({ id, label, columns, rows }) {
     const kindOf = (j, text) => (columns[j]?.text ? "text" : text === "…" ? "waiting" : null);
     const head = columns.map((column, j) =>
-      h("th", { key: j, scope: "col", title: column.tip, className: kindOf(j) }, pressable(column.event, column.label)));
+      h("th", { key: j, scope: "col", title: column.tip, className: kindOf(j), "data-term": column.term, style: { "--colour": column.colour } }, pressable(column.event, column.label)));
     const body = rows.map((row, i) =>
       h("tr", { key: i, className: row.kind, style: { "--colour": row.colour } },
         row.cells.map((text, j) =>

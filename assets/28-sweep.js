@@ -49,7 +49,7 @@
       await new Promise((done) => setTimeout(done, (s.spacing = RETRY)));
     } else {
       const { ahead: more = [], ms = 0, ...frame } = reply, taken = performance.now() - sent;
-      [frame, ...more].forEach((each, j) => s.frames.set(values[j], { ...each, value: values[j] }));
+      [frame, ...more].forEach((each, j) => s.frames.set(values[j], { ...each, value: values[j], number }));
       roundTrip += (taken - roundTrip) / 3;
       if (details) {
         s.detailsDue = sent + Math.max(DETAILS, 2 * taken, ms / DETAILS_SHARE);
@@ -82,7 +82,8 @@
       pump(s);
     },
     nearest(s) {
-      const off = (frame) => Math.abs(frame.value - s.event.value);
+      const { value } = s.event, stale = (frame) => (frame.value === value ? -Infinity : -frame.number); // for a point's "x y"
+      const off = typeof value === "string" ? stale : (frame) => Math.abs(frame.value - value);
       return [...s.frames.values()].reduce((best, frame) => (!best || off(frame) < off(best) ? frame : best), null);
     },
     close() {

@@ -9,7 +9,7 @@
     g.shown = frame;
     if (frame.error) return false;
     g.good = { ...g.last, value: frame.value };
-    lab.overlay.frame({ ...(frame.card && { [frame.card]: frame.drawing }), ask: frame.ask }, frame.strip);
+    lab.overlay.frame({ ...(frame.card && { [frame.card]: frame.drawing }), ...frame.drawings, ask: frame.ask, sketch: frame.sketch }, frame.strip, Boolean(frame.drawings));
     lab.live.set(frame.live);
     dispatchEvent(new CustomEvent("knotlab:frame", { detail: g.good }));
     return true;

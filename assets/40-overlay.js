@@ -89,7 +89,7 @@
         const place = inHand ? held.value : places.get(key);
         const moved = place === undefined ? {} : { x: place, label: lab.overlay.label(place) };
         const x = moved.x ?? knot.x, now = live[card]?.knots;
-        const nearest = now?.reduce((best, each) => (Math.abs(each.x - x) < Math.abs(best.x - x) ? each : best));
+        const nearest = now?.length ? now.reduce((best, each) => (Math.abs(each.x - x) < Math.abs(best.x - x) ? each : best)) : null;
         return { ...knot, ...moved, key, inHand, y: (nearest ?? knot).y };
       }));
   }
@@ -123,6 +123,7 @@
     const shown = liveStrip ?? strip;
     if (caption.textContent !== (shown?.caption ?? "")) caption.textContent = shown?.caption ?? "";
     set(svg, { style: `left:${a.left}px;width:${a.width}px;--colour:${shown?.colour}` });
+    if (box.classList.contains("tall") !== (shown?.kind === "lines")) box.classList.toggle("tall"), dispatchEvent(new Event("resize"));
     if (!shown?.x) return shapes(svg, []);
     const ruler = strip?.kind === "sticks" && strip.card === shown.card ? strip : shown; // residuals keep their scale
     const height = lab.gesture.active() ? (box.pixels ??= svg.clientHeight) : (box.pixels = svg.clientHeight);
@@ -135,6 +136,12 @@
       ({ key: `set${j}`, tag: "rect", class: "set", x: within(low), width: Math.max(2, within(high) - within(low)), height }));
     ruler.labels.forEach((text, j) => marks.push({ key: `label${j}`, tag: "text", x: -5, y: j ? 10 : height - 2, text }));
     if (bottom <= 0 && top >= 0 && !shown.option) marks.push({ key: "zero", class: "zero", d: `M0 ${up(0)}H${a.width}` });
+    for (const line of shown.lines) {
+      const [across, heights] = [line.x.map(a.x).map((x) => (x < -0.5 || x > a.width + 0.5 ? NaN : x)), line.y.map(up)], style = `--colour:${line.colour}`;
+      marks.push({ key: line.key, class: "curve term", style, d: path(across, heights) });
+      const j = heights.reduce((far, y, i) => (Math.abs(y - up(0)) >= Math.abs(heights[far] - up(0)) ? i : far), 0), y = Math.max(16, Math.min(height - 9, heights[j]));
+      if (line.name && shown.lines.length <= 4 && across[j]) marks.push({ key: `${line.key}.name`, tag: "text", class: "name", style, x: Math.max(90, across[j] - 40), y, text: line.name });
+    }
     const sticks = () => xs.map((x, j) => (Number.isNaN(x + ys[j]) ? "" : `M${x.toFixed(1)} ${up(0)}V${ys[j].toFixed(1)}`)).join("");
     marks.push({ key: "line", class: `curve ${shown.kind}${xs.length > 60 ? " many" : ""}`, d: shown.kind === "sticks" ? sticks() : path(xs, ys) });
     const sliding = shown.option && lab.gesture.event()?.name === shown.option ? lab.gesture.event().value : null;
@@ -159,12 +166,13 @@
       const dots = knots().map((knot) => [a.x(knot.x), a.y(knot.y)]);
       lab.labels.arrange(lines.map(({ key, label, x, y }) => ({ key, label, xs: x.map(a.x), ys: y.map(a.y) })), dots, a);
     }
-    const curves = (moving) => drawings.filter(([card]) => (Number(card) === active || card === "ask") === moving)
+    const curves = (moving) => drawings.filter(([card]) => (Number(card) === active || card === "ask" || card === "sketch") === moving)
       .flatMap(([, drawing]) => drawing.curves.flatMap((curve) => curveShapes(curve, a)));
     if (!lab.gesture.active() || area.still !== active) shapes(layer(area, "still", "svg"), curves(false));
     area.still = lab.gesture.active() ? active : null;
     shapes(layer(area, "moving", "svg"), [...guides, ...curves(true)]);
     lab.probes.draw(layer(area, "probes", "div"), scene.models.ask?.probes ?? [], a, { join, set });
+    lab.sketch.draw(area, scene.models.sketch, live.sketch, a, { join, set, layer, shapes });
     drawStrip(own, a);
   }
 
@@ -178,7 +186,11 @@
       return { ...event, knot: places.get(`${event.card}.${index}`) ?? scene.models[event.card]?.knots[index]?.x };
     },
     hold: (event) => (held = event),
-    frame: (drawings, under) => ((live = drawings), (liveStrip = under), draw()),
+    frame(drawings, under, allMove) {
+      [live, liveStrip] = [drawings, under];
+      if (allMove) byId("overlay").still = null;
+      draw();
+    },
     /* Shifts a small plot's points in place, which is much quicker than drawing it again. */
     movePoints(plot, values) {
       const { xaxis, yaxis } = plot._fullLayout, points = plot.querySelector(".scatterlayer .trace")?.querySelectorAll(".point") ?? [];

@@ -2,7 +2,7 @@
 (function (lab) {
   /* A clicker sends Page Down and Page Up, or the arrows. They move a lesson on, even from a knot's handle. */
   const PAGES = { PageDown: "step-next", PageUp: "step-back" }, ARROWS = { ArrowRight: "step-next", ArrowLeft: "step-back" };
-  const USES_ARROWS = "input, textarea, .control, .scroller, [role=slider], [role=tab], [role=listbox], [role=dialog]";
+  const USES_ARROWS = "input, textarea, .control, .scroller, .datum, .grip, [role=slider], [role=tab], [role=listbox], [role=dialog]";
 
   async function step(id) {
     await lab.settled();

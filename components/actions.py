@@ -14,7 +14,7 @@ from knotlab.storage.links import validated
 
 from .blocks.events import Edit, show, with_fitted
 from .blocks.hiding import check_shown
-from .controls import cards, data, filters, knots
+from .controls import cards, data, filters, knots, points
 from .export import sharing
 from .inspector import ask, basis, breaks, diagnostics, figure, predict, reading, validate
 from .plot import picking
@@ -35,6 +35,12 @@ ACTIONS = _by_name(
     picking.lasso,
     picking.exclude,
     picking.restore,
+    points.explore,
+    points.best_line,
+    points.move_point,
+    points.add_point,
+    points.delete_point,
+    points.remove_edits,
     lessons.learn,
     lessons.close_lesson,
     lessons.answer_lesson,
@@ -115,7 +121,9 @@ GIVING_AWAY: dict[str, tuple[Hidden, ...]] = {
 }
 
 # Each returns the analysis with a probe elsewhere. It is followed live too, and no model changes.
-PROBING = _by_name(ask.move_probe)
+PROBING = _by_name(ask.move_probe, points.move_line)
+# The frames of a dragged point, each a lab on the changed table.
+EDITING = {"move_point": validate_call(config=_CHECKED)(points.dragging_point)}
 
 
 def call(registry: dict[str, Callable[..., Any]], lab: Lab, sent: Mapping[str, Any]) -> Any:

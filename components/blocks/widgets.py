@@ -50,6 +50,8 @@ class Column(Plain):
     tip: str | None = None
     text: bool = False  # aligned left, and wrapped
     event: Event | None = None
+    colour: str | None = None
+    term: str | None = None  # the key of its line in the strip
 
 
 @dataclass

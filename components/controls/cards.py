@@ -70,7 +70,7 @@ KNOT = "A knot is a place where the curve may change course."
 Value = bool | float | str | list[str] | None
 
 
-def _typed_point(lab: Lab, text: str) -> tuple[float, float]:
+def typed_point(lab: Lab, text: str) -> tuple[float, float]:
     a, parts = lab.analysis, [part.strip("(),;") for part in text.replace(";", "; ").split()]
     parts = parts if len(parts) > 1 else parts[0].split(",")
     if len(parts) != 2:
@@ -106,7 +106,7 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None
     elif name == "event":
         setting = setting and str(setting)
     elif name == "through":
-        setting = setting and _typed_point(lab, str(setting))
+        setting = setting and typed_point(lab, str(setting))
     elif name not in parameters:
         raise KnotlabError(OUT_OF_DATE)
     elif setting is not None and parameters[name].positions:

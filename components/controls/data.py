@@ -8,12 +8,12 @@ from dash import html
 
 from knotlab import formats
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.setup import carried_over, new_analysis, sample_source
+from knotlab.analysis.setup import carried_over, new_analysis, on_blank_table, sample_source
 from knotlab.analysis.state import Analysis, Source
 from knotlab.analysis.tables import table_of
 from knotlab.analysis.titles import rows_sentence
 from knotlab.data.reading import ReadOptions
-from knotlab.data.samples import sample, samples
+from knotlab.data.samples import BLANK, sample, samples
 from knotlab.errors import KnotlabError
 from knotlab.models.observations.axis import is_dated, is_quantity
 from knotlab.models.observations.families import FAMILIES, suggested_family
@@ -31,6 +31,7 @@ from ..blocks.widgets import (
     fold,
     note,
     open_tab,
+    row,
     select,
 )
 from ..teaching.simulator import simulator_controls
@@ -39,6 +40,8 @@ from .terms import event_control, shared_terms
 
 
 def open_sample(lab: Lab, value: str, options: ReadOptions | None = None) -> Analysis:
+    if value == BLANK:
+        return on_blank_table().in_place_of(lab.analysis)
     source = replace(sample_source(value), options=options or ReadOptions())
     readable(lab, source, event("open_sample", value=value))
     after = new_analysis(source, sample(value).setup, lab.browser)
@@ -94,6 +97,7 @@ def source_view(lab: Lab, screen: Screen) -> list[Any]:
     """In the header: the table, x and y."""
     a, source = lab.analysis, lab.analysis.source
     titles: dict[str | None, str] = {None: source.name} if source.kind == "upload" else {}
+    titles |= {BLANK: source.name} if source.key == BLANK else {}
     titles |= {key: each.title for key, each in samples().items()}
     found = [select("Table", source.key if source.kind == "sample" else None, titles, event("open_sample"))]
     with contextlib.suppress(KnotlabError):  # the data panel says why
@@ -136,6 +140,14 @@ def view(lab: Lab, screen: Screen) -> list[Any]:
         found += simulator_controls(lab)
     elif source.kind == "sample" and (about := sample(source.key)).about:
         found.append(html.P(about.about, className="about", title=about.credit))
+    if source.edits.sentence:
+        found.append(
+            row(
+                note(source.edits.sentence),
+                button("Remove the edits", event("remove_edits"), "link") if source.edits else None,
+                kind="wrap",
+            )
+        )
     controls = [*filter_controls(lab), *shared_terms(lab)]
     try:
         found += [
@@ -144,7 +156,8 @@ def view(lab: Lab, screen: Screen) -> list[Any]:
             *event_control(lab),
         ]
     except KnotlabError as error:
-        found.append(note(str(error), "problem"))
+        blank = source.key == BLANK
+        found.append(note("Click on the plot to add points.") if blank else note(str(error), "problem"))
     return [html.Div(found, className="block"), fold("Filter, transform and adjust", controls)]
 
 

@@ -86,18 +86,25 @@ def fitted_values(lab: Lab) -> pd.DataFrame:
     return fitted_table(lab.selected[1], lab.table.lines[lab.selection.used])
 
 
+def declared(lab: Lab, frame: pd.DataFrame) -> pd.DataFrame:
+    """A CSV file has no room for a remark, so edits by hand get a last column."""
+    if not (sentence := lab.analysis.source.edits.sentence):
+        return frame
+    return pd.concat([frame, pd.Series(sentence, frame.index, name="data_note")], axis=1)
+
+
 def csv_now(table: Callable[[Lab], pd.DataFrame]) -> Callable[[Lab], Writer]:
     """For a small table that waits on other jobs."""
 
     def writer(lab: Lab) -> Writer:
-        frame = table(lab)
+        frame = declared(lab, table(lab))
         return lambda file: write_csv(frame, file)
 
     return writer
 
 
 def csv(table: Callable[[Lab], pd.DataFrame]) -> Callable[[Lab], Writer]:
-    return lambda lab: lambda file: write_csv(table(lab), file)
+    return lambda lab: lambda file: write_csv(declared(lab, table(lab)), file)
 
 
 def workbook(lab: Lab) -> Writer:
@@ -108,6 +115,8 @@ def workbook(lab: Lab) -> Writer:
 
     def write(file: IO[bytes]) -> None:
         sheets = {"Comparison": comparison, **tables, "Fitted values": fitted_values(lab)}
+        if sentence := lab.analysis.source.edits.sentence:
+            sheets = {"Edited data": pd.DataFrame({"note": [sentence]}), **sheets}
         if found := {title: each.table() for title, each in breaks.items() if each.points}:
             sheets["Breakpoints"] = pd.concat(found, names=["model"]).reset_index("model")
         with scratch() as folder:

@@ -48,7 +48,10 @@ def _kept(lab: Lab, rule: Filter) -> str:
 
 
 def _preparation(lab: Lab) -> list[str]:
-    a, found = lab.analysis, [rows_sentence(lab.selection)]
+    a, found = (
+        lab.analysis,
+        list(filter(None, [rows_sentence(lab.selection), lab.analysis.source.edits.sentence])),
+    )
     if kept := [text for rule in a.filters if (text := _kept(lab, rule))]:
         found.append(f"Rows were kept where {formats.listing(kept, most=len(kept))}.")
     if len(excluded := lab.table.lines[lab.selection.excluded]):

@@ -8,6 +8,7 @@ from dash import html
 from knotlab import formats
 from knotlab.analysis.comparison import Comparison, Entry, compare
 from knotlab.analysis.lab import Lab
+from knotlab.analysis.titles import title_of
 from knotlab.glossary import GLOSSARY
 
 from ..blocks.panels import Panel, Screen
@@ -70,6 +71,17 @@ def live_table(lab: Lab) -> dict[str, Any]:
     comparison = compare(lab, live=True)
     rows = table_rows(lab, comparison, columns(lab, lab.view.criteria), live=True)
     return {"comparison": {"rows": rows}, "verdict": comparison.sentence}
+
+
+def refitted_table(lab: Lab) -> dict[str, Any]:
+    """While a point is dragged, every model's R² and typical miss follow. The rest wait."""
+    if "scores" in lab.analysis.hidden:
+        return {}
+    names, entries = columns(lab, lab.view.criteria), []
+    for card, fit in lab.fits:
+        known = {name: fit.summary().value(name) for name in ("r2", "adj_r2", "rmse", "edf")}
+        entries.append(Entry(card, fit, title_of(lab.analysis, card), known, set(names) - set(known)))
+    return {"comparison": {"rows": table_rows(lab, Comparison(entries, None, ""), names)}, "verdict": WAITING}
 
 
 def shown_heading(lab: Lab, name: str) -> Column:

@@ -20,6 +20,7 @@ from knotlab.models.observations.axis import Axis
 from ..blocks import figures, palette
 from ..blocks.figures import Trace
 from ..blocks.panels import Screen
+from .anatomy import can_draw_terms, term_curves
 from .bins import bin_traces
 from .main import caption_of, scatter, scene
 from .points import Cloud, cloud_of
@@ -30,9 +31,9 @@ SOLE_CARD = 3  # whose colour a fit drawn alone gets
 SIZES = {"page": (680, 460), "column": (340, 320), "square": (520, 520), "slide": (1280, 720)}
 TEXT = {"small": 10, "medium": 12, "large": 15}
 # How each class of curve is drawn, as in assets/plot.css
-WIDTHS = {"selected": 3, "basis": 1.2, "fan": 1, "grouped": 1}
+WIDTHS = {"selected": 3, "fan": 1, "grouped": 1}
 DASHES = {"ghost": "dash", "dashed": "longdash"}
-OPACITIES = {"fan": 0.22, "basis": 0.6, "grouped": 0.5}
+OPACITIES = {"fan": 0.22, "grouped": 0.5}
 
 
 def curve_traces(curve: Curve, axis: Axis) -> list[Trace]:
@@ -48,25 +49,11 @@ def curve_traces(curve: Curve, axis: Axis) -> list[Trace]:
     )
     about: Any = {
         "name": figures.plain(name),
-        "showlegend": bool(name) and curve.kind != "basis",
+        "showlegend": bool(name),
         "opacity": look(OPACITIES, 1),
     }
     line = figures.line(x, curve.y[inside], curve.colour, look(DASHES, "solid"), look(WIDTHS, 2), **about)
-    if curve.kind != "basis":
-        return [*band, line]
-    j = int(np.abs(curve.y - curve.y[0])[::-1].argmax())  # its label goes where it is furthest from its start
-    side = "top left" if j < len(x) / 2 else "top right"
-    return [
-        line,
-        figures.points(
-            x[::-1][j : j + 1],
-            curve.y[::-1][j : j + 1],
-            mode="text",
-            text=[about["name"]],
-            textposition=side,
-            showlegend=False,
-        ),
-    ]
+    return [*band, line]
 
 
 def knot_marks(knots: list[Knot], axis: Axis, labelled: bool) -> tuple[list[Trace], list[dict[str, Any]]]:
@@ -145,7 +132,7 @@ def assembled(
     above = [f"<b>{line}</b>" for line in wrapped(style.title, 1.15)]
     if style.equation:
         above += [line for parts in Headline(fit).equation_lines() for line in wrapped("   ".join(parts))]
-    below = wrapped(caption, 0.9) if style.caption else []
+    below = wrapped(caption, 0.9)
     names = [
         trace["name"]
         for trace in figure["data"]
@@ -208,7 +195,17 @@ def lab_figure(lab: Lab) -> dict[str, Any]:
         raise KnotlabError("The selected model is not on the plot. Select one that is.")
     band = band_sentence(cloud.fit, lab.view.band, title_of(lab.analysis, card))
     caption = f"{band} {caption_of(lab, cloud)}".strip()
-    return assembled(scatter(lab, screen), drawn.models.values(), card.id, cloud.fit, style, caption)
+    figure = scatter(lab.viewing(lab.analysis.with_view(editing=False)), screen)
+    if lab.view.basis and can_draw_terms(cloud.fit):
+        terms, about = term_curves(cloud.fit, lab.view.weighted)
+        figure["data"] += [
+            trace | {"yaxis": "y2"} for term in terms for trace in curve_traces(term, cloud.axis)
+        ]
+        figure["layout"]["yaxis"]["domain"], figure["layout"]["xaxis"]["anchor"] = [0.3, 1], "y2"
+        figure["layout"]["yaxis2"] = figures.axis_layout("Terms", domain=[0, 0.25])
+        caption = f"{caption} Below: {about[0].lower()}{about[1:]}".strip()
+    caption = caption if style.caption else lab.analysis.source.edits.sentence
+    return assembled(figure, drawn.models.values(), card.id, cloud.fit, style, caption)
 
 
 def fit_figure(rows: Selection, fit: Fit) -> dict[str, Any]:

@@ -21,7 +21,8 @@ from .picking import picking_controls
 from .points import Cloud, cloud_of, held_fixed, sampled
 from .predictions import predictions
 from .probes import marks_of
-from .scene import Drawing, Scene, basis_curves, colour_of, drawing
+from .scene import Drawing, Scene, colour_of, drawing
+from .sketch import editing_figure, is_editing, sketch_controls, sketch_note, sketch_of
 
 MARGINS = {"l": 66, "r": 14, "t": 6, "b": 40}
 BLANK = figures.figure([], "", "", {"visible": False}, {"visible": False})
@@ -39,8 +40,6 @@ def marks(lab: Lab, cloud: Cloud) -> tuple[list[Trace], list[float], list[float]
     if fit is None:
         return traces, xs, ys
     traces += bin_traces(cloud, lab.view.binned)
-    if lab.view.basis:
-        ys += [end for curve in basis_curves(fit, 0) for end in (curve.y.min(), curve.y.max())]
     with contextlib.suppress(KnotlabError, Pending):
         for prediction in predictions(lab):
             traces += prediction.traces
@@ -49,13 +48,16 @@ def marks(lab: Lab, cloud: Cloud) -> tuple[list[Trace], list[float], list[float]
 
 
 def scatter(lab: Lab, screen: Screen) -> dict[str, Any]:
-    cloud, a = cloud_of(lab), lab.analysis
-    extra, xs, ys = marks(lab, cloud)
-    figure = cloud.figure(extra, ys, xs, screen.window, screen.heights)
+    a = lab.analysis
+    if editing := is_editing(lab):
+        figure = editing_figure(lab)
+    else:
+        extra, xs, ys = marks(lab, cloud := cloud_of(lab))
+        figure = cloud.figure(extra, ys, xs, screen.window, screen.heights)
     layout = figure["layout"]
     # A zoom is kept until the axes mean something else.
     about = str(
-        [a.source.key, a.x, a.y, a.filters, layout["xaxis"]["type"], layout["yaxis"]["type"], lab.view.basis]
+        [a.source.key, a.x, a.y, a.filters, layout["xaxis"]["type"], layout["yaxis"]["type"], editing]
     )
     layout |= {
         "margin": MARGINS,
@@ -77,9 +79,11 @@ def unplottable(error: KnotlabError) -> dict[str, Any]:
 
 def scene(lab: Lab, screen: Screen) -> Scene | None:
     fits, selected = dict(lab.fits), lab.analysis.selected
+    sketch = sketch_of(lab)
+    glides = "best line" if sketch.at_best else ""
     if not fits:
-        return None
-    drawings = {"extras": Drawing(extras(lab)), "ask": marks_of(lab)}
+        return Scene({"sketch": sketch}, None, 0, None, None, (0, 1), False, glides)
+    drawings = {"extras": Drawing(extras(lab)), "ask": marks_of(lab), "sketch": sketch}
     for card in fits:
         with contextlib.suppress(KnotlabError):
             drawings[str(card.id)] = drawing(lab, card, screen)
@@ -95,12 +99,12 @@ def scene(lab: Lab, screen: Screen) -> Scene | None:
         rail_colour=colour_of(lab, rail.id) if rail else None,
         range=(float(rows.x[first]), float(rows.x[-1])),
         dated=rows.axis.dated,
-        searched=str([card.spec.knots for card in fits if card.spec.knots_from == "searched"] or ""),
+        searched=str([card.spec.knots for card in fits if card.spec.knots_from == "searched"] or "") + glides,
     )
 
 
 def caption_of(lab: Lab, cloud: Cloud) -> str:
-    parts = [cloud.caption]
+    parts = [lab.analysis.source.edits.sentence, cloud.caption]
     if cloud.fit and not lab.view.adjusted and held_fixed(lab.selected[1]):
         parts.append("The curves ignore the other terms; the dashed one adjusts for them.")
     if cloud.fit and (lab.view.binned or cloud.fit.observations.binary):
@@ -109,9 +113,9 @@ def caption_of(lab: Lab, cloud: Cloud) -> str:
 
 
 def toolbar(lab: Lab, screen: Screen) -> list[Any]:
-    cloud, view, found = cloud_of(lab), lab.view, picking_controls(lab)
-    caption = caption_of(lab, cloud)
+    view, caption, found = lab.view, sketch_note(lab), [*picking_controls(lab), *sketch_controls(lab)]
     with contextlib.suppress(KnotlabError):
+        caption = f"{caption} {caption_of(lab, cloud_of(lab))}".strip()
         fit = lab.selected[1]
         if held_fixed(fit):
             found.append(switch("Adjusted", view.adjusted, event("show", name="adjusted")))

@@ -3,6 +3,7 @@
 import copy
 import math
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from knotlab.analysis.state import Card
 from knotlab.analysis.titles import title_of
 from knotlab.models.arrays import Array
 from knotlab.models.design.own_knots import owners_of
-from knotlab.models.fits import Fit, has_basis
+from knotlab.models.fits import Fit
 from knotlab.models.inference.differences import counterfactual, curve_count
 from knotlab.models.inference.quantiles import quantile_fits
 from knotlab.models.observations import Observations
@@ -28,7 +29,6 @@ WIGGLY = 30  # degrees of freedom of a curve that needs more of them
 BEYOND = 8  # vertices on each side of the data
 MOST_GROUPS = 60
 MOST_BANDS = 12  # with more groups, bands would hide the curves
-MOST_BASIS = 30
 
 
 @dataclass
@@ -184,19 +184,14 @@ def counterfactual_curves(fit: Fit, card: int) -> list[Curve]:
     return found
 
 
-def basis_curves(fit: Fit, card: int, window: Any = None) -> list[Curve]:
-    """Each term times its coefficient, from the curve's height at the left end, so that the rises add up."""
-    if not has_basis(fit) or fit.design.basis.size > MOST_BASIS or fit.design.own:
-        return []
-    rows, basis, x = fit.observations, fit.design.basis, vertices(fit, window, beyond=False)[0]
-    reported, coef = basis.reported(rows.axis), fit.solution.coef[: basis.size]
-    values = basis(rows.axis.transform(x))
-    rises = np.linalg.solve(reported.T, (values - values[0]).T) * (reported @ coef)[:, None]
-    start = fit.linear_mean(rows.along(x[:1]))
-    names = ["start", *basis.names(rows.axis)]
+def piece_curves(curve: Curve, knots: tuple[float, ...]) -> list[Curve]:
+    """`curve` within the data, cut at the knots."""
+    assert curve.inside
+    edges = [curve.inside[0], *curve.x.searchsorted(knots, "right").tolist(), curve.inside[1] + 1]
     return [
-        Curve(f"{card}.basis{j}", palette.colour(card), "basis", x, fit.response(start + rise), label=name)
-        for j, (rise, name) in enumerate(zip(rises, names, strict=True))
+        Curve(f"{curve.key}.piece{j}", palette.group_colour(j), "selected piece", curve.x[a:b], curve.y[a:b])
+        for j, (a, b) in enumerate(pairwise(edges))
+        if b - a > 1
     ]
 
 
@@ -229,8 +224,8 @@ def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing
             )
     if selected:
         curves += counterfactual_curves(fit, card.id)
-    if selected and view.basis:
-        curves += basis_curves(fit, card.id, screen.window)
+    if selected and view.pieces and not fit.observations.group:
+        curves += piece_curves(curves[0], fit.spec.knots or ())
     if selected and not view.adjusted and held_fixed(adjusted := lab.fit(card.spec)):
         x = curves[0].x
         ghost = mean_along(adjusted, x)

@@ -26,13 +26,19 @@ from knotlab.runtime.jobs import Pending
 
 from ..blocks.panels import Panel, Screen
 from ..blocks.widgets import Plain, button, event
+from .anatomy import can_draw_terms, derivative_curves, term_curves
 from .points import shown_fit
-from .scene import colour_of, vertices
+from .scene import Curve, colour_of, vertices
 
 MOST_RESIDUALS = 300
 NOTABLE = 25  # dispersions. The error's scale spans at least this, so that chance alone makes no deep valley.
-KINDS = {"error": "Error", "residuals": "Residuals", "slope": "Slope"}
-GIVES_AWAY = {"error": ("search", "scores"), "slope": ("equation",)}
+KINDS = {"error": "Error", "residuals": "Residuals", "slope": "Slope", "curvature": "Curvature"}
+GIVES_AWAY = {
+    "error": ("search", "scores"),
+    "slope": ("equation",),
+    "curvature": ("equation",),
+    "basis": ("equation",),
+}
 
 
 @dataclass
@@ -41,7 +47,7 @@ class Strip(Plain):
     x: Array | None = None
     y: Array | None = None
     scale: tuple[float, float] = (0.0, 1.0)  # the values at its bottom and top
-    kind: Literal["line", "sticks"] = "line"
+    kind: Literal["line", "sticks", "lines"] = "line"
     sets: list[tuple[float, float]] = field(default_factory=list)  # stretches of x to shade
     index: int | None = None  # the knot that rides on the line
     option: str | None = None  # or the setting that does. Then x is that setting's, on a log scale.
@@ -49,6 +55,7 @@ class Strip(Plain):
     card: int = 0
     colour: str = ""
     labels: tuple[str, ...] = ()  # of the scale
+    lines: list[Curve] = field(default_factory=list)  # instead of x and y, in a taller strip
 
 
 def knot_strip(lab: Lab, card: Card, fit: BasisFit, index: int) -> Strip:
@@ -125,9 +132,27 @@ def slope_strip(fit: Fit) -> Strip:
     return Strip(caption, np.column_stack([x[:-1], x[1:]])[apart].ravel(), slopes, (low, high))
 
 
+def lines_strip(lines: list[Curve], caption: str) -> Strip:
+    low, high = _ends(np.concatenate([[0], *(line.y for line in lines)]))
+    scale = (low, high) if high > low else (-1.0, 1.0)
+    return Strip(caption, lines[0].x[:1], lines[0].y[:1], scale, "lines", lines=lines)
+
+
+def derivative_strip(fit: Fit, order: int) -> Strip:
+    unit = slope_unit(fit.observations)[0]
+    what = f"The change in {Notation(fit).left()}" if order == 1 else "The change in the slope"
+    gap = "a corner" if order == 1 else "a sudden change of bend"
+    caption = f"{what} per {unit}." + (f" A gap at a knot is {gap}." if fit.spec.knots else "")
+    return lines_strip(derivative_curves(fit, order), caption)
+
+
 def is_offered(lab: Lab, kind: str) -> bool:
     if lab.analysis.hidden.intersection(GIVES_AWAY.get(kind, ())):
         return False
+    if kind == "basis":
+        return can_draw_terms(lab.selected[1])
+    if kind == "curvature":
+        return has_basis(lab.selected[1]) and (lab.view.pieces or lab.view.strip == kind)
     return kind != "error" or has_error_strip(*lab.selected)
 
 
@@ -138,6 +163,8 @@ def has_error_strip(card: Card, fit: Fit) -> bool:
 
 
 def kind_shown(lab: Lab) -> str:
+    if lab.view.basis and is_offered(lab, "basis"):
+        return "basis"
     return lab.view.strip if is_offered(lab, lab.view.strip) else "residuals"
 
 
@@ -152,8 +179,18 @@ def labelled(lab: Lab, card: Card, strip: Strip) -> Strip:
 def live_strip(lab: Lab) -> Strip | None:
     """The strips that change as the curve does. The error's stays, with a rider on it."""
     card = lab.selected[0]
-    make = {"residuals": residual_strip, "slope": slope_strip}.get(kind_shown(lab))
-    return labelled(lab, card, make(shown_fit(lab, card.spec))) if make else None
+    if (kind := kind_shown(lab)) == "error":
+        return None
+    fit = shown_fit(lab, card.spec)
+    if kind == "basis":
+        strip = lines_strip(*term_curves(fit, lab.view.weighted))
+    elif kind == "residuals":
+        strip = residual_strip(fit)
+    elif kind == "slope" and not (lab.view.pieces and has_basis(fit)):
+        strip = slope_strip(fit)
+    else:
+        strip = derivative_strip(fit, 1 if kind == "slope" else 2)
+    return labelled(lab, card, strip)
 
 
 def view(lab: Lab, screen: Screen) -> Strip | None:
@@ -169,6 +206,15 @@ def view(lab: Lab, screen: Screen) -> Strip | None:
 
 
 def choices(lab: Lab, screen: Screen) -> list[Any]:
+    if kind_shown(lab) == "basis":
+        return [
+            button(
+                text,
+                event("show", name="weighted", value=value),
+                **{"aria-pressed": str(value == lab.view.weighted).lower()},
+            )
+            for text, value in (("Raw", False), ("Weighted", True))
+        ]
     return [
         button(
             text,

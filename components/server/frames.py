@@ -16,15 +16,17 @@ from knotlab.analysis.scheduling import preview_fit
 from knotlab.errors import KnotlabError
 from knotlab.limits import MB
 
-from ..actions import GESTURES, PROBING, call
+from ..actions import EDITING, GESTURES, PROBING, call
+from ..blocks.hiding import RESULTS
 from ..blocks.panels import Screen
 from ..blocks.widgets import Event
 from ..inspector.ask import live_answer
 from ..inspector.tabs import live_page
-from ..plot.comparison import live_table
+from ..plot.comparison import live_table, refitted_table
 from ..plot.headline import live_headline
 from ..plot.probes import Marks, marks_of
-from ..plot.scene import compact, drawing
+from ..plot.scene import Drawing, compact, drawing
+from ..plot.sketch import sketch_of
 from ..plot.strip import live_strip
 
 BUDGET = 0.025  # seconds of a request, after which no further frame is begun
@@ -46,7 +48,8 @@ class Frames:
         with _lock:
             frame = _shared.get(key)
         if frame is None:
-            make = self._of_probe if event.get("action") in PROBING else self._of_model
+            makers = dict.fromkeys(PROBING, self._of_probe) | dict.fromkeys(EDITING, self._of_point)
+            make = makers.get(str(event.get("action")), self._of_model)
             frame = orjson.dumps(make(event, details), option=orjson.OPT_SERIALIZE_NUMPY)
             with _lock, contextlib.suppress(ValueError):  # too large to keep
                 _shared[key] = frame
@@ -66,7 +69,27 @@ class Frames:
 
     def _of_probe(self, event: Event, details: bool) -> dict[str, Any]:
         lab = self.lab.viewing(call(PROBING, self.lab, event))
-        return {"ask": marks_of(lab), "live": {"details": live_answer(lab, details)}}
+        answer = (
+            live_answer(lab, details)
+            if lab.view.tab == "ask" and not lab.analysis.hidden.intersection(RESULTS)
+            else {}
+        )
+        return {"ask": marks_of(lab), "sketch": sketch_of(lab, live=True), "live": {"details": answer}}
+
+    def _of_point(self, event: Event, details: bool) -> dict[str, Any]:
+        """Every model is fitted again. What needs a search over a knot's places waits for the release."""
+        lab = call(EDITING, self.lab, event)
+        if searching := bool((selected := lab.analysis.selected) and selected.spec.estimated):
+            lab = lab.viewing(lab.analysis.with_view(band="none"))
+        drawings = {str(card.id): Drawing() for card in lab.analysis.visible}
+        drawings |= {str(card.id): compact(drawing(lab, card, self.screen)) for card, _ in lab.fits}
+        sketch = sketch_of(lab, live=True, earlier=self.lab, held=int(event["row"]))
+        live, strip = {"comparison-panel": refitted_table(lab)}, None
+        with contextlib.suppress(KnotlabError):  # the selected model may not fit these points
+            live["headline"], strip = live_headline(lab), live_strip(lab)
+            if details and not searching:
+                live["details"] = live_page(lab)
+        return {"drawings": drawings, "sketch": sketch, "ask": Marks(), "strip": strip, "live": live}
 
     def _of_model(self, event: Event, details: bool) -> dict[str, Any]:
         card = call(GESTURES, self.lab, event)
@@ -79,6 +102,7 @@ class Frames:
             "card": card.id,
             "drawing": drawn,
             "ask": marks_of(lab) if len(lab.selection.used) <= LIVE_ROWS else Marks(),
+            "sketch": sketch_of(lab, live=True),
             "strip": live_strip(lab),
             "live": live,
         }

@@ -93,7 +93,7 @@ def frame() -> Response:
     """What an unfinished gesture would give, at its value and at as many of those `ahead` as are quick."""
     began, posted, turn = time.perf_counter(), Posted.read(), own_turn()
     lab = posted.lab()
-    if not lab.is_fitted or len(lab.selection.used) > LIVE_ROWS:
+    if not lab.is_fitted or (lab.fits and len(lab.selection.used) > LIVE_ROWS):
         turn.close()
     frames = Frames(fitted_lab(lab), posted.token, posted.screen)
     with jobs.frame_task(posted.browser):

@@ -6,7 +6,7 @@ from typing import Any
 from dash import dcc, html
 
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.setup import on_sample
+from knotlab.analysis.setup import on_blank_table, on_sample
 from knotlab.analysis.state import Analysis
 from knotlab.data.lessons import Lesson, lesson, lesson_files
 from knotlab.errors import KnotlabError
@@ -22,6 +22,7 @@ from .questions import answer_controls, feedback, moves, task_row
 from .student import student_view
 
 ACTIVITIES = {
+    ":points": "Draw your own points",
     ":simulator": "Simulator: bias and variance",
     ":challenge": "Challenge: beat the search",
     ":homework": "Set or mark homework",
@@ -47,6 +48,8 @@ def learn(lab: Lab, value: str, step: int = 0, afresh: bool = False) -> Analysis
         return new_homework(lab)
     if value == ":challenge":
         return start_challenge(lab)
+    if value == ":points":
+        return on_blank_table()
     if value == ":simulator":
         return on_sample("wave", lab.browser).with_view(truth=True, fan=True)
     return at_step(lab, value, step, afresh)

@@ -38,6 +38,8 @@ def tradeoff(lab: Lab) -> Any:
         fans = {title_of(lab.analysis, card): fan(lab, card) for card, _ in lab.fits}
     except Pending as work:
         return working(work.done)
+    except KnotlabError as error:
+        return note(str(error))
     shown = [
         (name, *(formats.number(v, 2) for v in (f.bias, f.variance, f.bias + f.variance)))
         for name, f in fans.items()

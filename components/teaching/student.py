@@ -136,7 +136,7 @@ def student_view(lab: Lab, homework: Homework) -> list[Any]:
     )
     reset = button("Reset", event("go_to_step", step=step.id, afresh=True), "link", "Set this step up again")
     start = start_for(assignment, step, homework.student, lab.browser)
-    strayed = step.question and (a.source, a.x, a.y) != (start.source, start.x, start.y)
+    strayed = step.question and (a.source.unedited, a.x, a.y) != (start.source.unedited, start.x, start.y)
     return [
         row(
             html.H2(f"{assignment.title} · {place + 1} of {len(steps)}"),

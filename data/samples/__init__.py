@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from knotlab.errors import KnotlabError
@@ -17,6 +18,7 @@ from ..reading import Table
 from ..simulation import Simulation
 
 HERE = Path(__file__).parent
+BLANK = "blank"  # the key of the empty table, which the picker does not list
 TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".json", ".dta", ".sav"}
 
 
@@ -80,7 +82,15 @@ def samples() -> dict[str, Sample]:
     return _given | _shipped() | {path.name: Sample(path.stem, path=path) for path in content_files(TABLES)}
 
 
+@cache
+def _blank() -> Sample:
+    frame = pd.DataFrame({"x": [], "y": []}, dtype=float)
+    return Sample("Your own points", table=Table(frame, [], (), None, np.empty(0, np.int64)))
+
+
 def sample(key: str) -> Sample:
+    if key == BLANK:
+        return _blank()
     if found := _shipped().get(key) or _given.get(key) or samples().get(key):
         return found
     raise KnotlabError(f"This server has no table named {key}. Choose a sample, or upload the file.")

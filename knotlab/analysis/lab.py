@@ -10,7 +10,7 @@ from knotlab.models.fits import Fit
 from knotlab.models.fitting import fit_model
 from knotlab.models.observations import Observations, variables_of
 from knotlab.models.spec import Spec
-from knotlab.runtime.cache import CACHE
+from knotlab.runtime.cache import CACHE, Cache
 from knotlab.runtime.scheduler import reserve
 
 from . import footprint
@@ -19,12 +19,14 @@ from .state import Analysis, Card, View
 from .tables import frame_bytes, identity, table_of
 
 FIT_BYTES = 40  # for each row: what a fit comes to hold once its residuals and leverages are read
+FRAME_BYTES = 20_000_000
 
 
 class Lab:
     """Lives for one request. Everything that is worth keeping goes in the cache."""
 
-    def __init__(self, analysis: Analysis, browser: str) -> None:
+    def __init__(self, analysis: Analysis, browser: str, cache: Cache = CACHE) -> None:
+        self._cache = cache
         self.analysis, self.browser = analysis, browser
         self._observations: dict[Hashable, Observations] = {}
         self._fits: dict[Spec, Fit] = {}
@@ -58,7 +60,7 @@ class Lab:
         def common() -> Selection:
             return self.analysis.common_rows(self.table)
 
-        return CACHE.get(("rows", self.key), common, lambda rows: frame_bytes(rows.frame))
+        return self._cache.get(("rows", self.key), common, lambda rows: frame_bytes(rows.frame))
 
     def observations(self, spec: Spec) -> Observations:
         def observe() -> Observations:
@@ -71,7 +73,9 @@ class Lab:
             return 2 * rows.z.nbytes + 64 * rows.n + frame_bytes(rows.frame)
 
         if (variables := variables_of(spec)) not in self._observations:
-            self._observations[variables] = CACHE.get(("observations", self.key, variables), observe, size)
+            self._observations[variables] = self._cache.get(
+                ("observations", self.key, variables), observe, size
+            )
         return self._observations[variables]
 
     def fit(self, spec: Spec) -> Fit:
@@ -82,7 +86,7 @@ class Lab:
                 reserve(footprint.of_fitting(rows, spec))
                 return fit_model(rows, spec)
 
-            fit = CACHE.get(("fit", self.key, spec), compute, lambda fit: FIT_BYTES * fit.n)
+            fit = self._cache.get(("fit", self.key, spec), compute, lambda fit: FIT_BYTES * fit.n)
             reserve(footprint.of_using_fit(rows, spec))
             self._fits[spec] = fit
         return self._fits[spec]
@@ -93,7 +97,13 @@ class Lab:
         specs = [card.spec for card in self.analysis.visible]
         keys: list[Hashable] = [("table", identity(self.analysis.source, self.browser)), ("rows", self.key)]
         keys += [("observations", self.key, variables_of(spec)) for spec in specs]
-        return CACHE.has([*keys, *(("fit", self.key, spec) for spec in specs)])
+        return self._cache.has([*keys, *(("fit", self.key, spec) for spec in specs)])
+
+    def with_edits(self, analysis: Analysis) -> "Lab":
+        """The lab for a frame in which points have moved. Its rows and fits stay out of the shared cache."""
+        other = Lab(analysis, self.browser, Cache(FRAME_BYTES))
+        other.table = analysis.source.edits.applied(table_of(analysis.source.unedited, self.browser))
+        return other
 
     def viewing(self, analysis: Analysis) -> "Lab":
         """The lab for an analysis that differs only in its view."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knotlab.data.samples import first_sample, sample
+from knotlab.data.samples import BLANK, first_sample, sample
 from knotlab.errors import KnotlabError
 from knotlab.models.diagnostics.subjects import is_named_as_id
 from knotlab.models.errors import ERRORS
@@ -21,7 +21,7 @@ from .frames import column_named
 from .knots import with_fitting_knots, with_placeholders
 from .requests import filter_of, spec_of
 from .setup_keys import check_setup, read_options_of, view_of
-from .state import Analysis, Card, FigureStyle, Source
+from .state import Analysis, Card, FigureStyle, Source, View
 from .tables import table_of
 
 FIRST_MODELS = [{"model": "linear"}, {"model": "quadratic"}, {"model": "piecewise"}, {"model": "natural"}]
@@ -112,6 +112,10 @@ def on_sample(key: str, browser: str) -> Analysis:
     return new_analysis(sample_source(key), sample(key).setup, browser)
 
 
+def on_blank_table() -> Analysis:
+    return Analysis(sample_source(BLANK), "x", "y", (Card(3, Spec()),), view=View(selected=3, editing=True))
+
+
 def open_on(analysis: Analysis) -> None:
     _opening[:] = [analysis]
 
@@ -147,6 +151,12 @@ def with_family(spec: Spec, family: str) -> Spec:
 def carried_over(analysis: Analysis, browser: str, source: Source | None = None, **columns: str) -> Analysis:
     """The same models on another `source`, or on the `columns` x and y."""
     source = source or analysis.source
+    # Positions mean nothing in another file, or in the same file cut differently.
+    cut = [
+        (s.digest, s.digest or s.key, s.simulation, replace(s.options, types=()))
+        for s in (source, analysis.source)
+    ]
+    source = replace(source, edits=analysis.source.edits) if cut[0] == cut[1] else source.unedited
     frame = table_of(source, browser).frame
     x, y = columns.get("x", analysis.x), columns.get("y", analysis.y)
     if not columns and not (x in frame and y in frame and is_quantity(frame[x])):
@@ -179,17 +189,14 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
         )
         return replace(card, spec=drop_unused_settings(spec), locked=())
 
-    # Positions mean nothing in another file, or in the same file cut differently.
-    cut = [
-        (s.digest, s.digest or s.key, s.simulation, replace(s.options, types=()))
-        for s in (source, analysis.source)
-    ]
     moved = replace(analysis, source=source, x=x, y=y, cards=tuple(map(carried, analysis.cards)))
     moved = replace(moved, filters=tuple(rule for rule in analysis.filters if rule.column in frame))
     if cut[0] != cut[1]:
         moved = replace(moved, excluded=(), listed_split=None)
     if (asked := analysis.view.question) and (x, y, cut[0]) != (analysis.x, analysis.y, cut[1]):
         moved = moved.with_view(question=replace(asked, probes=()))
+    if (x, y) != (analysis.x, analysis.y):
+        moved = moved.with_view(line=None)
     if x != analysis.x:
         moved = moved.with_view(typed=(), forecast=0)
     if (x, y) != (analysis.x, analysis.y):

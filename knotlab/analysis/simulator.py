@@ -35,6 +35,8 @@ def fan(lab: Lab, card: Card) -> Fan:
     simulation, a, used = lab.analysis.source.simulation, lab.analysis, lab.selection.used
     if simulation is None or (a.x, a.y) != ("x", "y") or card.spec.lags:
         raise KnotlabError("Drawing again needs a simulation, with y against x and no lags.")
+    if a.source.edits:
+        raise KnotlabError("Other draws would not have your edits. Remove the edits, or turn the draws off.")
     spec = card.spec.search_spec() if card.spec.knots_from == "searched" else card.spec
     return run_job(lab, "fan", spec, lambda: _fan(simulation, used, replace(card, spec=spec)))
 

@@ -13,12 +13,14 @@ import numpy as np
 from knotlab.data.lessons.questions import Hidden
 from knotlab.data.lessons.questions import Question as StepQuestion
 from knotlab.data.reading import ReadOptions, Table
+from knotlab.data.samples import BLANK
 from knotlab.data.simulation import Simulation
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
 from knotlab.models.errors import is_series
 from knotlab.models.spec import Spec
 
+from .edits import Edits
 from .holdout import ListedSplit, Split
 from .questions import Question
 from .rows import Filter, Selection, select
@@ -33,6 +35,16 @@ class Source:
     shared: bool = False
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (frozen)
     simulation: Simulation | None = None
+    edits: Edits = Edits()  # noqa: RUF009 (frozen)
+
+    @property
+    def is_made_afresh(self) -> bool:
+        """Whether any server can make its table from these fields alone."""
+        return bool(self.simulation) or (self.kind, self.key) == ("sample", BLANK)
+
+    @property
+    def unedited(self) -> "Source":
+        return replace(self, edits=Edits(in_copy=self.edits.in_copy))
 
     @property
     def private(self) -> bool:
@@ -98,7 +110,12 @@ class View:
     figure: FigureStyle = FigureStyle()
     first_row: int = 0  # of the table, as it is scrolled
     criteria: bool = False  # every column of the comparison
-    strip: Literal["error", "residuals", "slope"] = "error"
+    strip: Literal["error", "residuals", "slope", "curvature"] = "error"
+    weighted: bool = True  # the basis is drawn times its coefficients
+    pieces: bool = False  # the selected curve has a colour for each piece
+    misses: Literal["off", "lines", "squares"] = "off"  # how residuals are drawn on the plot
+    line: tuple[float, float] | None = None  # the heights of the two handles of "My line"
+    editing: bool = False  # points can be dragged, added and deleted
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,20 @@ import pandas as pd
 from knotlab.data import store
 from knotlab.data.reading import Sheet, Table, format_of, read_sheet, read_table, sheet_memory
 from knotlab.data.samples import sample
+from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS, MB
 from knotlab.runtime import scheduler
 from knotlab.runtime.cache import CACHE
 
 from . import footprint
+from .edits import MOST_ROWS
 from .state import Source
 
 
 def identity(source: Source, browser: str) -> Hashable:
     """What the source's table is cached under. Every request passes here, so access is always checked."""
+    if source.edits:
+        return identity(source.unedited, browser), source.edits
     if source.kind == "upload":
         return store.find(source.key, browser, source.name).key, source.options
     path = None if source.simulation else sample(source.key).path
@@ -36,6 +40,11 @@ def frame_bytes(frame: pd.DataFrame) -> int:
 
 
 def _read(source: Source, browser: str) -> Table:
+    if source.edits:
+        table = table_of(source.unedited, browser)
+        if len(table.frame) + len(source.edits.added) > MOST_ROWS:
+            raise KnotlabError(f"An edited table has at most {MOST_ROWS} rows. Choose the table again.")
+        return source.edits.applied(table)
     if source.kind == "upload":
         upload = store.find(source.key, browser, source.name)
         path, name = upload.path, upload.name

@@ -74,6 +74,7 @@ class Preparation:
     needed: tuple[str, ...] = ()  # columns in which every model of the comparison needs a value
     weights: tuple[str, ...] = ()
     lags: int = 0  # to be made; none if the frame has them
+    edits: str = ""  # the sentence on points that were moved or added by hand
 
     @classmethod
     def of_fit(cls, fit: Fit) -> "Preparation":
@@ -102,6 +103,7 @@ class Preparation:
             needed=needed,
             weights=tuple(dict.fromkeys(name for name in weights if name and is_quantity(frame[name]))),
             lags=lags,
+            edits=a.source.edits.sentence,
         )
 
 

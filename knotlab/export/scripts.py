@@ -100,6 +100,8 @@ def _script(
         *(breaks or Breaks.of(fit)).sentences(),
         *([HELD] if fit.spec.estimated else []),
     ]
+    if recipe.preparation.edits:
+        about.insert(0, recipe.preparation.edits)
     return _template(language).render(
         r=recipe,
         fit=fit,

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from knotlab.analysis.edits import Edits
 from knotlab.analysis.frames import with_plain_dtype
 from knotlab.analysis.holdout import Split
 from knotlab.analysis.lab import Lab
@@ -88,8 +89,14 @@ class Extract:
         a, source = _renamed(_leaving(self.lab.analysis), self.names), self.lab.analysis.source
         if source.kind == "upload":
             # The digest lets the original file stand in for a copy that has expired.
-            same = self.whole and source.options == ReadOptions()
-            source = Source("upload", "", source.name, source.digest if same else "")
+            same = self.whole and source.options == ReadOptions() and not source.edits
+            source = Source(
+                "upload",
+                "",
+                source.name,
+                source.digest if same else "",
+                edits=Edits(in_copy=source.edits.counts),
+            )
         else:
             types = tuple(pair for pair in source.options.types if pair[0] in self.columns)
             source = replace(source, options=replace(source.options, types=types))
@@ -154,7 +161,10 @@ def without_new_rows(analysis: Analysis) -> Analysis:
 
 def _on_upload(analysis: Analysis, upload: store.Upload) -> Analysis:
     digest = analysis.source.digest or upload.digest
-    return replace(analysis, source=Source("upload", upload.key, upload.name, digest, upload.shared))
+    edits = Edits(in_copy=analysis.source.edits.counts)  # the copy has the edited values
+    return replace(
+        analysis, source=Source("upload", upload.key, upload.name, digest, upload.shared, edits=edits)
+    )
 
 
 @contextlib.contextmanager
@@ -315,4 +325,6 @@ def opened_from_disk(path: Path) -> tuple[Analysis, str]:
     if analysis.source.kind == "sample" and (same := _on_sample(analysis, table, "")):
         return same, notice
     key = register(table, analysis.source.name or path.name, first=True)
-    return replace(analysis, source=sample_source(key)), notice
+    return replace(
+        analysis, source=replace(sample_source(key), edits=Edits(in_copy=analysis.source.edits.counts))
+    ), notice

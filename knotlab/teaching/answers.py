@@ -126,7 +126,7 @@ class Key:
 def placed_knot(work: Analysis, start: Analysis) -> str:
     """The answer to "place the knot". The step's model gives it, or else the selected one, once moved."""
     first = start.selected
-    if first is None or (work.source, work.x) != (start.source, start.x):
+    if first is None or (work.source.unedited, work.x) != (start.source.unedited, start.x):
         return ""
     cards = [card for card in work.cards if card.id == first.id] + ([work.selected] if work.selected else [])
     moved = (c.spec.knots for c in cards if c and c.spec.knots and c.spec.knots != first.spec.knots)

@@ -24,7 +24,7 @@ def snapshot(lab: Lab) -> Analysis:
     An upload is cut down here to what may leave, so that rows have the same positions in the teacher's
     table and the students'.
     """
-    assert lab.selected
+    assert lab.table
     lab = lab.of(without_new_rows(lab.analysis.alone).with_view(challenge="off"))
     return lab.analysis if lab.analysis.source.kind == "sample" else stored_copy(Extract.of(lab), False)
 

@@ -47,7 +47,12 @@ class HandIn:
             return start
         version = links.checked_version(self.analysis_format, WHAT)
         work = links.from_json(json.dumps(self.work[step.id]).encode(), version, WHAT)
-        return replace(without_new_rows(work.alone), source=start.source)
+        source = (
+            start.source
+            if start.source.edits.in_copy != work.source.edits.in_copy
+            else replace(start.source, edits=work.source.edits)
+        )
+        return replace(without_new_rows(work.alone), source=source)
 
 
 _ADAPTER = TypeAdapter(HandIn)
@@ -66,7 +71,8 @@ def written(analysis: Analysis, browser: str) -> bytes:
     if not homework.student:
         raise KnotlabError("The hand-in needs your name. Type it first.")
     for step_id, each in progress.work:
-        if each.source == start_for(assignment, assignment.step(step_id), homework.student, browser).source:
+        start = start_for(assignment, assignment.step(step_id), homework.student, browser)
+        if each.source.unedited == start.source.unedited:
             work[step_id] = json.loads(links.to_json(without_new_rows(each)))
     made, answers = datetime.datetime.now(datetime.UTC), dict(progress.answers)
     hand_in = HandIn(

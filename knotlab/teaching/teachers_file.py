@@ -24,12 +24,12 @@ _ADAPTER = TypeAdapter(Assignment)
 
 
 def write(assignment: Assignment, browser: str, file: IO[bytes]) -> None:
-    """Steps on one table share its copy. A simulation needs none."""
+    """Steps on one table share its copy. A simulation needs none, nor do points entered by hand."""
     members: dict[Source, str] = {}
     tables = {}
     with zipfile.ZipFile(file, "w") as archive:
         for step in assignment.steps:
-            if (source := step.start.source).simulation:
+            if (source := step.start.source).is_made_afresh:
                 continue
             extract = whole_table(step.start, browser)
             if source not in members:
@@ -64,7 +64,9 @@ def opened(key: str, browser: str) -> Assignment:
                 step["start"] = links.from_json(json.dumps(step["start"]).encode(), version, WHAT).alone
             assignment = _ADAPTER.validate_python(manifest["assignment"])
             members = {
-                s.id: manifest["tables"][str(s.id)] for s in assignment.steps if not s.start.source.simulation
+                s.id: manifest["tables"][str(s.id)]
+                for s in assignment.steps
+                if not s.start.source.is_made_afresh
             }
             paths = {name: folder / f"{j}.parquet" for j, name in enumerate(set(members.values()))}
             for name, path in paths.items():

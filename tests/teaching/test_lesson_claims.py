@@ -11,6 +11,7 @@ from knotlab.components.plot.extras import selected_extras
 from knotlab.components.plot.scene import mean_along
 from knotlab.data.lessons import lesson
 from knotlab.export.changes import ChangeReport
+from knotlab.models.inference.derivatives import derivatives
 from knotlab.runtime import jobs
 from tests.components.client import Client, text_of
 
@@ -170,3 +171,48 @@ def test_ridge_and_lasso():
         == np.argmax(page.statistics("r2"))
         == 0
     )
+
+
+def test_least_squares():
+    page = Student("0-least-squares")
+    x, y = page.columns("x1", "y1")
+    total, r2 = np.square(y - y.mean()).sum(), least_squares(y, x)[1]
+    assert page.says(f"{total:.2f}")
+    assert f"{total:.2f}" in page.views()["scene"]["models"]["sketch"]["score"]
+    assert page.next().is_right(total * (1 - r2))
+    assert page.next().says(f"1 − {total * (1 - r2):.2f} / {total:.2f}")
+    assert page.is_right(r2)
+
+
+def test_leverage():
+    page = Student("0-leverage")
+    (x,) = page.columns("x1")
+    middle, end = 1 / len(x) + (np.array([9, 14]) - x.mean()) ** 2 / np.square(x - x.mean()).sum()
+    assert x.mean() == 9
+    assert page.says(f"{middle:.2f} and {end:.2f}")
+    for j in "1234":  # as Anscombe made them
+        coef, r2 = least_squares(*(page.lab.table.frame[name + j].to_numpy() for name in "yx"))
+        assert [*coef, r2] == pytest.approx([3, 0.5, 0.667], abs=0.003)
+    x, y = page.next().columns("x3", "y3")
+    assert page.is_right(least_squares(y[y < 12], x[y < 12])[0][1])
+    assert (
+        "residual 0, leverage 1.00" in page.next().views()["scene"]["models"]["sketch"]["points"][7]["label"]
+    )
+    assert page.is_right(1)
+
+
+def test_continuity():
+    page = Student("8-bends-and-continuity")
+    for agreeing in range(4):
+        fit = page.lab.selected[1]
+        assert fit.edf == 8 - agreeing
+        sides = np.linspace(0, 3.4, 9), np.linspace(3.6, 10, 9)
+        left, right = (np.polyfit(x - 3.5, mean_along(fit, x), 3)[::-1] for x in sides)
+        assert (np.abs(left - right) < 1e-8).tolist() == [order < agreeing for order in range(4)]
+        for order in (1, 2):
+            (_, before), (_, after) = derivatives(fit, order)
+            assert (before[-1], after[0]) == pytest.approx(
+                (order * left[order], order * right[order]), abs=0.05
+            )
+        assert page.is_right([8, "jumps", "The curvature", 5][agreeing])
+        page.next()

@@ -122,7 +122,7 @@ def test_the_figure_has_the_truth_the_basis_and_the_adjusted_curve():
         .do("show", name="truth", value=True)
         .do("show_basis", value=True)
     )
-    assert {trace.get("name") for trace in exported(page)["data"]} >= {"truth", "start", "x", "Piecewise"}
+    assert {trace.get("name") for trace in exported(page)["data"]} >= {"truth", "x", "Piecewise"}
     page = opened(MANY[:50].assign(z=range(50))).do("set_for_all", name="covariates", value=["z"])
     figure = exported(page.do("show", name="adjusted", value=False))
     assert "adjusted" in {trace.get("name") for trace in figure["data"]}
