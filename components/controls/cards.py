@@ -17,6 +17,7 @@ from knotlab.analysis.rows import axis_of
 from knotlab.analysis.setup import drop_unused_settings, with_family
 from knotlab.analysis.state import Analysis, Card
 from knotlab.analysis.titles import title_of
+from knotlab.data.samples import BLANK
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.models.diagnostics.paths import setting_values
 from knotlab.models.diagnostics.smoothness import smooth_edfs
@@ -383,7 +384,8 @@ def card_view(lab: Lab, card: Card) -> Any:
         icon("remove", f"Remove {title}", event("remove_model", **at)),
         kind="head",
     )
-    problem = note(str(attempt), "problem") if isinstance(attempt, KnotlabError) else None
+    quiet = lab.analysis.source.key == BLANK  # too few points yet are no fault
+    problem = note(str(attempt), "" if quiet else "problem") if isinstance(attempt, KnotlabError) else None
     inner = body(lab, card, attempt if isinstance(attempt, Fit) else None) if selected else []
     states = {"selected": selected, "off": card.hidden, "dashed": palette.dashed(card.id)}
     kind = " ".join(["card", *(state for state, holds in states.items() if holds)])
@@ -401,6 +403,7 @@ def view(lab: Lab, screen: Screen) -> list[Any]:
             event("find_changes"),
             "primary",
             "Find where the trend changes, and whether that is real",
+            disabled="search" in lab.analysis.hidden,
         ),
         *(card_view(lab, card) for card in lab.analysis.cards),
     ]

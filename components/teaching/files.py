@@ -23,7 +23,7 @@ from ..blocks.widgets import Event
 
 def file_name(stem: str, ending: str) -> str:
     """Without the characters that some file system refuses."""
-    return re.sub(r'[\x00-\x1f<>:"/\\|?*]+', " ", stem)[:80].strip(" .") + ending
+    return re.sub(r'[\s\x00-\x1f<>:"/\\|?*]+', " ", stem)[:80].strip(" .") + ending
 
 
 def assign(lab: Lab, sent: Event) -> dict[str, str]:

@@ -60,12 +60,13 @@ def simulator_controls(lab: Lab) -> list[Any]:
         row(
             field(text_box("Rows", simulation.n, event("simulate", name="n"))),
             field(text_box("Noise", f"{simulation.noise:g}", event("simulate", name="noise"))),
+            kind="halves",
         ),
         row(
             button("Draw again", event("simulate", name="seed", value=simulation.seed + 1)),
             switch("Truth", view.truth, event("show", name="truth")),
             switch(f"{DRAWS} draws", view.fan, event("show", name="fan")),
-            kind="spread",
+            kind="spread wrap tight",
         ),
         *([tradeoff(lab)] if view.fan else []),
     ]
