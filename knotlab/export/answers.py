@@ -235,7 +235,7 @@ def _turn(fit: Fit, kind: str, most: int) -> Answer:
         start = obs.axis.show(curve.x[top[0]])
         where = f"at the {'start' if top[0] == 0 else 'end'} of the data, {start}"
         if not curve.found:
-            if np.ptp(heights) <= 1e-12 * np.abs(heights).max():
+            if crossings.is_level(heights):
                 return f"{name} has no {noun}: the curve is level."
             where = where if len(top) == 1 else "along a level stretch"
             return f"{name} has no {noun} inside the data: the curve is {extreme} {where}."
@@ -272,6 +272,8 @@ def _inverse(fit: Fit, y: float, most: int) -> Answer:
         if curve.found:
             times = {1: "", 2: " twice,"}.get(len(curve.found), f" in {len(curve.found)} places,")
             text = f"{name} reaches {target}{times} {_places_of(fit, curve.found)}."
+        elif crossings.is_level(curve.heights):
+            text = f"{name} is level at {formats.number(curve.heights[0])}, whatever {obs.axis.name} is."
         else:
             low, high = (formats.number(each, 4) for each in (curve.heights.min(), curve.heights.max()))
             text = f"{name} does not reach {target} inside the data: the curve runs from {low} to {high}."

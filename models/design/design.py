@@ -33,7 +33,7 @@ class Part:
     penalty: Array | None = None  # E, for a roughness penalty |E b[columns]|²
 
 
-def _places(observations: Observations, spec: Spec) -> Array:
+def knot_places(observations: Observations, spec: Spec) -> Array:
     """A row on a knot counts as before it, so an intervention's knot is the last number short of its x."""
     knots = observations.axis.transform(spec.knots or ())
     if spec.intervention is None:
@@ -47,7 +47,7 @@ class Design:
     ) -> None:
         """`basis` is one that was learnt from other rows. `knots`, on the scale of t, replace the spec's."""
         self.observations, self.spec = observations, spec
-        self.knots = _places(observations, spec) if knots is None else knots
+        self.knots = knot_places(observations, spec) if knots is None else knots
         self.owners = owners_of(observations, spec) if spec.owners else np.full(len(self.knots), SHARED)
         shared = self.owners == SHARED
         self.basis = basis or self.basis_at(self.knots[shared])

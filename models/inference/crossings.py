@@ -123,6 +123,10 @@ def _solutions(
     return Solutions(found, [(as_x(low), as_x(high)) for low, high in others], x, heights[: len(x)])
 
 
+def is_level(heights: Array) -> bool:
+    return bool(np.ptp(heights) <= 1e-12 * np.abs(heights).max())
+
+
 def _jumps(fit: Fit) -> Array:
     count = len(fit.spec.knots or ())
     return fit.design.jumps_at[:count] if has_basis(fit) else np.zeros(count, bool)
@@ -150,6 +154,8 @@ def inverse(fit: Fit, y: float, group: int = 0, level: float = 0.95) -> Solution
         return np.array([found.estimate, found.lower, found.upper])
 
     grid, values = fit.remembered(("band", group, level), lambda: (t := _grid(fit, group), band(t)))
+    if is_level(values[0]):
+        return _solutions(fit, group, grid, np.empty(0), None, _jumps(fit))
     roots, _, stretches = _zeros(grid, values - target, lambda t: band(t) - target)
     reached = np.abs(values[0, [0, -1]] - target) <= 1e-12 * np.ptp(values[0])  # at an end of the data
     ends = [t for t in grid[[0, -1]][reached] if not np.isclose(roots, t, 0, STEP * np.ptp(grid)).any()]
@@ -170,7 +176,8 @@ def peak(fit: Fit, kind: str = "max", group: int = 0, level: float = 0.95) -> So
 
     def solved() -> Solutions:
         values = band(grid := _grid(fit, group))
-        values[np.abs(values) <= (LEVEL * np.abs(values[0]).max() if obs.tss else np.inf)] = 0
+        may_turn = obs.tss > 0 and fit.spec.monotone is None
+        values[np.abs(values) <= (LEVEL * np.abs(values[0]).max() if may_turn else np.inf)] = 0
         roots, before, stretches = _zeros(grid, values, band)
         knots = fit.spec.knots or ()
         sharp = np.full(len(knots), bool(knots) and has_basis(fit) and 1 in fit.design.basis.powers)

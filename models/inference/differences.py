@@ -140,6 +140,10 @@ def counterfactual(fit: Fit, x: Array, group: int = 0) -> Array:
 def effect(fit: Fit, x: Array, level: float = 0.95) -> pd.DataFrame:
     """The curve less the counterfactual, at each x from the intervention on."""
     model, obs, first = _treated(fit), fit.observations, fit.spec.intervention or 0.0
+    if fit.spec.lags:
+        raise KnotlabError(
+            "Lags of y carry part of the effect, which this would miss. Use AR(1) errors instead."
+        )
     if (x < first).any():
         show = obs.axis.show
         raise KnotlabError(f"{show(x.min())} is before the intervention. Give {show(first)} or later.")

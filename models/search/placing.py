@@ -8,7 +8,7 @@ import numpy as np
 from knotlab import formats
 from knotlab.errors import KnotlabError
 
-from ..design.design import Design
+from ..design.design import Design, knot_places
 from ..design.knots import check_count
 from ..fits import BasisFit, fit_basis
 from ..observations import Observations
@@ -37,7 +37,7 @@ def best_knots(observations: Observations, spec: Spec, count: int, continuous: b
     )
     best = Search(held, count, loosest).best()
     for least in sorted({between, usual.least} - {loosest.least}):
-        added = np.setdiff1d(observations.axis.transform(best.knots), held.knots) if best else None
+        added = np.setdiff1d(knot_places(observations, best), held.knots) if best else None
         shortest = 0 if added is None else usual.shortest(added)
         if shortest < least and (rival := Search(held, count, replace(usual, least=least)).best()):
             if best and _evidence(observations, best, rival) > SHORT_PRICE + 2 * math.log(least / shortest):

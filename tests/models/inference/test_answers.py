@@ -104,6 +104,12 @@ def test_a_plateau_is_no_peak_and_its_height_is_the_intercept_at_the_knot():
     assert fit.peak().empty and "level stretch" in fit.ask("peak")
 
 
+def test_a_level_curve_has_no_solution_and_a_monotone_one_no_peak():
+    level = knotlab.fit(FRAME.assign(y=3.0), "x", "y", "quadratic")
+    assert level.inverse(3).empty and level.peak().empty and "level at 3" in level.ask("inverse", 3)
+    assert knotlab.fit(table(120), "x", "y", "bspline", monotone="increasing").peak().empty
+
+
 def test_a_step_passes_a_height_at_its_knot():
     fit = knotlab.fit(noisy(lambda x: 4.0 * (x > 3)), "x", "y", "step", knots=[3])
     assert fit.inverse(2)["estimate"].tolist() == [3] and "jumps past 2" in fit.ask("inverse", 2)
@@ -126,9 +132,11 @@ def test_the_first_treated_row_counts_as_after(start, first, bend):
         fit.effect(first - 1)
 
 
-def test_a_search_beside_an_intervention_leaves_it_fixed():
+@pytest.mark.parametrize("count", [1, "auto"])
+def test_a_search_beside_an_intervention_leaves_it_fixed(count):
+    assert 5 in knotlab.fit(table(120), "x", "y", intervention=5, find_knots=count).summary()["knots"]
     frame = noisy(lambda x: 2 * np.maximum(x - 3, 0) - 4 * (x >= 7), 101)
-    fit = knotlab.fit(frame, "x", "y", intervention=7, find_knots=1)
+    fit = knotlab.fit(frame, "x", "y", intervention=7, find_knots=count)
     assert fit.summary()["knots"] == [pytest.approx(3, abs=0.3), 7] and len(fit.breakpoints()) == 1
     assert fit.effect(7)["lower"][0] < -4 < fit.effect(7)["upper"][0] < -3.5
 
@@ -209,6 +217,7 @@ def test_a_search_at_observed_x_finds_the_best_pair_of_years():
         ({"log_x": True}, lambda fit: fit.contrast(0, 1), "no logarithm"),
         ({"y": "yes", "family": "binomial"}, lambda fit: fit.inverse(50), "between 0 and 1"),
         ({"model": "step"}, lambda fit: fit.peak(), "jumps"),
+        ({"x": "time", "intervention": 50, "lags": 1}, lambda fit: fit.effect(60), "Lags of y"),
         ({"intervention": 50}, None, "rows on both sides"),
         ({"model": "natural", "intervention": 5}, None, "piecewise or step"),
         ({"model": "natural", "knots": [1], "boundary": [2, 8]}, None, "between the outer knots"),
