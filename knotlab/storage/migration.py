@@ -20,6 +20,7 @@ from knotlab.data.reading import Table
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
 from knotlab.models.arrays import Array
+from knotlab.models.estimators import estimator_of
 from knotlab.models.fitting import fit_model
 from knotlab.models.observations import Observations
 from knotlab.models.observations.axis import Axis, as_numbers, is_quantity
@@ -232,6 +233,16 @@ def _name_changed_intervals(analysis: Analysis, table: Table) -> Corrected:
     return analysis, []
 
 
+def _name_own_penalties(analysis: Analysis, table: Table) -> Corrected:
+    """Format 1 chose one penalty for all the groups' curves."""
+    chosen = [
+        spec
+        for spec in (card.spec for card in analysis.cards)
+        if spec.separate and estimator_of(spec).smooths and not (spec.df or spec.get("penalties"))
+    ]
+    return analysis, ["Each group's curve now gets its own smoothness, so the fits differ."] if chosen else []
+
+
 # In order. Each sees the analysis as those before it left it.
 STEPS: list[Callable[[Analysis, Table], Corrected]] = [
     _follow_the_reader,
@@ -239,5 +250,6 @@ STEPS: list[Callable[[Analysis, Table], Corrected]] = [
     _keep_events_and_baselines,
     _name_rows_left_out,
     _name_changed_intervals,
+    _name_own_penalties,
     _mark_placeholders,
 ]

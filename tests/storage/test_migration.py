@@ -144,3 +144,11 @@ def test_small_numbers_that_were_called_dates_become_numbers_and_keep_their_knot
     analysis, said = up_to_date(stored, visitor.lab.browser)
     assert analysis.cards[0].spec.knots == (726,) and analysis.filters[0].low == 721
     assert "month is read as numbers" in said and len(visitor.lab.of(analysis).selection.used) == 13
+
+
+@pytest.mark.parametrize(("df", "differs"), [(None, True), (5, False)])
+def test_groups_that_shared_a_chosen_penalty_are_said_to_differ(df, differs):
+    lab = opened("stata").lab
+    card = Card(1, Spec(model="smoothing", df=df, group="dose", separate=True, family="binomial"))
+    said = up_to_date(replace(lab.analysis, cards=(card,), unmigrated=True), lab.browser)[1]
+    assert ("its own smoothness" in said) == differs
