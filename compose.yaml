@@ -9,6 +9,7 @@ x-lab: &lab
     KNOTLAB_PASSWORD: ${KNOTLAB_PASSWORD:-}
     KNOTLAB_UPLOADS: ${KNOTLAB_UPLOADS:-on}
     KNOTLAB_PREFIX: ${KNOTLAB_PREFIX:-/}
+    KNOTLAB_PROXIES: ${KNOTLAB_PROXIES:-1}  # 2 with HTTPS in front of nginx
     KNOTLAB_EMBED: ${KNOTLAB_EMBED:-}
   volumes:
     - uploads:/data

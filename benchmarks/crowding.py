@@ -154,6 +154,10 @@ def until_idle(server: Server) -> None:
             return
 
 
+def processor_time(server: Server) -> float:
+    return sum(sum(worker.cpu_times()[:2]) for worker in psutil.Process(server.process.pid).children())
+
+
 async def working_class(server: Server, size: int) -> Result:
     """Each has a table of 300 rows, and now and then drags for a second, lets go and sees the panels."""
     students = [each for _ in range(size // 10) for each in await seated(server, 10, 10 * next(_numbers))]
@@ -175,6 +179,7 @@ async def working_class(server: Server, size: int) -> Result:
             await student.panels()
             edits.append(time.perf_counter() - began)
 
+    before = processor_time(server)
     everyone = asyncio.gather(*(work(student, time.perf_counter() + SECONDS) for student in students))
     await asyncio.wait_for(everyone, 3 * SECONDS)
     for student in students:
@@ -183,7 +188,8 @@ async def working_class(server: Server, size: int) -> Result:
         f"{kind} {duration(float(np.median(times)))}, 95% within {duration(float(np.percentile(times, 95)))}"
         for kind, times in (("a frame", frames), ("a release with all its panels", edits))
     )
-    return Result(f"{size} students at work", f"{words}; {memory(server):,.0f} MB")
+    each = duration((processor_time(server) - before) / len(edits))
+    return Result(f"{size} students at work", f"{words}; {each} of processor a gesture; {memory(server):,.0f} MB")
 
 
 def upload_among(count: int) -> Result:
