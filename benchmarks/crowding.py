@@ -189,7 +189,9 @@ async def working_class(server: Server, size: int) -> Result:
         for kind, times in (("a frame", frames), ("a release with all its panels", edits))
     )
     each = duration((processor_time(server) - before) / len(edits))
-    return Result(f"{size} students at work", f"{words}; {each} of processor a gesture; {memory(server):,.0f} MB")
+    return Result(
+        f"{size} students at work", f"{words}; {each} of processor a gesture; {memory(server):,.0f} MB"
+    )
 
 
 def upload_among(count: int) -> Result:

@@ -1,5 +1,6 @@
 """A worker's caches, bounded in bytes. They hold nothing that cannot be computed again."""
 
+import contextlib
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
@@ -21,11 +22,13 @@ class Cache:
         self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(capacity, lambda entry: entry[1])
         self._lock = threading.Lock()
         self._computing: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+        # What the cache has dropped may live on in a job, and is then not made a second time.
+        self._alive: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 
     def peek(self, key: Hashable) -> Any:
         """The value, or None if it has not been computed. A refusal that was computed is raised again."""
         with self._lock:
-            value = self._entries.get(key, (None, 0))[0]
+            value = self._entries[key][0] if key in self._entries else self._alive.get(key)
         if isinstance(value, KnotlabError):
             raise type(value)(*value.args)
         return value
@@ -37,6 +40,8 @@ class Cache:
     def put(self, key: Hashable, value: Any, size: int = 0) -> None:
         with self._lock:  # an entry too large to fit still gets half, or each request would compute it again
             self._entries[key] = (value, int(min(max(size, SMALLEST), self._entries.maxsize // 2)))
+            with contextlib.suppress(TypeError):  # a number or a tuple has no weak reference
+                self._alive[key] = value
 
     def get(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int] = lambda value: 0) -> T:
         """The value for `key`. Requests that want it at the same time share one computation."""

@@ -7,6 +7,7 @@ how Cancel and a closed tab stop it, or when it passes its deadline. `scheduler.
 
 import threading
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from concurrent import futures
@@ -136,7 +137,12 @@ class Job:
 
     def run(self, compute: Callable[[], Any], inline: bool) -> Any:
         with scheduler.running(self.task), _setting(_inline, inline):
-            return compute()
+            try:
+                return compute()
+            except Exception as error:  # it waits to be collected, and must not hold the work's arrays
+                traceback.clear_frames(error.__traceback__)
+                del compute
+                raise
 
     def unasked(self) -> float:
         """The seconds since anyone wanted it. A request that a crowd holds up at the door may."""

@@ -6,6 +6,7 @@ lately used least, then that browser's cheapest task. A task that is about to ne
 and waits if others hold it.
 """
 
+import gc
 import math
 import threading
 import time
@@ -50,6 +51,7 @@ class Task:
 
 _lock = threading.Lock()
 _tasks: set[Task] = set()
+_released = 0  # bytes that ended tasks had reserved, since garbage was last collected
 _use: TTLCache[str, tuple[float, float]] = TTLCache(10_000, 6 * HALF_LIFE)  # a browser's seconds, and when
 _current: ContextVar[Task | None] = ContextVar("task", default=None)
 
@@ -57,6 +59,7 @@ _current: ContextVar[Task | None] = ContextVar("task", default=None)
 @contextmanager
 def running(task: Task) -> Iterator[None]:
     """The code inside is `task`, on this thread."""
+    global _released
     task.clock, task.seen = time.thread_time(), time.monotonic()
     tokens = _current.set(task), progress.listener.set(lambda done: _checkpoint(task, done))
     with _lock:
@@ -69,7 +72,7 @@ def running(task: Task) -> Iterator[None]:
         with _lock:
             _account(task)
             _tasks.discard(task)
-            _release(task)
+            _released += _release(task)
             _choose()
 
 
@@ -127,16 +130,23 @@ def reserve(size: float) -> None:
     with _lock:
         _release(task)  # or two tasks could each wait for what the other holds
         task.wanted = int(size)
-        if _admit(task):
-            return
-    with idle():
-        while True:
+        admitted = _admit(task)
+    while not admitted:
+        with idle():
             task.wake.wait(SILENCE)
             task.wake.clear()
             task.check()
             with _lock:
-                if _admit(task):
-                    return
+                admitted = _admit(task)
+    _collect_garbage()
+
+
+def _collect_garbage() -> None:
+    """Fits and their rows refer to each other, and Python's collector counts objects, not their bytes."""
+    global _released
+    if _released > SMALL_POOL * LIMITS.work_mb * MB:
+        _released = 0
+        gc.collect()
 
 
 def _checkpoint(task: Task, done: float) -> None:

@@ -1,5 +1,7 @@
 import threading
+import weakref
 
+import numpy as np
 import pytest
 
 from knotlab import KnotlabError
@@ -75,6 +77,22 @@ def test_slow_requests_leave_the_door_open(start):
     release.set()
 
 
+def test_a_job_that_failed_lets_go_of_its_memory_before_it_is_collected():
+    held, release = [], threading.Event()
+
+    def work():
+        matrix = np.zeros(10)
+        held.append(weakref.ref(matrix))
+        release.wait(60)
+        raise KnotlabError("Refused.")
+
+    with pytest.raises(jobs.Pending):
+        jobs.result(work, work, "a", wait=0)
+    release.set()
+    wait_until(jobs._jobs[work].future.done)
+    assert held[0]() is None
+
+
 def test_a_timeout_refuses_only_the_browser_that_had_it(start, monkeypatch):
     monkeypatch.setattr(LIMITS, "job_seconds", 0.05)
     work = start("a")
@@ -98,3 +116,11 @@ def test_the_cache_is_bounded_in_bytes():
     for key in range(8):
         cache.put(key, "value", 3 * SMALLEST)
     assert [key for key in range(8) if cache.peek(key)] == [5, 6, 7]
+
+
+def test_a_value_that_a_job_still_holds_outlives_its_place_in_the_cache():
+    cache = Cache(2 * SMALLEST)
+    held = cache.get("held", lambda: np.zeros(1))
+    for key in range(3):
+        cache.get(key, lambda: np.zeros(1))
+    assert cache.peek("held") is held and cache.peek(0) is None

@@ -1,6 +1,8 @@
 """Who runs, and who has memory. Shares are counted in steps of work, never in seconds."""
 
+import gc
 import threading
+import weakref
 
 import pytest
 
@@ -87,3 +89,19 @@ def test_waiting_for_a_shared_value_frees_the_memory_that_it_needs(start, monkey
     with pytest.raises(jobs.Pending):
         jobs.result(object(), lambda: cache.get("key", compute), "a", 0)
     assert jobs.result(object(), wait_for_it, "b", 60) == 42
+
+
+def test_cycles_that_large_work_left_are_freed_before_more_starts(start, monkeypatch):
+    def large():
+        scheduler.reserve(200 * MB)
+        left.append(weakref.ref(cycle := threading.Event()))
+        cycle.itself = cycle
+        return left[0]() is None
+
+    monkeypatch.setattr(LIMITS, "work_mb", 400)
+    left = []
+    gc.disable()
+    try:
+        assert [jobs.result(object(), large, "a", 60) for _ in range(2)] == [False, True]
+    finally:
+        gc.enable()
