@@ -1,5 +1,6 @@
 """An analysis with its data: the table, the rows that its models share, and their fits."""
 
+import contextlib
 import copy
 from collections.abc import Hashable
 
@@ -11,7 +12,7 @@ from knotlab.models.fitting import fit_model
 from knotlab.models.observations import Observations, variables_of
 from knotlab.models.spec import Spec
 from knotlab.runtime.cache import CACHE, Cache
-from knotlab.runtime.scheduler import reserve
+from knotlab.runtime.scheduler import is_small, reserve
 
 from . import footprint
 from .rows import Selection, row_needs
@@ -81,13 +82,18 @@ class Lab:
     def fit(self, spec: Spec) -> Fit:
         if spec not in self._fits:
             rows = self.observations(spec)
+            errors = footprint.of_using_fit(rows, spec)
 
             def compute() -> Fit:
                 reserve(footprint.of_fitting(rows, spec))
-                return fit_model(rows, spec)
+                fit = fit_model(rows, spec)
+                if not is_small(errors):  # now, so that no panel need wait for that much memory
+                    with contextlib.suppress(KnotlabError):
+                        fit.linear(rows.points(slice(1)))
+                return fit
 
             fit = self._cache.get(("fit", self.key, spec), compute, lambda fit: FIT_BYTES * fit.n)
-            reserve(footprint.of_using_fit(rows, spec))
+            reserve(errors if is_small(errors) else footprint.of_view(rows.n))
             self._fits[spec] = fit
         return self._fits[spec]
 

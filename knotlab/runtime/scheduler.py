@@ -116,6 +116,11 @@ def holding(lock: threading.RLock) -> Iterator[None]:
         lock.release()
 
 
+def is_small(size: int) -> bool:
+    """Whether work of this size is admitted beside large work."""
+    return size <= SMALL_POOL * LIMITS.work_mb * MB * 0.8
+
+
 def reserve(size: float) -> None:
     """Have `size` bytes in all set aside for the current task, until it ends."""
     task = _current.get()
@@ -199,20 +204,16 @@ def _choose() -> list[Task]:
     return chosen
 
 
-def _is_small(size: int) -> bool:
-    return size <= SMALL_POOL * LIMITS.work_mb * MB * 0.8
-
-
 def _admit(task: Task) -> bool:
     """Work that is larger than its pool runs there alone."""
-    small = _is_small(task.wanted)
+    small = is_small(task.wanted)
     room = LIMITS.work_mb * MB * (SMALL_POOL if small else 1 - SMALL_POOL)
-    holders = [other for other in _tasks if other.reserved and _is_small(other.reserved) == small]
+    holders = [other for other in _tasks if other.reserved and is_small(other.reserved) == small]
     if task.background and any(other.background and other.browser == task.browser for other in holders):
         room /= 2  # the rest is for requests, and for other browsers
     if holders and sum(other.reserved for other in holders) + task.wanted > room:
         return False
-    waiting = {other.browser for other in _tasks if other.wanted and _is_small(other.wanted) == small}
+    waiting = {other.browser for other in _tasks if other.wanted and is_small(other.wanted) == small}
     waiting -= {other.browser for other in holders} - {task.browser}
     if _recent_use(task.browser) // SLICE > min(_recent_use(browser) // SLICE for browser in waiting):
         return False
