@@ -77,3 +77,16 @@ def test_a_refusal_is_one_line_on_standard_error_and_status_2(capsys, words, mes
     output = capsys.readouterr()
     assert (output.out, output.err.count("\n")) == ("", 1)
     assert message in output.err
+
+
+def test_a_formula_is_fitted_and_questions_are_answered(capsys):
+    """The peak and its Fieller interval are R's, from lm(y ~ x + I(x^2))."""
+    words = ["--formula", "Sales ~ poly(Quantity, 2)", "--errors", "independent", "--peak", "--shape-tests"]
+    found = printed(capsys, *SALES[:2], *words, "--contrast", "60", "120", "--reference", "60", "--vcov")
+    (peak,) = found["peak"]
+    assert [peak["estimate"], peak["lower"], peak["upper"]] == pytest.approx(
+        [114.08318, 105.82320, 126.79417]
+    )
+    assert found["contrast"][0]["estimate"] == 0 and len(found["vcov"]) == 3
+    assert "peak at Quantity = 114 (95% CI 106 to 127)" in found["answers"][-1]
+    assert found["formulas"]["R"] == "Sales ~ poly(Quantity, 2)"
