@@ -8,6 +8,7 @@ NAMES = (
     "fitting",
     "dragging",
     "probes",
+    "teaching",
     "search",
     "reading",
     "smoothers",

@@ -11,6 +11,7 @@ import numpy as np
 
 from knotlab import formats
 from knotlab.analysis.edits import MOST_ROWS
+from knotlab.analysis.frames import typed_column
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.tables import table_of
 from knotlab.errors import KnotlabError
@@ -98,7 +99,7 @@ def _editable_rows(lab: Lab) -> tuple[Array, Array, Array]:
     x, y = as_numbers(frame[a.x]), as_numbers(frame[a.y])
     keep = np.isfinite(x) & np.isfinite(y) & ~np.isin(np.arange(len(x)), a.excluded)
     for rule in a.filters:
-        keep &= rule.keeps(frame[rule.column])
+        keep &= rule.keeps(typed_column(frame, rule.column))
     return np.flatnonzero(keep), x[keep], y[keep]
 
 

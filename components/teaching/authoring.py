@@ -214,6 +214,19 @@ def _key_note(lab: Lab, assignment: Assignment, step: AssignmentStep) -> Any:
     return note(text)
 
 
+def _table_note(lab: Lab, step: AssignmentStep) -> Any:
+    if step.start.source.kind != "upload":
+        return None
+    try:
+        frame = lab.of(step.start).table.frame
+    except KnotlabError:
+        return note("This step's table is no longer on the server. Open the teacher's file again.", "problem")
+    return note(
+        f"Students get {formats.listing(frame)} in {formats.count(len(frame), 'row')}. For more, turn on "
+        "“Include every column and row” on the Export tab before adding a step."
+    )
+
+
 def _step_form(lab: Lab, assignment: Assignment, step: AssignmentStep) -> list[Any]:
     at, place = {"step": step.id}, assignment.steps.index(step)
     hiding = {name: text for name, text in HIDING.items() if name != "truth" or step.start.source.simulation}
@@ -225,6 +238,7 @@ def _step_form(lab: Lab, assignment: Assignment, step: AssignmentStep) -> list[A
             switch(text, name in step.hide, event("hide_on_step", **at, name=name))
             for name, text in hiding.items()
         ),
+        _table_note(lab, step),
         row(
             button("Use the view on screen", event("replace_view", **at), "link"),
             button("Earlier", event("move_step", **at, by=-1), "link", disabled=place == 0),

@@ -37,7 +37,8 @@ def write(assignment: Assignment, browser: str, file: IO[bytes]) -> None:
                 with archive.open(zipfile.ZipInfo(members[source]), "w", force_zip64=True) as member:
                     extract.write(member)
             tables[str(step.id)] = members[source]
-            assignment = assignment.with_step(replace(step, start=extract.analysis))
+            start = extract.analysis.with_view(all_columns=step.start.view.all_columns)
+            assignment = assignment.with_step(replace(step, start=start))
         manifest = {
             "format": VERSION,
             "analysis_format": links.VERSION,
@@ -50,9 +51,9 @@ def write(assignment: Assignment, browser: str, file: IO[bytes]) -> None:
 def opened(key: str, browser: str) -> Assignment:
     """The assignment in an uploaded file, which then leaves the store. Its tables become private uploads."""
     upload = store.find(key, browser, "The teacher's file")
-    with scratch() as folder, contextlib.ExitStack() as finally_:
+    with scratch() as folder, contextlib.ExitStack() as afterwards:
         if upload.name.lower().endswith(ENDING) and upload.belongs_to(browser):
-            finally_.callback(store.delete, key, browser)
+            afterwards.callback(store.delete, key, browser)
         with archive_at(upload.path, upload.name, WHAT) as archive:
             with archive.open(MANIFEST) as member:
                 manifest = json.loads(member.read(links.MOST_JSON))
@@ -73,6 +74,9 @@ def opened(key: str, browser: str) -> Assignment:
                 unpack_table(archive, name, upload.name, path)
         for step in assignment.steps:
             if step.id in members:
-                start, _ = restored(step.start, paths[members[step.id]], upload, browser)
+                start, _ = restored(
+                    step.start.with_view(all_columns=True), paths[members[step.id]], upload, browser
+                )
+                start = start.with_view(all_columns=step.start.view.all_columns)
                 assignment = assignment.with_step(replace(step, start=start))
     return assignment

@@ -100,7 +100,7 @@ def _refusal(spec: Spec) -> str | None:
 
 PIECEWISE = Shape(
     "Piecewise",
-    "Straight lines that meet at knots.",
+    "Pieces that meet at knots, straight by default.",
     _basis,
     (DEGREE, CONTINUITY, FLAT, JUMP),
     default_knots=1,

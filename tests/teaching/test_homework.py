@@ -178,3 +178,35 @@ def test_homework_of_every_format_opens(folder, store):
     assert student.do("give_name", value="Ada").lab.selected[1].n == 40
     slope = student.do("go_to_step", step=5).lab.selected[1].terms()["estimate"][1]
     assert slope == pytest.approx(float(gradebook(teacher)["Ada"]["Step 5 answer"]), abs=1e-5)
+
+
+def test_a_hosts_dated_table_travels_in_the_teachers_file(store, tmp_path, monkeypatch):
+    rows = "".join(
+        f"2021-03-{day:02},{abs(day - 12) + day * day % 5 / 10},{day % 2}\n" for day in range(1, 31)
+    )
+    (tmp_path / "visits.csv").write_text(f"day,visits,shop\n{rows}")
+    monkeypatch.setattr(SETTINGS, "content", tmp_path)
+    teacher = Teacher().do("open_sample", value="visits.csv").do("learn", value=":homework")
+    teacher.do("set_filter", column="day", part="low", value="2021-03-03")
+    teacher.add("knot", measure="", answer="2021-03-12", tolerance="1")
+    ada = Student(teacher.link(), "Ada").do("exclude", value=[20])
+    files = {"a": ada.do("move_knot", **ada.knot(3), value="2021-03-13").file("hand_in")}
+    kept, rss = teacher.file(), ada.lab.selected[1].rss
+    monkeypatch.setattr(SETTINGS, "content", None)
+    later = Teacher().reopen(kept)
+    assert not later.lab.view.all_columns
+    assert [gradebook(later.drop(files))["Ada"][name] for name in ("Total", "Step 1 answer")] == [
+        "1",
+        "2021-03-13 00:00:00",
+    ]
+    assert later.do("show_answers", step=1, student="Ada").lab.selected[1].rss == rss
+    assert problems(later.views()) == []
+
+
+def test_points_that_a_student_enters_reach_the_teacher(store):
+    teacher = Teacher().do("learn", value=":points").do("learn", value=":homework").add("text")
+    ada = Student(teacher.link(), "Ada")
+    for point in ("1 1", "2 3", "3 2"):
+        ada.do("add_point", value=point)
+    later = Teacher().reopen(teacher.file()).drop({"a": ada.hand_in("Done")})
+    assert later.do("show_answers", step=1, student="Ada").lab.table.frame["y"].tolist() == [1, 3, 2]

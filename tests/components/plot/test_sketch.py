@@ -98,6 +98,9 @@ def test_an_empty_table_takes_typed_points():
     page.do("add_point", value="2000\t8").do("add_point", value="2010 13")
     assert slope(page) == pytest.approx(0.5)
     assert page.views()["scatter"]["layout"]["xaxis"]["range"] == [1985, 2015]
+    other = Client()
+    other.do("open_saved", key=other.store(page.post("export", {"kind": "saved"}).data, "a.knotlab")["key"])
+    assert other.lab.analysis.source == page.lab.analysis.source
     assert "not a point" in page.send("add_point", value="7")
 
 
