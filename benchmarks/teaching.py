@@ -1,5 +1,6 @@
 """The server's share of a dragged point's frame, and of marking a class. Both are processor time."""
 
+import contextlib
 import io
 import json
 import tempfile
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from knotlab.analysis.knots import with_knots
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.setup import on_sample
 from knotlab.analysis.state import Assignment, AssignmentStep, Homework, Progress
@@ -22,7 +24,7 @@ from knotlab.teaching import hand_ins
 from knotlab.teaching.assignments import on_step
 from knotlab.teaching.marking import marks_of
 
-from .timing import Row
+from .timing import Result
 
 FRAMES, STUDENTS = 50, 300
 
@@ -42,19 +44,22 @@ def marking_seconds(individual: bool) -> float:
     )
     homework = Homework(Assignment("benchmark", individual=individual, steps=(step,)))
     works = (on_step(replace(homework, student=str(j)), Progress(), 1, "") for j in range(STUDENTS))
+    works = (work.with_card(with_knots(work.card(3), [6.0])) for work in works)
     files = json.dumps([["file", hand_ins.written(work, "").decode()] for work in works]).encode()
     homework = replace(homework, hand_ins=(store.save(io.BytesIO(files), len(files), "list.json", "").key,))
     began = time.process_time()
-    jobs.run_request(individual, lambda: marks_of(homework, ""), "", wait=600)
-    return time.process_time() - began
+    while True:
+        with contextlib.suppress(jobs.Pending):
+            jobs.run_request(individual, lambda: marks_of(homework, ""), "")
+            return time.process_time() - began
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Result]:
     for sample in ("quantity_sales", "sunspots"):
         lab, seconds = frame_seconds(sample)
         work = f"A dragged point's frame, {len(lab.table.frame)} rows and {len(lab.fits)} models"
-        yield Row(work, f"{1000 * seconds:.0f} ms", target="16 ms", met=seconds < 0.016)
+        yield Result(work, f"{1000 * seconds:.0f} ms", target="16 ms", met=seconds < 0.016)
     with tempfile.TemporaryDirectory() as folder:
         SETTINGS.store = Path(folder)
         for individual, tables in ((False, "one table"), (True, "a knot search on each one's own table")):
-            yield Row(f"Marking {STUDENTS} hand-ins, {tables}", f"{marking_seconds(individual):.2f} s")
+            yield Result(f"Marking {STUDENTS} hand-ins, {tables}", f"{marking_seconds(individual):.2f} s")
