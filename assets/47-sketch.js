@@ -5,7 +5,7 @@
   let sketch = null, press = null, lastTap = {}, hovered = null, nudged = false;
 
   const isRow = (element) => element.classList.contains("datum");
-  const itemOf = (element) => (isRow(element) ? sketch.points : sketch.handles)?.find(({ id }) => id === Number(element.dataset.key));
+  const itemOf = (element) => (isRow(element) ? sketch.points : sketch.handles)?.find(({ number }) => number === Number(element.dataset.key));
 
   /* The value under a pixel, with no more digits than a pixel can tell apart. */
   function valueAt(at, pixel, extent) {
@@ -16,8 +16,8 @@
 
   function move(element, right, down, from = itemOf(element)) {
     const a = lab.overlay.axes(), item = itemOf(element), [x, y] = placeAt(a.x(from.x) + right, a.y(from.y) + down);
-    if (isRow(element)) Object.assign(item, right && { x }, down && { y }), lab.gesture.move({ action: "move_point", row: item.id, value: `${item.x} ${item.y}` });
-    else (item.y = y), lab.gesture.move({ action: "move_line", handle: item.id, value: y });
+    if (isRow(element)) Object.assign(item, right && { x }, down && { y }), lab.gesture.move({ action: "move_point", row: item.number, value: `${item.x} ${item.y}` });
+    else (item.y = y), lab.gesture.move({ action: "move_line", handle: item.number, value: y });
     lab.overlay.draw();
   }
 
@@ -42,11 +42,11 @@
       for (const [kind, items] of [["datum", sketch.editing ? sketch.points : []], ["grip", sketch.handles]]) {
         const make = () => Object.assign(document.createElement("div"), { className: kind, tabIndex: 0, role: "button" });
         const inView = ({ x, y }) => kind === "grip" || (a.x(x) >= 0 && a.x(x) <= a.width && a.y(y) >= 0 && a.y(y) <= a.height);
-        join(layer(area, `${kind}s`, "div"), items.filter(inView).map((item) => ({ ...item, key: String(item.id) })), make, (element, { x, y, label }) =>
+        join(layer(area, `${kind}s`, "div"), items.filter(inView).map((item) => ({ ...item, key: String(item.number) })), make, (element, { x, y, label }) =>
           set(element, { "aria-label": label, style: `transform:translate(${a.x(x)}px,${Math.max(0, Math.min(a.height, a.y(y)))}px)` }));
       }
-      const about = (live?.points ?? sketch.points)?.find(({ id }) => id === hovered)?.label;
-      const lines = [now.score, about].filter(Boolean).map((text, j) => ({ key: String(j), text }));
+      const about = (live?.points ?? sketch.points)?.find(({ number }) => number === hovered)?.label;
+      const lines = Object.entries({ edits: now.edits, score: now.score, about }).filter(([, text]) => text).map(([key, text]) => ({ key, text }));
       join(layer(area, "readout", "div"), lines, () => document.createElement("p"), (line, { text }) => line.textContent !== text && (line.textContent = text));
     },
   };
@@ -72,7 +72,7 @@
       if (moved || type === "pointercancel") return lab.gesture.end();
       const twice = lastTap.element === element && up.timeStamp - lastTap.at < DOUBLE;
       lastTap = twice ? {} : { element, at: up.timeStamp };
-      if (twice && isRow(element)) lab.send({ action: "delete_point", row: from.id });
+      if (twice && isRow(element)) lab.send({ action: "delete_point", row: from.number });
     });
   }
 
@@ -87,7 +87,7 @@
     const element = down.target.closest(".datum, .grip");
     if (!element || press) return;
     if (down.key in ARROWS) (nudged = true), move(element, ...ARROWS[down.key].map((unit) => unit * NUDGE * (down.shiftKey ? 10 : 1)));
-    else if (["Delete", "Backspace"].includes(down.key) && isRow(element)) lab.send({ action: "delete_point", row: itemOf(element).id });
+    else if (["Delete", "Backspace"].includes(down.key) && isRow(element)) lab.send({ action: "delete_point", row: itemOf(element).number });
     else return;
     down.preventDefault();
   });

@@ -200,7 +200,9 @@ def drawing(lab: Lab, card: Card, screen: Screen, live: bool = False) -> Drawing
     if live and not fit.held and (before := lab.fit(card.spec).held):  # the plot shows y unadjusted
         fit = copy.copy(fit)
         fit.held = shown_fit(lab, before.spec)
-    curves = fit_curves(fit, card.id, view.band, selected, screen.window)
+    # The band of a knot that was chosen by eye takes in the other places, and so points to the best.
+    band = "none" if card.spec.estimated and "search" in lab.analysis.hidden else view.band
+    curves = fit_curves(fit, card.id, band, selected, screen.window)
     title, knots = title_of(lab.analysis, card), []
     curves[0].name = title
     if grouped(lab) and not selected:

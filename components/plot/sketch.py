@@ -38,7 +38,7 @@ TOOLS = {
 
 @dataclass
 class Point(Plain):
-    id: int  # a row's position in the table, or a handle of My line
+    number: int  # a row's position in the table, or a handle of My line
     x: float
     y: float
     label: str
@@ -52,6 +52,7 @@ class Sketch(Drawing):
     squares: bool = False
     score: str = ""
     at_best: bool = False
+    edits: str = ""  # declared on the plot itself while it is presented or embedded
 
 
 def small_cloud(lab: Lab) -> Cloud:
@@ -217,7 +218,9 @@ def sketch_of(lab: Lab, live: bool = False, earlier: Lab | None = None, held: in
     """In a frame (`live`), only the `held` point is described."""
     view = lab.view
     labels: dict[int, str] = {}
-    sketch = Sketch(editing=is_editing(lab), squares=view.misses == "squares")
+    sketch = Sketch(
+        editing=is_editing(lab), squares=view.misses == "squares", edits=lab.analysis.source.edits.sentence
+    )
     with contextlib.suppress(KnotlabError):
         if view.line:
             _add_my_line(sketch, lab, np.array(view.line))

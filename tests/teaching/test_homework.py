@@ -60,6 +60,7 @@ def test_marked_work_gives_a_students_browser_no_answer(teacher):
         student.do("show", name="tab", value=tab)
         frame = student.post("frame", {"action": "move_knot", **student.knot(3), "value": 12.0}, details=True)
         sent.append(text_of(list(student.answer(1, 11.0).views().values())) + json.dumps(frame.json["live"]))
+        assert frame.json["drawing"]["curves"][0]["lower"] is None
         assert student.views()["strip"]["sets"] == []
     for step, wrong in ((2, "1"), (3, "Faster")):
         views = student.answer(step, wrong).views()
