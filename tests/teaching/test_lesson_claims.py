@@ -37,7 +37,7 @@ class Student(Client):
     def work(self, compute):
         return jobs.run_request(object(), lambda: compute(self.lab), self.browser, wait=120)
 
-    def figures(self, name):
+    def statistics(self, name):
         return [entry.statistics[name] for entry in self.work(compare).entries]
 
     @property
