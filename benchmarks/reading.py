@@ -1,4 +1,4 @@
-"""Reading files, beside `pandas.read_csv` with its defaults on the clean form of the same table."""
+"""Reading files, beside `pandas.read_csv` on the clean form of the same table, with its dates parsed."""
 
 import multiprocessing
 import tempfile
@@ -70,7 +70,7 @@ def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         large, small, other = (Path(folder, name) for name in ("large.csv", "small.csv", "other.csv"))
         large.write_text(clean)
-        peer = seconds(partial(pd.read_csv, large))
+        peer = seconds(partial(pd.read_csv, large, parse_dates=["day"]))
         ours = seconds(partial(read_table, large))
         yield against(f"Read a clean CSV of {ROWS:,} rows", ours, "pandas.read_csv", peer, 1)
         for what, text in _messy(table, clean):
