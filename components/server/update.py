@@ -10,6 +10,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import orjson
 from dash import MATCH, Dash, Input, Output, State, no_update
 from plotly.io.json import to_json_plotly
 from pydantic import TypeAdapter, ValidationError
@@ -106,7 +107,13 @@ def drawn(panel: Panel, token: str, screen: Screen, visitor: str, wait: float, u
         return Drawn()
     except KnotlabError as error:
         view, pending = panel.fallback(error), False
-    return Drawn(hashlib.blake2b(to_json_plotly(view).encode(), digest_size=8).hexdigest(), pending, view)
+    text = orjson.dumps(view, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS)
+    return Drawn(hashlib.blake2b(text, digest_size=8).hexdigest(), pending, orjson.loads(text))
+
+
+def _plain(part: Any) -> Any:
+    """A component's own JSON. Plotly's encoder gives the same, but would walk the whole view in Python."""
+    return part.to_plotly_json() if hasattr(part, "to_plotly_json") else orjson.loads(to_json_plotly(part))
 
 
 def update(request: Request, visitor: str) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -4,6 +4,7 @@ import contextlib
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -95,13 +96,18 @@ def lesson(key: str) -> Lesson:
     if (path := lesson_files().get(key)) is None:
         raise KnotlabError(f"This server has no lesson named {key}. Choose one under Learn.")
     try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return _parsed(path, path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise KnotlabError(f"The lesson {path.name} is not valid TOML in UTF-8: {error}.") from None
     except OSError as error:
         raise KnotlabError(
             f"The server cannot read the lesson {path.name}: {error.strerror}. Tell its host."
         ) from None
+
+
+@lru_cache(maxsize=200)
+def _parsed(path: Path, text: str) -> Lesson:
+    content = tomllib.loads(text)
     with located(path.name):
         check_keys(content, LESSON_KEYS, "", HOMES)
         if "title" not in content or not content.get("step"):
