@@ -57,7 +57,7 @@ def test_random_walk(seed):
     refused = 0
     for _ in range(40):
         views = page.views(polls=30)
-        ids = [str(node["id"]) for node in nodes(views) if node.get("id")]
+        ids = [str(node["props"]["id"]) for node in nodes(views) if node.get("props", {}).get("id")]
         assert len(ids) == len(set(ids))
         if any(node.get("id") == "comparison" for node in nodes(views)):
             shown = table(views, "Comparison of the models")

@@ -25,7 +25,9 @@ def test_another_browser_cannot_open_or_delete_an_upload_even_with_its_key():
     for action in ("open_upload", "predict_upload", "delete_upload"):
         assert "no longer on this server" in other.send(action, key=analysis.source.key)
     other.token = to_token(replace(analysis, source=replace(analysis.source, shared=True)), other.browser)
-    assert other.views()["scene"] is None
+    views = other.views()
+    assert views["scatter"]["data"] == []
+    assert not any(part for drawn in views["scene"]["models"].values() for part in drawn.values())
     assert "error" in other.post("frame", {"action": "move_knot", **mine.knot(3), "value": 5}).json
 
 
