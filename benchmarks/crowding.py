@@ -30,7 +30,7 @@ from .tables import table
 from .timing import Result, duration, seconds
 
 SECONDS = 8
-THINKING = 10  # seconds between one student's edits, on average
+FRAMES = 10
 LARGEST = 250_000
 _numbers = itertools.count(10_000)
 Load = Callable[[], Awaitable[None]]
@@ -158,40 +158,34 @@ def processor_time(server: Server) -> float:
     return sum(sum(worker.cpu_times()[:2]) for worker in psutil.Process(server.process.pid).children())
 
 
-async def working_class(server: Server, size: int) -> Result:
-    """Each has a table of 300 rows, and now and then drags for a second, lets go and sees the panels."""
-    students = [each for _ in range(size // 10) for each in await seated(server, 10, 10 * next(_numbers))]
-    for student in students:  # as the page does on opening
+async def whole_class(server: Server, size: int) -> list[Result]:
+    """On a table of 300 rows with four models, all drag a knot at the same moment, and then all let go."""
+    (teacher,) = await seated(server, 1, next(_numbers))
+    await teacher.panels()
+    link = json.loads(await teacher.post("api/share", {"token": teacher.token}))["link"]
+    students = [Student(server, next(_numbers)) for _ in range(size)]
+    await teacher.frame(5)
+    for student in students:
+        student.token, student.knot = link, teacher.knot
+
+    async def drag(student: Student) -> None:
+        for step in range(FRAMES):
+            await student.frame(2 + step / 2 + student.number % 1000 / 1000)
+
+    async def let_go(student: Student) -> None:
+        await student.edit("move_knot", card=3, knot=student.knot, value=2 + student.number % 1000 / 200)
         await student.panels()
-    frames: list[float] = []
-    edits: list[float] = []
 
-    async def work(student: Student, end: float) -> None:
-        random = np.random.default_rng(student.number)
-        while time.perf_counter() + (pause := random.exponential(THINKING)) < end:
-            await asyncio.sleep(pause)
-            released = time.perf_counter() + 1
-            while (began := time.perf_counter()) < released:
-                await student.frame(knot := round(random.uniform(2, 8), 3))
-                frames.append(time.perf_counter() - began)
-                await asyncio.sleep(max(1 / 60 - frames[-1], 0))
-            await student.edit("move_knot", card=3, knot=student.knot, value=knot)
-            await student.panels()
-            edits.append(time.perf_counter() - began)
-
-    before = processor_time(server)
-    everyone = asyncio.gather(*(work(student, time.perf_counter() + SECONDS) for student in students))
-    await asyncio.wait_for(everyone, 3 * SECONDS)
+    results = []
+    for name, work, count in ((f"drag {FRAMES} frames", drag, FRAMES), ("let go", let_go, 1)):
+        began, before = time.perf_counter(), processor_time(server)
+        await asyncio.wait_for(asyncio.gather(*map(work, students)), 120)
+        each = duration((processor_time(server) - before) / size / count)
+        words = f"all done in {duration(time.perf_counter() - began)}; {each} of processor each"
+        results.append(Result(f"{size} students {name} at once", f"{words}; {memory(server):,.0f} MB"))
     for student in students:
         student.stream[1].close()
-    words = "; ".join(
-        f"{kind} {duration(float(np.median(times)))}, 95% within {duration(float(np.percentile(times, 95)))}"
-        for kind, times in (("a frame", frames), ("a release with all its panels", edits))
-    )
-    each = duration((processor_time(server) - before) / len(edits))
-    return Result(
-        f"{size} students at work", f"{words}; {each} of processor a gesture; {memory(server):,.0f} MB"
-    )
+    return results
 
 
 def upload_among(count: int) -> Result:
@@ -213,6 +207,6 @@ def run() -> Iterator[Result]:
     yield upload_among(6000)
     with tempfile.TemporaryDirectory() as folder, serving(folder, GUNICORN, **CLASSROOM) as server:
         asyncio.run(visits(ready(server), 0, 20))
-        for size in (30, 100, 300):
-            yield asyncio.run(working_class(server, size))
+        for size in (10, 100, 300):
+            yield from asyncio.run(whole_class(server, size))
         yield from asyncio.run(heavy_cases(server))

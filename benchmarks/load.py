@@ -74,7 +74,10 @@ class Student:
             scene = (await self.update(panels={"scene": None}))["panels"]["scene"].get("view")
             self.knot = scene and scene["models"]["3"]["knots"][0]["x"]
         event = {"action": "move_knot", "card": 3, "knot": self.knot, "value": knot}
-        assert b'"drawing"' in (await self.post("api/frame", {"token": self.token, "event": event}))[:40]
+        body = {"token": self.token, "event": event}
+        while b'"pending"' in (start := (await self.post("api/frame", body))[:100]):
+            pass  # this worker has yet to fit the models
+        assert b'"drawing"' in start, start
 
     async def plain_frame(self, knot: float) -> None:
         body = {"output": "plot.figure", "outputs": {"id": "plot", "property": "figure"}}
