@@ -19,12 +19,15 @@ COPY data data
 COPY components components
 COPY assets assets
 
-# Classroom limits: two workers serve a class in 2 GB.
+# Classroom limits: two workers serve a class in 2 GB. The allocators give large arrays back once they are freed.
 ENV PATH=/opt/venv/bin:$PATH \
     HOST=0.0.0.0 \
     PORT=8050 \
     OPENBLAS_NUM_THREADS=1 \
     MALLOC_ARENA_MAX=2 \
+    MALLOC_MMAP_THRESHOLD_=1500000 \
+    MALLOC_TRIM_THRESHOLD_=16000000 \
+    ARROW_DEFAULT_MEMORY_POOL=system \
     KNOTLAB_STORE=/data \
     KNOTLAB_CONTENT=/content \
     KNOTLAB_MAX_UPLOAD_MB=25 \

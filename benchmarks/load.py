@@ -25,7 +25,7 @@ from .tables import table
 from .timing import Result, duration
 
 SECONDS = 6
-CLASSROOM = dict(re.findall(r"(KNOTLAB_MAX_\w+|MALLOC_\w+)=(\d+)", (ROOT / "Dockerfile").read_text()))
+CLASSROOM = dict(re.findall(r"((?:KNOTLAB_MAX|MALLOC|ARROW)_\w+)=(\w+)", (ROOT / "Dockerfile").read_text()))
 
 
 class Student:
