@@ -68,7 +68,7 @@ class ChangeReport:
         if self.found.wanders and self.fit.design.basis.size <= 2:
             return f"{self.y} wanders like a random walk, and no change stands out from that."
         if self.fit.design.basis.size > 2:
-            return f"{self.y} bends smoothly with {self.x}, with no sharp change."
+            return f"{self.y} bends smoothly with {self.x}, and no sharp change stands out."
         if self._swings:
             return f"No lasting change stands out, but {self.y} swings above and below a straight line."
         slope = slope_curve(self.fit, self.obs.x[-1:])
@@ -123,9 +123,9 @@ class ChangeReport:
         rival, several = self.found.rival, len(self.found.changes) > 1
         assert rival
         if rival.margin > SHARP:
-            subject = "they are" if several else "it is"
+            subject = "they look" if several else "it looks"
             subject = f"If real, {subject}" if self.doubtful else subject.capitalize()
-            return f"{subject} sharp: no smooth curve of similar size fits as well."
+            return f"{subject} sharp: no polynomial of similar size fits as well."
         if self.gradual:
             return f"No break is sharp: {curve_name(rival.degree)} fits better than corners do."
         return f"It may be sharp or gradual: {curve_name(rival.degree)} fits about as well."

@@ -37,7 +37,10 @@ class BinnedSeries:
             rank = np.append(0, np.cumsum(t[1:] > t[:-1]))
             if rank[-1] + 1 < min(len(t), FEWEST_TIMES):
                 self.serial &= rank[-1] + 1 >= 0.9 * len(t)
-                members, rank = self._shuffled(members), np.arange(len(t))
+                if (
+                    obs.counts is None
+                ):  # a counted row's residual is many cases', so only their mean is a unit
+                    members, rank = self._shuffled(members), np.arange(len(t))
             stride = -(-(int(rank[-1]) + 1) // most)
             count = (int(rank[-1]) + 1 + stride // 2) // stride
             self.index[members] = self.size + np.minimum(rank // stride, count - 1)

@@ -10,6 +10,7 @@ from ..errors import ERRORS
 from ..fits import fit_basis
 from ..observations import Observations
 from ..rules import has_own_knots
+from ..search.working import fitted_or_none
 from ..segmentation.criterion import Segmentation
 from ..segmentation.proposal import coarsened
 from ..spec import Spec
@@ -89,14 +90,26 @@ def best_description(obs: Observations, spec: Spec) -> Description:
         score = scorer(steps.proposal.best, steps)
         if score < (scorer(lines.proposal.null, lines) + slope if not lines.count else math.inf):
             found.append((score, _described(steps.spec, steps, steps.proposal.best)))
-    if found:
-        return min(found, key=lambda pair: pair[0])[1]
+    curves = {
+        degree: (
+            scorer(rival) + degree * slope + SMOOTH,
+            _described(plain.updated(model="polynomial", degree=degree), lines, rival),
+        )
+        for degree, rival in lines.proposal.smooth_rivals().items()
+    }
+    if not found:
+        return _best([*curves.values()] if lines.smooth_degree else [line, *curves.values()])
+    if len(_best(found).spec.knots or ()) == 1:  # one bend is seldom told from a curve, so it gets both names
+        return _best(found)
+    if scorer.dispersion:
+        curves = {
+            k: (scorer.deviance(each.spec) + k * slope + SMOOTH, each) for k, (_, each) in curves.items()
+        }
+    return _best([*found, *(curve for degree, curve in curves.items() if degree > 1)])
 
-    unbroken = [line]
-    for degree, rival in lines.proposal.smooth_rivals().items():
-        curve = _described(plain.updated(model="polynomial", degree=degree), lines, rival)
-        unbroken.append((scorer(rival) + degree * slope + SMOOTH, curve))
-    return min(unbroken[1:] if lines.smooth_degree else unbroken, key=lambda pair: pair[0])[1]
+
+def _best(scored: list[tuple[float, Description]]) -> Description:
+    return min(scored, key=lambda pair: pair[0])[1]
 
 
 def _described(spec: Spec, detection: Detection, fit: Segmentation) -> Description:
@@ -113,8 +126,13 @@ class _Scorer:
         if not self.obs.family.least_squares:
             self.dispersion = min(fit_basis(self.obs, each.spec).dispersion for each in (lines, steps))
 
+    def deviance(self, spec: Spec) -> float:
+        assert self.dispersion
+        fit = fitted_or_none(self.obs, spec)
+        return fit.deviance / self.dispersion if fit else math.inf
+
     def __call__(self, fit: Segmentation, detection: Detection | None = None) -> float:
         """Each GLM is linearised at its own fit, so two are compared by the deviance of their `detection`."""
         if detection and self.dispersion:
-            return fit_basis(self.obs, detection.spec).deviance / self.dispersion + fit.price
+            return self.deviance(detection.spec) + fit.price
         return Segmentation(coarsened(fit.problem), fit.knots, fit.phi).score if self.coarse else fit.score

@@ -25,7 +25,8 @@ def inflation(profile: Profile, low: float, high: float) -> tuple[float, str]:
         return (factor if profile.sums.continuous else max(factor, 1.0)), "subjects"
     bins = BinnedSeries(fit)
     factors = {"unequal variance": _unequal(fit, bins, _influence(profile, bins, low, high))}
-    factors["autocorrelation"] = _serial(fit, bins, profile.held.curve_width + profile.sums.width + 1)
+    if fit.observations.counts is None:  # counted cases have no order
+        factors["autocorrelation"] = _serial(fit, bins, profile.held.curve_width + profile.sums.width + 1)
     causes = [cause for cause, factor in factors.items() if factor != 1]
     return float(np.prod(list(factors.values()))), " and ".join(causes)
 
@@ -60,17 +61,21 @@ def _unequal(fit: BasisFit, bins: BinnedSeries, influence: Array) -> float:
 
     if not influence.any() or bins.errors.uneven == "never":
         return 1.0
-    shares = influence / influence.sum()
-    model = bins.model(fit)
-    squares = np.square(bins.series(fit.working_residuals))
-    squares /= np.maximum(1 - np.square(model).sum(axis=1), 0.1)
+    if (counts := fit.observations.counts) is None:
+        sizes, model = np.ones(bins.size), bins.model(fit)
+        squares = np.square(bins.series(fit.working_residuals))
+        squares /= np.maximum(1 - np.square(model).sum(axis=1), 0.1)
+    else:
+        sizes = np.bincount(bins.index, counts).astype(float)
+        squares = np.bincount(bins.index, np.square(fit.pearson)) / sizes
     if not squares.any():
         return 1.0
-    ratio, df = shares @ squares / squares.mean(), 1 / np.square(shares).sum()
+    shares, total = influence * sizes / (influence @ sizes), sizes.sum()
+    ratio, df = shares @ squares / np.average(squares, weights=sizes), 1 / (np.square(shares) / sizes).sum()
     chosen = bins.errors.uneven == "always"
-    if not chosen and ratio - 1 <= SIGNIFICANT * np.sqrt(2 * max(1 / df - 1 / bins.size, 1e-12)):
+    if not chosen and ratio - 1 <= SIGNIFICANT * np.sqrt(2 * max(1 / df - 1 / total, 1e-12)):
         return 1.0
-    return float(ratio * (stdtrit(df, 0.975) / stdtrit(max(bins.size, df), 0.975)) ** 2)
+    return float(ratio * (stdtrit(df, 0.975) / stdtrit(max(total, df), 0.975)) ** 2)
 
 
 def _serial(fit: BasisFit, bins: BinnedSeries, parameters: int) -> float:

@@ -9,6 +9,7 @@ from ..solvers.least_squares import orthonormal
 from .binned_series import BinnedSeries
 
 AIC_PENALTY = 2.0  # for each parameter, as in AIC
+LUCK = 3.0  # on each searched knot after the first, which gains more from noise than two parameters do
 SHARP = 2.0  # the margin in AIC by which breaks must beat every polynomial to be called sharp
 
 
@@ -54,7 +55,8 @@ def smooth_rival(null: BasisFit, broken: BasisFit) -> Rival:
     )
     noise = np.square(white[:, best]) * bins.size / df_resid[best] + 1e-100
     excess = np.square(white).sum(axis=0) - np.square(white[:, 0]).sum()
-    penalties = AIC_PENALTY * (np.array(added) - extra)
+    further = max(len(broken.spec.estimated) - len(null.spec.estimated) - 1, 0)
+    penalties = AIC_PENALTY * (np.array(added) - extra) - LUCK * further
     margins = excess / noise.mean() + penalties
     rival = 1 + int(margins[1:].argmin())
     if degrees[1] == 1 and margins[1] < min(margins[rival] + 3 * AIC_PENALTY, 0):

@@ -104,7 +104,7 @@ class RunningSums:
             self.cubic_score = coordinates[:, -1]
             self.rss += float(self.cubic_score @ self.cubic_score)
             self.signs = np.append(self.signs, np.ones(self.added))
-        self.df = obs.n - len(kept) + self.added
+        self.df = obs.cases - len(kept) + self.added
         mixing = np.block([[solution.cov_factor, -solution.coef[:, None]], [np.zeros(len(kept)), 1]])
         for block in blocks:
             checkpoint(block.start / obs.n)

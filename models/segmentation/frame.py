@@ -41,7 +41,12 @@ class Frame:
         order = slice(None, None, self.sign)
         weights = None if weights is None else weights[order]
         series = Series(
-            self.sign * obs.t[order], (y - y[0])[order], weights, measured, errors.uneven != "never"
+            self.sign * obs.t[order],
+            (y - y[0])[order],
+            weights,
+            measured,
+            errors.uneven != "never",
+            obs.cases,
         )
         self.end, self.span = series.t[-1], series.t[-1] - series.t[0]
 

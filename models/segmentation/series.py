@@ -37,10 +37,13 @@ class Values:
 class Series:
     """A cell is one value of t or, in a long series, a run of them. Its y is their weighted mean."""
 
-    def __init__(self, t: Array, y: Array, weights: Array | None, measured: bool, uneven: bool) -> None:
+    def __init__(
+        self, t: Array, y: Array, weights: Array | None, measured: bool, uneven: bool, cases: int
+    ) -> None:
         """From sorted rows. Unless they are `measured`, the weights are a GLM's and already give the noise.
 
-        Where the noise may be `uneven`, each cell is weighted by the local scale too.
+        Where the noise may be `uneven`, each cell is weighted by the local scale too. The rows stand
+        for so many `cases`.
         """
         self.row_weights, values = weights, Values.of(t, y, weights)
         count = len(values.t)
@@ -71,7 +74,7 @@ class Series:
         if self.replicated:
             self.position = np.append(values.starts, len(t))
             squares = np.square(y - np.repeat(values.y, np.diff(self.position)))
-            self.pure_error, self.n = float(squares.sum() if weights is None else squares @ weights), len(t)
+            self.pure_error, self.n = float(squares.sum() if weights is None else squares @ weights), cases
 
     @staticmethod
     def _cleaned(values: Values, limit: Array | float) -> Values:

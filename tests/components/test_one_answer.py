@@ -9,6 +9,7 @@ import knotlab
 from knotlab.analysis.breaks import intervals, optimum
 from knotlab.data.samples import HERE
 from knotlab.data.samples.generated import texts, yearly_rates
+from knotlab.data.simulation import Simulation
 from tests.components.client import Client, nodes
 
 # The simulations' truths are in data/simulation.py. The Nile's is Cobb's (1978), the sales' segmented's.
@@ -102,10 +103,16 @@ def test_a_step_model_never_calls_a_parabola_level_or_the_data_too_few(n):
     frame = {"x": x, "y": (x - 3) ** 2 + np.random.default_rng(0).normal(size=n)}
     fit = knotlab.fit(frame, "x", "y", "step", find_knots=1)
     assert fit.break_test()["verdict"] == "bend"
-    assert fit.changes()["headline"] == "y bends smoothly with x, with no sharp change."
+    assert fit.changes()["headline"] == "y bends smoothly with x, and no sharp change stands out."
 
 
 def test_a_badly_placed_knot_explains_its_low_error_on_new_data():
     client = Client()
     client.do("move_knot", **client.knot(3), value=52)
     assert "On new data, Piecewise is scored with its knots in their best places" in str(client.views())
+
+
+@pytest.mark.parametrize("seed", [1, 5, 9])
+def test_a_parabola_is_not_cut_into_changes(seed):
+    answer = knotlab.fit(Simulation("parabola", 150, 0.4, seed).draw(), "x", "y").changes()
+    assert answer["changes"].empty and "bends smoothly" in answer["headline"]
