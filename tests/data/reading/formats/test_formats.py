@@ -90,7 +90,8 @@ def test_a_truncated_file_is_refused_under_the_users_name(read, stored, kind):
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b" \n", gzip.compress(b"x,y\n1,2"), b"<html>", bytes(range(256)) * 9, b"[]", b'{"a": 1}']
+    "content",
+    [b"", b" \n", gzip.compress(b"x,y\n1,2", mtime=0), b"<html>", bytes(range(256)) * 9, b"[]", b'{"a": 1}'],
 )
 def test_what_is_no_table_is_refused(read, content):
     with pytest.raises(KnotlabError, match=r"mine\.dat"):
