@@ -231,7 +231,7 @@ def _step_form(lab: Lab, assignment: Assignment, step: AssignmentStep) -> list[A
     at, place = {"step": step.id}, assignment.steps.index(step)
     hiding = {name: text for name, text in HIDING.items() if name != "truth" or step.start.source.simulation}
     return [
-        writing_box("Text and question", step.text, event("write_step", **at, name="text"), 3, "Markdown"),
+        writing_box("Text and question", step.text, event("write_step", **at, name="text"), 3),
         field(select("Answer with", step.question and step.question.kind, KINDS, event("ask_on_step", **at))),
         *(_key_controls(lab, assignment, step, step.question) if step.question else []),
         *(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from dash import dcc, html
+from dash import html
 
 from knotlab import formats
 from knotlab.analysis.lab import Lab
@@ -143,7 +143,7 @@ def student_view(lab: Lab, homework: Homework) -> list[Any]:
             row(name, reset, *moves(back, onward), hand_in, close, kind="wrap tight"),
             kind="spread wrap",
         ),
-        dcc.Markdown(step.text, className="prose"),
+        html.P(step.text, className="prose as-typed"),  # anyone can make a link, so it is never markup
         note("The question is on other data than those on show. Press Reset.", "problem")
         if strayed
         else None,
