@@ -33,6 +33,7 @@ def row_points(
     """
     positions = lab.selection.used[fit.observations.order[rows]]
     shading: list[Trace] = []
+    x, y = _without_rounding(x), _without_rounding(y)
     if shown is None:
         shown, shading = sparse_and_shading(x, y, palette.POINT, axis)
     marked = np.flatnonzero(np.isin(positions, lab.view.picked))[:MOST_POINTS]
@@ -42,6 +43,12 @@ def row_points(
     )
     points["marker"] |= figures.marker_for(len(x))
     return [points, rings, *shading]
+
+
+def _without_rounding(values: Array) -> Array:
+    """Values that differ by rounding alone, as equal leverages do, would leave Plotly's axis with no ticks."""
+    constant = len(values) and np.ptp(values) <= 1e-12 * np.abs(values).max()
+    return np.full(len(values), values[0]) if constant else values
 
 
 def sparse_and_shading(

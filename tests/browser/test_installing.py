@@ -43,5 +43,5 @@ def test_an_installed_lab_serves_a_drag(route, visitor, tmp_path):
         lab = visitor().open(server.url)
         assert lab.control("Table").inner_text() == "mine.csv"
         assert lab.drag(89).figure("Piecewise", "R²") == pytest.approx(0.9607, abs=2e-4)
-        assert lab.choose("Learn", "6. Partial residuals, confounding and GAMs").table()["Linear"]
+        assert lab.choose("Learn", "6. Partial residuals, confounding and GAMs").table()["Linear 1"]
         assert lab.problems == []
