@@ -46,7 +46,7 @@ def row_points(
 
 
 def _without_rounding(values: Array) -> Array:
-    """Values that differ by rounding alone, as equal leverages do, would leave Plotly's axis with no ticks."""
+    """Values that differ by rounding alone, as equal leverages do, would leave an axis with no ticks."""
     constant = len(values) and np.ptp(values) <= 1e-12 * np.abs(values).max()
     return np.full(len(values), values[0]) if constant else values
 
