@@ -20,7 +20,7 @@ def download(page, button, folder):
 def test_homework_goes_from_teacher_to_student_and_back(lab, visitor, server, tmp_path):
     (tmp_path / "plants.csv").write_text(PLANTS)
     lab.upload(tmp_path / "plants.csv").choose("Learn", "Set or mark homework").click("Add as a step")
-    write(lab, "Text and question", "Where does growth **stop**?").choose("Answer with", "Place the knot")
+    write(lab, "Text and question", "Where does growth stop?").choose("Answer with", "Place the knot")
     lab.click("Add as a step").choose("Answer with", "Free text")
     teachers_file = download(write(lab, "Title", "Week 3"), "Save the teacher's file", tmp_path)
     lab.click("Copy the students' link")
