@@ -14,7 +14,7 @@ from knotlab.storage.links import validated
 
 from .blocks.events import Edit, show, with_fitted
 from .blocks.hiding import check_shown
-from .controls import cards, data, filters, knots, points
+from .controls import card_edits, data, filters, knots, points
 from .export import sharing
 from .inspector import ask, basis, breaks, diagnostics, figure, predict, reading, validate
 from .plot import picking
@@ -64,14 +64,14 @@ ACTIONS = _by_name(
     marks.clear_hand_ins,
     marks.show_answers,
     simulator.simulate,
-    cards.set_for_all,
-    cards.set_baseline,
-    cards.set_weights_meaning,
-    cards.add_model,
-    cards.duplicate_model,
-    cards.hide_model,
-    cards.remove_model,
-    cards.select_model,
+    card_edits.set_for_all,
+    card_edits.set_baseline,
+    card_edits.set_weights_meaning,
+    card_edits.add_model,
+    card_edits.duplicate_model,
+    card_edits.hide_model,
+    card_edits.remove_model,
+    card_edits.select_model,
     data.open_sample,
     data.open_upload,
     data.set_column,
@@ -103,7 +103,7 @@ ACTIONS = _by_name(
 )
 # Each returns one changed card, so that it can be followed live. A change that cannot be fitted is refused.
 GESTURES = _by_name(
-    cards.set_option,
+    card_edits.set_option,
     knots.move_knot,
     knots.add_knot,
     knots.remove_knot,

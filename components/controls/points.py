@@ -13,7 +13,7 @@ from knotlab.errors import KnotlabError
 from ..blocks.events import Edit
 from ..blocks.hiding import check_shown
 from ..plot.sketch import best_heights, check_editable, handle_places, small_cloud
-from .cards import typed_point
+from .card_edits import typed_point
 
 
 def explore(

@@ -20,7 +20,7 @@ from knotlab.models.rules import checked
 
 from ..blocks.events import with_fitted
 from ..blocks.widgets import Text, button, chart, event, field, note, row, section, select, text_box
-from ..controls.cards import added, like_selected
+from ..controls.card_edits import added, like_selected
 from ..controls.knots import move_knot
 from ..plot.probes import Asking
 from .subjects import subject_question

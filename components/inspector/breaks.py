@@ -21,7 +21,7 @@ from knotlab.models.spec import Spec
 from ..blocks import figures, palette
 from ..blocks.events import Edit
 from ..blocks.widgets import button, chart, event, fold, grid, note
-from ..controls.cards import added
+from ..controls.card_edits import added
 from .subjects import subject_question
 from .waiting import block
 

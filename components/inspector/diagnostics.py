@@ -18,7 +18,7 @@ from knotlab.models.fits import Fit
 from ..blocks import figures, palette
 from ..blocks.events import Edit, with_fitted
 from ..blocks.widgets import button, chart, event, note, row
-from ..controls.cards import set_for_all
+from ..controls.card_edits import set_for_all
 from ..plot.picking import exclude, picking_controls
 from .linked import MOST_POINTS, evenly_along, row_points, shading_note, trend
 from .waiting import block

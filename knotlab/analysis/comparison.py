@@ -26,6 +26,7 @@ from .titles import title_of
 
 LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
 VALIDATED_ROWS = 50_000  # past this, cross-validation waits to be asked for
+FAR_CLOSER = 100  # in AICc
 NOTABLE = 1.5  # an inflation by the noise that is worth a sentence
 
 
@@ -77,7 +78,7 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
             break
     rival = next((e for e in ranked if e is not leader and e.supported is not False), None)
     close = leader and rival and not leader.fit.exact and rival.score - leader.score < TIE
-    best = None if close else leader
+    best = None if close or (leader and _far_closer(ranked, leader)) else leader
     for entry in [anchor] if live else entries:
         for errors in (_fitted, _validation, _tested):
             found = errors(lab, entry, weighted, live)
@@ -98,6 +99,13 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
     if any(entry.fit.spec.log_y for entry in entries):
         sentences.append("Under log y, only the CV and test errors are in the units of y.")
     return Comparison(entries, best if entries[1:] else None, " ".join(filter(None, sentences)))
+
+
+def _far_closer(ranked: list[Entry], leader: Entry) -> Entry | None:
+    """A model that loses only because so much of what it follows may be noise, as a cycle may."""
+    lowest = min((e for e in ranked if e.supported is not False), key=lambda e: e.statistics["aicc"])
+    far = not leader.fit.exact and leader.statistics["aicc"] - lowest.statistics["aicc"] > FAR_CLOSER
+    return lowest if far else None
 
 
 def _at_best_places(entry: Entry) -> str:
@@ -231,6 +239,11 @@ def _verdict(ranked: list[Entry], leader: Entry | None, rival: Entry | None, noi
         return doubt or f"{ranked[0].title} leads on AICc. It is marked best if a test supports its knots."
     if leader.fit.exact:
         return f"{leader.title} passes through every point, with the fewest parameters."
+    if closer := _far_closer(ranked, leader):
+        return (
+            f"No model is marked best. {closer.title} fits far more closely than {leader.title}, but the "
+            "rows cannot show whether it follows a real pattern or noise."
+        )
     lowest = min((e for e in ranked if e.supported is not False), key=lambda e: e.statistics["aicc"])
     allowing = ", once the noise is allowed for" if noise > NOTABLE or lowest is not leader else ""
     luck = f" {lowest.title} has the lowest AICc, but noise like this can give it such a lead."

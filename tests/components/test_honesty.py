@@ -105,3 +105,8 @@ def test_a_drag_checks_no_noise_and_scans_no_knot(monkeypatch, adjusted):
         monkeypatch.setattr(uncertainty, name, lambda *_: 1 / 0)
     drawn = frame(4.5)
     assert "Coefficients" in drawn["live"]["details"] and drawn["drawing"]["curves"][0]["lower"]
+
+
+def test_a_line_is_not_marked_best_beside_a_curve_that_follows_a_plain_cycle():
+    client = Client().do("open_sample", value="sunspots").do("add_model", value="smoothing")
+    assert "No model is marked best. Smoothing spline fits far more closely" in str(client.views())
