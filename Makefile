@@ -7,7 +7,7 @@ run: $(READY)
 	$(BIN)/python app.py
 
 test: $(READY)
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 # The tests that lean hardest on libraries, with each at the lowest version that pyproject.toml allows.
 LOWEST := tests/test_api.py tests/test_result.py tests/analysis tests/data tests/storage tests/components/export \
@@ -17,7 +17,7 @@ test-lowest: $(READY)
 	$(BIN)/uv venv -q --clear --python $(BIN)/python build/lowest
 	$(BIN)/uv pip install -q --python build/lowest --resolution lowest-direct -r pyproject.toml
 	$(BIN)/uv pip install -q --python build/lowest $$(grep -E '^(hypothesis|openpyxl|polars|psutil|pytest|scikit-learn)' requirements-dev.txt)
-	build/lowest/bin/python -m pytest -q -n 2 $(LOWEST)
+	build/lowest/bin/python -m pytest -q -n 2 --dist worksteal $(LOWEST)
 
 lint: $(READY)
 	$(BIN)/ruff check .

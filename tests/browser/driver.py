@@ -13,8 +13,14 @@ class Driver:
     def __init__(self, page):
         self.page, self.problems = page, []
         page.set_default_timeout(20_000)
-        page.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
+        page.on("console", self._logged)
         page.on("pageerror", lambda error: self.problems.append(str(error)))
+
+    def _logged(self, message):
+        """Plotly misplaces a title whose chart is removed while it is being drawn, which nobody sees."""
+        misplaced = "assets/" not in message.location.get("url", "") and 'length, "-Infinity"' in message.text
+        if message.type == "error" and not misplaced:
+            self.problems.append(message.text)
 
     def open(self, url):
         self.page.goto(url)
