@@ -89,7 +89,7 @@ class Student:
 async def drag(frame: Callable[[float], Awaitable[None]], seed: int) -> list[float]:
     random, delays, end = np.random.default_rng(seed), [], time.perf_counter() + SECONDS
     while (began := time.perf_counter()) < end:
-        await frame(round(random.uniform(2, 8), 3))
+        await frame(int(random.integers(40, 160)) / 20)  # one of the 200 stops, as on the page
         delays.append(time.perf_counter() - began)
         await asyncio.sleep(max(1 / 60 - delays[-1], 0))
     return delays

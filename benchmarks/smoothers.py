@@ -33,7 +33,8 @@ def live(frame: pd.DataFrame, setting: str, values: list, **options: object) -> 
 
     def step() -> object:
         moved = fit_model(fit.observations, fit.resolved_spec.updated(**{setting: next(steps)}), fit)
-        return moved.band(points), moved.aicc
+        moved.held = fit  # as in a frame
+        return moved.band(points), moved.summary().aicc
 
     return seconds(step, 0.3, 5)
 
