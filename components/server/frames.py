@@ -41,7 +41,10 @@ class Frames:
 
     def __init__(self, lab: Lab, token: str, screen: Screen) -> None:
         self.lab, self.screen = lab, screen
-        _ = lab.table  # here, since inside a frame's task it would reserve the memory of a whole view
+        _ = (
+            lab.table,
+            lab.fits,
+        )  # here, since inside a frame's task they would reserve the memory of a whole view
         self.key = hashlib.sha256(repr((token, screen.window)).encode()).digest()
 
     def at(self, event: Event, details: bool = False) -> bytes:

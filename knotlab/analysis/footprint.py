@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from knotlab.limits import LIMITS
+from knotlab.models.errors import ERRORS
 from knotlab.models.observations import Observations
 from knotlab.models.observations.axis import is_quantity
+from knotlab.models.search.refits import needs_refits
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
@@ -34,6 +36,12 @@ def of_variables(frame: pd.DataFrame, spec: Spec) -> int:
 def of_using_fit(rows: Observations, spec: Spec) -> int:
     """Its errors and influence come from a few copies of the design matrix."""
     return FLOAT * rows.n * max(VIEW_FLOATS, 8 * (_curve_width(spec) * rows.groups + rows.z.shape[1]))
+
+
+def of_frame(rows: Observations, spec: Spec) -> int:
+    """A plain least-squares refit uses stand-in rows, and needs nothing to speak of."""
+    plain = rows.family.least_squares and SHAPES[spec.model].has_basis and not needs_refits(spec)
+    return 0 if plain and not ERRORS[spec.errors].solve_correlated else of_using_fit(rows, spec)
 
 
 def of_fitting(rows: Observations, spec: Spec) -> int:

@@ -45,7 +45,7 @@ def preview_fit(lab: Lab, card: Card) -> Lab:
         spec = replace(
             before.resolved_spec.with_knots(spec.knots or ()), knots_from=spec.knots_from, fixed=spec.fixed
         )
-    reserve(footprint.of_using_fit(before.observations, spec))
+    reserve(footprint.of_frame(before.observations, spec))
     fit = fit_model(before.observations, spec, before)
     fit.held = before.held or before
     return lab.with_preview(card, fit)

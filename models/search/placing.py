@@ -17,7 +17,7 @@ from .optimum import Search
 from .segments import SegmentRule
 from .working import fitted_or_none, objective, unpenalised
 
-# On −2 log likelihood. With it, pure noise gives a short segment in about one search of a hundred.
+# On −2 log likelihood, so that a spike through noise seldom wins a short segment.
 SHORT_PRICE = 6.0  # plus 2 log(the usual least length / its length)
 
 
