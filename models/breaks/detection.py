@@ -14,7 +14,7 @@ from ..spec import Spec
 from .bootstrap import DRAWS
 from .count_path import KnotCountPath
 
-# Margins of the criterion, set by simulation. A series with no change is taken to pass SURE in 1% of runs, and
+# Margins of the criterion, by simulation. With no change, SURE is taken to be passed in 1% of runs, and
 # each further TAIL makes that e times rarer.
 SURE, HOPELESS, TAIL = 8.0, -5.0, 3.0
 SMOOTH = 4.0  # the margin in AIC by which a polynomial must beat breaks for the change to be called smooth
