@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from tests.servers import wait_until
 from tests.shared import SHARED, needs_shared
 
 LINE = "dose,y\n" + "".join(f"{x},{2 * x + x % 3}\n" for x in range(1, 21))
@@ -50,10 +51,11 @@ def test_points_are_excluded_only_by_the_button_and_can_be_restored(lab, file):
     before = lab.figure("Linear", "R²")
     lab.click_point(*lab.pixel(21, 0))
     lab.page.wait_for_selector("text=Exclude 1 point")
-    assert lab.figure("Linear", "R²") == before
-    assert lab.click("Exclude 1 point").figure("Linear", "R²") > 0.99
-    expect(lab.page.locator("#rows")).to_contain_text("20 of 21 rows used")
-    assert lab.click("Restore 1 point").figure("Linear", "R²") == before
+    assert lab.settle().figure("Linear", "R²") == before
+    expect(lab.click("Exclude 1 point").page.locator("#rows")).to_contain_text("20 of 21 rows used")
+    wait_until(lambda: lab.figure("Linear", "R²") > 0.99)
+    lab.click("Restore 1 point")
+    wait_until(lambda: lab.figure("Linear", "R²") == before)
     lab.click("Undo").upload(file(LINE + "21,42\n"))  # a corrected file starts with no exclusions
     expect(lab.page.locator("#rows")).to_have_text("All 21 rows used.")
 
