@@ -49,6 +49,7 @@ def test_column_names_are_only_names(lab, file):
 def test_points_are_excluded_only_by_the_button_and_can_be_restored(lab, file):
     lab.upload(file(LINE + "21,0\n"))
     before = lab.figure("Linear", "R²")
+    wait_until(lambda: lab.pixel(21)[0] - lab.pixel(1)[0] > 300)  # Plotly has drawn the new axes
     lab.click_point(*lab.pixel(21, 0))
     lab.page.wait_for_selector("text=Exclude 1 point")
     assert lab.settle().figure("Linear", "R²") == before
