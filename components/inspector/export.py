@@ -61,12 +61,17 @@ def scripts(lab: Lab, card: Card, fit: Fit) -> list[Any]:
 
 
 def equation(lab: Lab, card: Card, fit: Fit) -> list[Any]:
+    edits = lab.analysis.source.edits.sentence
+
     def written() -> list[Any]:
-        text = str(Exact(fit))
-        copies = {"Copy as text": text, "Copy as LaTeX": str(Latex(fit))}
+        text, latex = str(Exact(fit)), str(Latex(fit))
+        if edits:
+            text, latex = f"{text}\n{edits}", f"{latex} \\quad \\text{{{edits}}}"
+        copies = {"Copy as text": text, "Copy as LaTeX": latex}
         try:
             formula = Spreadsheet(fit)
-            copies["Copy as a spreadsheet formula"] = str(formula)
+            remark = f'+N("{edits}")' if edits else ""  # N of any text is 0
+            copies["Copy as a spreadsheet formula"] = f"{formula}{remark}"
             places = [f"{name} from {cell}" for name, cell in formula.cells.items()]
             hint = f"The formula reads {formats.listing(places, most=len(places))}."
         except KnotlabError as error:
@@ -74,7 +79,7 @@ def equation(lab: Lab, card: Card, fit: Fit) -> list[Any]:
         buttons = [button(name, command("copy", text=copy)) for name, copy in copies.items()]
         return [row(*buttons, kind="wrap"), note(hint), fold("Show it", [html.Pre(text, tabIndex=0)])]
 
-    return run_job(lab, "equations", card.spec, written, size=100_000 * fit.observations.groups)
+    return run_job(lab, ("equations", edits), card.spec, written, size=100_000 * fit.observations.groups)
 
 
 def view(lab: Lab) -> list[Any]:

@@ -20,7 +20,7 @@ from knotlab.models.diagnostics.smoothness import criterion_curve
 from knotlab.models.estimators import estimator_of
 from knotlab.models.fits import BasisFit, Fit, has_basis
 from knotlab.models.inference.slopes import slope_unit
-from knotlab.models.search.profile import landscape
+from knotlab.models.search.profile import Landscape, landscape
 from knotlab.models.shapes import SHAPES
 from knotlab.runtime.jobs import Pending
 
@@ -74,11 +74,20 @@ def knot_strip(lab: Lab, card: Card, fit: BasisFit, index: int) -> Strip:
             sets = [
                 piece for each in intervals(lab, card, fit) if each.index == index for piece in each.pieces
             ]
+    if card.spec.count_beside(card.spec.given_knots) > 1 and not _holds_the_lowest(sets, found):
+        sets = []
     if sets:
         caption += " Shaded: where the data put it (95%)."
     low, high = _ends(error)
     high = max(high, low * depth)
     return Strip(caption, found.x, error, (low, high), sets=sets, index=index)
+
+
+def _holds_the_lowest(sets: list[tuple[float, float]], found: Landscape) -> bool:
+    """A set is for the other knots in their best places. While they are far off, it is of another curve."""
+    error = np.where(found.allowed & np.isfinite(found.error), found.error, np.inf)
+    lowest = found.x[error <= error.min() * (1 + 1e-9)]
+    return any(((low <= lowest) & (lowest <= high)).any() for low, high in sets)
 
 
 def _ends(values: Array) -> tuple[float, float]:

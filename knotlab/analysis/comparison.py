@@ -27,10 +27,12 @@ from .titles import title_of
 LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
 VALIDATED_ROWS = 50_000  # past this, cross-validation waits to be asked for
 FAR_CLOSER = 100  # in AICc
-NOTABLE = 1.5  # an inflation by the noise that is worth a sentence
+LUCK = "such a lead can be luck when the misses are uneven or come in runs"
+TOO_LARGE = "has too many parameters to be ranked on so few rows"
+R2_SHOWN = 1e-4  # the last decimal of R² in the table
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
     card: Card
     fit: Fit
@@ -42,6 +44,10 @@ class Entry:
     untested: str = ""  # why that test could not be made
     score: float = math.nan  # AICc, allowing for the noise
     validation: CrossValidation | None = None
+
+    @property
+    def aicc(self) -> float:
+        return self.statistics["aicc"]
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
         entry.statistics = {
             name: entry.fit.summary().value(name) for name in ("r2", "adj_r2", "aicc", "bic", "edf")
         }
-    ranked = [e for e in entries if not e.unranked and (e.fit.exact or math.isfinite(e.statistics["aicc"]))]
+    ranked = [entry for entry in entries if not entry.unranked]
     noise = _inflation(lab, [e.fit for e in ranked], live) if ranked[1:] else 1.0
     for entry, score in zip(ranked, scores([e.fit for e in ranked], noise or 1.0), strict=True):
         entry.score = score
@@ -76,36 +82,23 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
         if entry.supported is not False:
             leader = entry if entry.supported and noise else None
             break
-    rival = next((e for e in ranked if e is not leader and e.supported is not False), None)
-    close = leader and rival and not leader.fit.exact and rival.score - leader.score < TIE
-    best = None if close or (leader and _far_closer(ranked, leader)) else leader
+    best, verdict = _verdict(ranked, leader) if leader else (None, _undecided(ranked, noise))
     for entry in [anchor] if live else entries:
         for errors in (_fitted, _validation, _tested):
             found = errors(lab, entry, weighted, live)
             entry.statistics |= {name: value for name, value in found.items() if value is not None}
             entry.pending |= {name for name, value in found.items() if value is None}
     sentences = [
-        _verdict(ranked, leader, rival, noise)
-        if entries[1:]
-        else "Add another model to compare with this one.",
+        verdict if entries[1:] else "Add another model to compare with this one.",
         _disagreement(best, ranked) if best and weighted and not live else "",
         _at_best_places(anchor),
-        *(f"{e.title} {e.unranked}." for e in entries if e.unranked),
+        *(f"{e.title} {e.unranked}." for e in entries if e.unranked and (ranked or e.unranked != TOO_LARGE)),
     ]
     if not weighted:
-        sentences.append(
-            "The models' weights differ, so RMSE and the held-out errors count all rows equally."
-        )
+        sentences.append("The models' weights differ, so the misses count all rows equally.")
     if any(entry.fit.spec.log_y for entry in entries):
-        sentences.append("Under log y, only the CV and test errors are in the units of y.")
+        sentences.append("Under log y, only the miss on new data is in the units of y.")
     return Comparison(entries, best if entries[1:] else None, " ".join(filter(None, sentences)))
-
-
-def _far_closer(ranked: list[Entry], leader: Entry) -> Entry | None:
-    """A model that loses only because so much of what it follows may be noise, as a cycle may."""
-    lowest = min((e for e in ranked if e.supported is not False), key=lambda e: e.statistics["aicc"])
-    far = not leader.fit.exact and leader.statistics["aicc"] - lowest.statistics["aicc"] > FAR_CLOSER
-    return lowest if far else None
 
 
 def _at_best_places(entry: Entry) -> str:
@@ -123,6 +116,8 @@ def _unranked(fit: Fit, anchor: Fit) -> str:
         return "has no likelihood, and is not ranked"
     if fit.restricted:
         return "is fitted by REML, whose likelihood cannot be ranked"
+    if not (fit.df_residual >= 1 if fit.exact else math.isfinite(fit.summary().value("aicc"))):
+        return TOO_LARGE  # as many parameters as rows pass through any points
     return ""
 
 
@@ -221,50 +216,68 @@ def _tested(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, flo
     return {f"test_{name}": getattr(scores, name) for name in names}
 
 
-def _verdict(ranked: list[Entry], leader: Entry | None, rival: Entry | None, noise: float | None) -> str:
+def _doubt(ranked: list[Entry]) -> str:
+    if not (doubted := [entry.title for entry in ranked if entry.supported is False]):
+        return ""
+    return (
+        f"{formats.listing(doubted)} scored well, but knots chosen from the data can do that by luck, "
+        "and a test does not support them all."
+    )
+
+
+def _undecided(ranked: list[Entry], noise: float | None) -> str:
+    """Why no model leads."""
     if not ranked:
         return "There are too few rows to rank these models."
     if noise is None:
         return "The models are ranked once their residuals have been checked."
-    doubted = [entry.title for entry in ranked if entry.supported is False]
-    doubt = doubted and (
-        f"{formats.listing(doubted)} scored well, but knots chosen from the data can do that by luck, "
-        "and a test does not support them all."
+    if entry := next((entry for entry in ranked if entry.untested), None):
+        return f"{entry.title} is not marked best, since its knots could not be tested. {entry.untested}"
+    return (
+        _doubt(ranked) or f"{ranked[0].title} leads on AICc. It is marked best if a test supports its knots."
     )
-    if leader is None and (untested := next((entry for entry in ranked if entry.untested), None)):
-        return (
-            f"{untested.title} is not marked best, since its knots could not be tested. {untested.untested}"
-        )
-    if leader is None:
-        return doubt or f"{ranked[0].title} leads on AICc. It is marked best if a test supports its knots."
+
+
+def _verdict(ranked: list[Entry], leader: Entry) -> tuple[Entry | None, str]:
+    """The best model, if there is one, and why. A gap in AICc is quoted as the table shows it."""
     if leader.fit.exact:
-        return f"{leader.title} passes through every point, with the fewest parameters."
-    if closer := _far_closer(ranked, leader):
-        return (
-            f"No model is marked best. {closer.title} fits far more closely than {leader.title}, but the "
+        return leader, f"{leader.title} passes through every point, with the fewest parameters."
+    doubt, running = _doubt(ranked), [entry for entry in ranked if entry.supported is not False]
+    lowest = min(running, key=lambda entry: entry.aicc)
+    if leader.aicc - lowest.aicc > FAR_CLOSER:  # it loses only because a cycle, say, may be noise
+        return None, (
+            f"No model is marked best. {lowest.title} fits far more closely than {leader.title}, but the "
             "rows cannot show whether it follows a real pattern or noise."
         )
-    lowest = min((e for e in ranked if e.supported is not False), key=lambda e: e.statistics["aicc"])
-    allowing = ", once the noise is allowed for" if noise > NOTABLE or lowest is not leader else ""
-    luck = f" {lowest.title} has the lowest AICc, but noise like this can give it such a lead."
-    if rival and (gap := rival.score - leader.score) < TIE:
-        simpler, other = sorted((leader, rival), key=lambda entry: entry.fit.edf)
-        text = f"{leader.title} and {rival.title} are too close to call: {gap:.1f} apart in AICc{allowing}."
-        text += luck * (lowest is not leader and lowest is not rival)
-        if simpler.fit.edf < other.fit.edf - 0.5:
-            text += f" {simpler.title} is simpler."
-        return f"{doubt} {text}" if doubt else text
-    lead = f", {rival.score - leader.score:,.1f} below {rival.title}" if rival else ""
-    among = " of the rest" if doubt else ""
-    text = f"{leader.title} balances fit and simplicity best: its AICc is the lowest{among}{lead}{allowing}."
-    if lowest is not leader:
-        return f"{doubt or ''} {leader.title} balances fit and simplicity best.{luck}".lstrip()
-    closest = max(ranked, key=lambda entry: entry.statistics["r2"])
-    if doubt:
-        return f"{doubt} {text}"
-    if closest.statistics["r2"] > leader.statistics["r2"] + 1e-9 and closest.fit.edf > leader.fit.edf:
-        text += f" {closest.title} has a higher R², but not by enough for its extra parameters."
-    return text
+    others = [entry for entry in running if entry is not leader]
+    best: Entry | None = leader
+    text = f"{leader.title} balances fit and simplicity best"
+    luck = f" {lowest.title} has the lowest AICc, but {LUCK}."
+    if others and others[0].score - leader.score < TIE:
+        best, text = None, _tie(leader, others[0], explained=lowest in (leader, others[0]))
+        text += "" if lowest in (leader, others[0]) else luck
+    elif lowest is not leader:
+        text += f".{luck}"
+    else:
+        second = min(others, key=lambda entry: entry.aicc, default=None)
+        lead = f", {second.aicc - leader.aicc:,.1f} below {second.title}" if second else ""
+        text += f": its AICc is the lowest{' of the rest' if doubt else ''}{lead}."
+        closest = max(running, key=lambda entry: entry.statistics["r2"])
+        higher = closest.statistics["r2"] > leader.statistics["r2"] + R2_SHOWN
+        if higher and closest.fit.edf > leader.fit.edf and not doubt:
+            text += f" {closest.title} has a higher R², but not by enough for its extra parameters."
+    return best, f"{doubt} {text}".lstrip()
+
+
+def _tie(leader: Entry, rival: Entry, explained: bool) -> str:
+    both, gap = f"{leader.title} and {rival.title}", abs(rival.aicc - leader.aicc)
+    simpler, other = sorted((leader, rival), key=lambda entry: entry.fit.edf)
+    text = f"{both} are too close to call."
+    if explained:
+        text += f" They are {gap:,.1f} apart in AICc" + ("." if gap < TIE else f", but {LUCK}.")
+    if simpler.fit.edf < other.fit.edf - 0.5:
+        return f"{text} {simpler.title} is simpler."
+    return f"{both} fit equally well." if gap < 0.05 else text
 
 
 def _disagreement(best: Entry, ranked: list[Entry]) -> str:

@@ -34,16 +34,20 @@ def with_probes(question: Question, fit: Fit) -> Question:
     if question.kind == "effect" and fit.spec.intervention is not None:
         return Question("effect", (fit.spec.intervention,))
     obs = fit.observations
-    x = obs.axis.drawn(obs.x[np.round(np.array([0, 0.5, 0.9, 1]) * (obs.n - 1)).astype(int)]).tolist()
+    first, low, middle, high, last = obs.axis.drawn(
+        obs.x[np.round(np.array([0, 0.1, 0.5, 0.9, 1]) * (obs.n - 1)).astype(int)]
+    ).tolist()
     heights = fit.response(
         fit.linear_mean(obs.along(obs.axis.inverse_transform(np.linspace(obs.low, obs.high))))
     )
     span = float(np.ptp(heights)) or 1.0
+    at = high if high > middle else last
+    level = np.ptp(fit.linear_mean(obs.along(np.array([middle, at])))) < 1e-9 * span
     starts = {
-        "x": x[2] if x[2] > x[1] else x[3],
-        "reference": x[1] if x[1] < x[3] else x[0],
-        "start": x[0],
-        "end": x[3],
+        "x": at,
+        "reference": middle if not level else low if low < at else first,
+        "start": first,
+        "end": last,
         "y": round(float(heights.min() + np.ptp(heights) / 2), 1 - int(np.floor(np.log10(span)))),
     }
     return Question(question.kind, tuple(starts[name] for name in PROBES[question.kind]))

@@ -19,14 +19,16 @@ def leader(fits: Sequence[Fit]) -> Fit:
 def inflation(fits: Sequence[Fit]) -> float:
     """How many times the textbook's the variance of a curve is, under the noise.
 
-    It is judged from the fit with the lowest AICc, which leaves the least shape in its residuals.
+    It is judged from the fit with the lowest AICc, which leaves the least shape in its residuals. It is at
+    most n, since all the rows together are worth at least one.
     """
     best, simplest = leader(fits), min(fits, key=lambda fit: fit.edf)
     if not (source := best.noise_source):
         return 1.0
     if best is not simplest and simplest.noise_source:
         source = source.beside(simplest.noise_source)
-    return max(source.inflation, 1) if best.family.least_squares else source.inflation * best.dispersion
+    factor = min(source.inflation, best.n)
+    return max(factor, 1) if best.family.least_squares else factor * best.dispersion
 
 
 def predicts_worse(own: CrossValidation, rival: CrossValidation) -> bool:

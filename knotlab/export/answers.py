@@ -111,7 +111,7 @@ def _from_table(
     if len(table) == 1 and table["lower"].iloc[0] < 0 < table["upper"].iloc[0]:
         notes.append("The interval includes no change at all, so even the direction is uncertain.")
     if (table["upper"] == table["lower"]).any() and len(set(probes)) > 1 and not notes:
-        notes.append("Where the interval has no width, the model's shape says so, and not the data.")
+        notes.append("An interval with no width comes from the model's shape, and not from the data.")
     if outside := [x for x in probes if not obs.x[0] <= x <= obs.x[-1]]:
         notes.append(f"{_at(fit, outside[0])} is outside the data, so this rests on the curve's shape alone.")
     elif obs.group and obs.groups > 1:
@@ -226,7 +226,8 @@ def _held(fit: Fit) -> Iterator[str]:
 def _turn(fit: Fit, kind: str, most: int) -> Answer:
     noun, extreme, sign = ("peak", "highest", 1) if kind == "max" else ("trough", "lowest", -1)
     obs, name = fit.observations, height_name(fit)
-    curves = [crossings.peak(fit, kind, group) for group in range(min(obs.groups, most))]
+    every = [crossings.peak(fit, kind, group) for group in range(min(obs.groups, most))]
+    curves = [crossings.without_ripples(curve, kind) for curve in every]
     parallel = obs.group is not None and obs.groups == 1
 
     def phrase(curve: Solutions) -> str:
@@ -252,6 +253,8 @@ def _turn(fit: Fit, kind: str, most: int) -> Answer:
 
     found = [each for curve in curves for each in curve.found]
     notes = list(filter(None, [differences.no_interval_reason(fit)])) if found else []
+    if len(found) < sum(len(curve.found) for curve in every):
+        notes.append("Small ripples are not counted.")
     if any(each.at_knot and math.isnan(each.lower) for each in found):
         notes.append(
             f"A {noun} on a knot that was not estimated has no interval. Search for the knots to get one."
@@ -281,7 +284,8 @@ def _inverse(fit: Fit, y: float, most: int) -> Answer:
             places = 2 - math.floor(math.log10(obs.axis.span))
             ends = np.clip(curve.elsewhere, curve.x[0], curve.x[-1])
             ends = ends if obs.axis.dated or obs.axis.log else ends.round(places)
-            stretches = (f"from {obs.axis.show(low)} to {obs.axis.show(high)}" for low, high in ends)
+            shown = [map(obs.axis.show, pair) for pair in ends]
+            stretches = (f"near {low}" if low == high else f"from {low} to {high}" for low, high in shown)
             also = "also " if curve.found else ""
             text += f" Its band {also}allows {target} {formats.listing(stretches, most=3)}."
         return text

@@ -87,7 +87,7 @@ class ChangeReport:
         elif found.changes:
             sentences.append(self._sharp_or_smooth())
         elif (degree := self.fit.design.basis.size - 1) > 1:
-            sentences.append(f"{curve_name(degree).capitalize()} fits clearly better than a straight line.")
+            sentences.append(f"{curve_name(degree).capitalize()} describes it better than a straight line.")
         if found.hint:
             place, p_value = (
                 self.obs.axis.show(_rounded(found.hint[0], self.obs.axis.span / 20)),
@@ -125,10 +125,10 @@ class ChangeReport:
         if rival.margin > SHARP:
             subject = "they look" if several else "it looks"
             subject = f"If real, {subject}" if self.doubtful else subject.capitalize()
-            return f"{subject} sharp: no polynomial of similar size fits as well."
+            return f"{subject} sharp: no smooth curve of similar size fits as well."
         if self.gradual:
-            return f"No break is sharp: {curve_name(rival.degree)} fits better than corners do."
-        return f"It may be sharp or gradual: {curve_name(rival.degree)} fits about as well."
+            return f"No break is sharp: {rival.name} fits better."
+        return f"{'They' if several else 'It'} may be sharp or gradual: {rival.name} fits about as well."
 
     @property
     def method(self) -> str:

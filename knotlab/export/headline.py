@@ -15,16 +15,17 @@ from knotlab.lazy import cached_property
 from knotlab.models.arrays import Array
 from knotlab.models.design.own_knots import owners_of
 from knotlab.models.fits import BasisFit, Fit, has_basis
+from knotlab.models.inference.crossings import extent, turning_points
 from knotlab.models.inference.equation import Addend, other_terms, round_date
 from knotlab.models.inference.slopes import slope_unit
 
+from .answers import TIME_UNITS, per_unit
 from .notation import Notation
 
 MOST_KNOTS = 3  # that are written out
 MOST_TERMS = 3
 MOST_GROUPS = 3
 PLACES = 401
-RIPPLE = 0.04  # of a curve's height: a smaller rise or fall is not told of
 
 
 @dataclass(frozen=True)
@@ -167,17 +168,20 @@ class Headline(Notation):
             return f"{formats.number(math.exp(min(change, 700)), 2)}-fold"
         return f"{formats.number(abs(100 * math.expm1(change)), self.digits)}%"
 
-    def _straight_reading(self, found: Segments) -> str:
-        step, per = self.unit_size, f" a {self.unit}" if self.axis.dated else f" per unit of {self.axis.name}"
+    def _straight_reading(self, found: Segments, first: bool) -> str:
+        """Every slope has its unit, or it would read as the whole rise. Only the `first` names x."""
+        step, per, of = self.unit_size, " per unit", f" of {self.axis.name}" if first else ""
         if self.axis.log:
-            step, per = math.log(2), f" for each doubling of {self.axis.name}"
+            step, per = math.log(2), " per doubling"
+        elif (unit := per_unit(self.fit)) in TIME_UNITS or self.axis.dated:
+            per, of = f" per {unit}", ""
         clauses = []
         for j, slope in enumerate(found.slopes):
             jump = found.jumps[j - 1] if j else 0
             parts = [f"{'jumps up' if jump > 0 else 'drops'} {self._size(jump)}"] if jump else []
             if slope:
-                parts.append(f"{'rises' if slope > 0 else 'falls'} {self._size(slope * step)}{per}")
-                per = per if found.jumps.any() else ""  # said once, unless a jump could be taken for a slope
+                parts.append(f"{'rises' if slope > 0 else 'falls'} {self._size(slope * step)}{per}{of}")
+                of = ""
             elif not jump:
                 parts.append("is level")
             until = f" until {self.position(found.knots[j])}" if j < len(found.knots) else ""
@@ -187,20 +191,19 @@ class Headline(Notation):
         return ", then ".join(clauses)
 
     def _curved_reading(self, level: int) -> str:
-        x = self.axis.inverse_transform(np.linspace(self.rows.low, self.rows.high, PLACES))
+        x = self.axis.inverse_transform(np.linspace(*extent(self.rows, level), PLACES))
         y = self.fit.response(self.fit.linear_mean(self.rows.along(x, level)))
         height = float(np.ptp(y))
         if not height > 1e-12 * np.abs(y).max():
             return "is level" if np.isfinite(height) else "varies"
-        ends = [0, *turning_points(y, RIPPLE * height), PLACES - 1]
+        ends = [0, *turning_points(y), PLACES - 1]
 
         def value(j: int) -> str:
             return formats.number(round(float(y[j]), 2 - math.floor(math.log10(height))), 12)
 
         if len(ends) > 4:
-            return (
-                f"turns {len(ends) - 2} times, between {value(int(y.argmin()))} and {value(int(y.argmax()))}"
-            )
+            low, high = value(int(y.argmin())), value(int(y.argmax()))
+            return f"turns {len(ends) - 2} times, with a low of {low} and a high of {high}"
         clauses = []
         for start, stop in pairwise(ends):
             near = f" near {self._roughly(float(x[stop]))}" if stop < PLACES - 1 else ""
@@ -230,34 +233,20 @@ class Headline(Notation):
             subject = f"the rate of {subject}"
         sentences = []
         for level in range(rows.groups):
-            course = self._straight_reading(self.segments[level]) if straight else self._curved_reading(level)
+            if straight:
+                course = self._straight_reading(self.segments[level], first=not level)
+            else:
+                course = self._curved_reading(level)
             if straight and self.fit.family.has_event:
                 course = re.sub(r"\b(rise|fall|jump|drop|stay)s\b", r"\1", course).replace(
                     "is level", "are level"
                 )
             named = rows.group and (rows.groups > 1 or not straight)
             lead = f"For {rows.group.levels[level]}" if rows.group and named else "On this curve"
-            if level:  # the subject and the unit have been said
+            if level:  # the subject has been said
                 subject = "they" if straight and self.fit.family.has_event else "it"
-                if straight and not self.segments[level].jumps.any():
-                    course = course.replace(f" per unit of {self.axis.name}", "")
             sentences.append(f"{lead}, {subject} {course}")
-        held = ", with the other terms held" if any(term is not rows.group for term in rows.terms) else ""
+        held = (
+            ", with the other terms held fixed" if any(term is not rows.group for term in rows.terms) else ""
+        )
         return ". ".join(sentences) + f"{held}."
-
-
-def turning_points(y: Array, least: float) -> list[int]:
-    """The peaks and troughs that the curve reaches, and then leaves, by more than `least`."""
-    found, top, bottom, direction = [], 0, 0, 0
-    heights = y.tolist()
-    for j, height in enumerate(heights):
-        top, bottom = j if height > heights[top] else top, j if height < heights[bottom] else bottom
-        if direction >= 0 and height < heights[top] - least:
-            if direction:
-                found += [top]
-            direction, bottom = -1, j
-        elif direction <= 0 and height > heights[bottom] + least:
-            if direction:
-                found += [bottom]
-            direction, top = 1, j
-    return found

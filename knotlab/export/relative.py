@@ -13,9 +13,12 @@ def relative_tables(fit: Fit) -> dict[str, pd.DataFrame]:
     """Ratios and percentages, each with its interval."""
     found = {}
     if fit.family.ratio:
-        found[f"{fit.family.ratio.capitalize()} for one unit of each term"] = term_ratios(fit)[
-            ["term", *RATIO_COLUMNS]
-        ]
+        ratios, axis = term_ratios(fit)[["term", *RATIO_COLUMNS]], fit.observations.axis
+        if axis.dated and has_segments(
+            fit
+        ):  # a day's ratio rounds to 1, so slopes are left to the next table
+            ratios = ratios[["₊" not in t and t.split(" × ")[0] != axis.label for t in ratios["term"]]]
+        found[f"{fit.family.ratio.capitalize()} for one unit of each term"] = ratios
     if has_segments(fit) and "percent" in (table := segments(fit)):
         table = table.rename(columns={"segment": "where"})
         found[f"Percent change{' in the odds' * fit.family.has_event} per {per_unit(fit)}"] = table[

@@ -15,8 +15,12 @@ from ..segmentation.criterion import Segmentation
 from ..segmentation.proposal import coarsened
 from ..spec import Spec
 from .count_path import KnotCountPath
-from .detection import SMOOTH, Detection, detect
+from .detection import LEVEL, SMOOTH, Detection, detect
 from .searching import search_knots
+
+# The criterion sees one mean for each value of x. With fewer values, as in a trial of a few doses, a bend is
+# judged against the spread of the rows within each.
+FEW_VALUES = 8
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,15 @@ def general_model(spec: Spec) -> Spec:
 
 def best_description(obs: Observations, spec: Spec) -> Description:
     """`obs` must be those of `general_model(spec)`."""
-    spec = general_model(spec)
+    found = _by_criterion(obs, general_model(spec))
+    if found.straight and obs.groups == 1 and 3 <= len(obs.distinct) < min(FEW_VALUES, obs.n / 2):
+        parabola = fitted_or_none(obs, found.spec.updated(model="polynomial", degree=2))
+        if parabola and parabola.terms()["p_value"].iloc[2] <= LEVEL:
+            return replace(found, spec=parabola.spec)
+    return found
+
+
+def _by_criterion(obs: Observations, spec: Spec) -> Description:
     if has_own_knots(spec) and obs.groups > 1:
         own = search_knots(obs, spec.search_spec("auto", keep=()))
         return Description(

@@ -17,6 +17,8 @@ from .count_path import KnotCountPath
 # Margins of the criterion, by simulation. With no change, SURE is taken to be passed in 1% of runs, and
 # each further TAIL makes that e times rarer.
 SURE, HOPELESS, TAIL = 8.0, -5.0, 3.0
+# A long random walk, whose φ is WALK or more without knots, gives sloping lines margins of up to BEYOND_WALK.
+WALK, BEYOND_WALK = 0.96, 16.0
 SMOOTH = 4.0  # the margin in AIC by which a polynomial must beat breaks for the change to be called smooth
 LEVEL = 0.02  # of the test of one more knot
 STRICT = 0.001  # the same where the knot before failed, since missing knots may have hidden it
@@ -62,8 +64,12 @@ def _detect(path: KnotCountPath) -> Detection:
         return Detection(path, path.best(_tested_count(path)))
     proposal, none = propose(Design(path.obs, path.spec)), path.searched(path.spec)
     margin, count = proposal.margin, len(proposal.best.knots)
-    if proposal.coarse or margin >= _sure(path):
+    if proposal.coarse:
         found = margin > 0
+    elif proposal.null.phi >= WALK and proposal.best.problem.sloped:
+        found = margin >= BEYOND_WALK
+    elif margin >= _sure(path):
+        found = True
     else:
         found = margin > (HOPELESS if count == 1 else 0) and path.evidence(1).p_value <= LEVEL
     if not found:

@@ -16,7 +16,7 @@ from .count_path import KnotCountPath
 from .description import best_description
 from .detection import MOST_TESTED, SMOOTH, STRICT, SURE, best_of_count, detect, has_proposal
 from .evidence import Evidence, at_knots
-from .sharpness import SHARP, curve_name, smooth_rival
+from .sharpness import LINE, SHARP, smooth_rival
 
 LEVEL = 0.05
 SMALLEST_P = 1 / (DRAWS + 1)
@@ -146,14 +146,14 @@ def _judge_found(evidence: Evidence, null: BasisFit, broken: BasisFit) -> tuple[
     rival, knots = smooth_rival(null, broken), broken.spec.knots or ()
     places = f"{obs.axis.name} = {formats.listing(map(obs.axis.show, knots))}"
     breaks = f"a break at {places}" if len(knots) == 1 else f"breaks at {places}"
-    curve = f"adding {curve_name(rival.degree)}" if null.spec.knots else curve_name(rival.degree)
+    curve = f"adding {rival.name}" if null.spec.knots else rival.name
     size = abs(rival.margin)
     by = f"by {formats.number(size, 2) if size < 1e6 else 'over a million'} in AIC"
     if rival.margin > SHARP:
         beats = f"The model with {breaks} beats the best smooth rival, {curve}, {by}."
         return "break", f"A sharp break. {found} {beats}"
     beaten = f"{curve.capitalize()} beats {breaks} {by}."
-    if rival.degree == 1 and rival.margin < 0 and not null.spec.knots:
+    if rival.name == LINE and rival.margin < 0 and not null.spec.knots:
         return "line", f"A straight line is enough. {found} {beaten}"
     if rival.margin < -SMOOTH:
         return "bend", f"A smooth bend. {found} {beaten}"

@@ -9,6 +9,7 @@ import numpy as np
 
 from knotlab import formats
 
+from ..design.own_knots import SHARED, owners_of
 from ..errors import ERRORS, by_subject, is_series
 from ..fits import Fit
 from ..rules import refusal
@@ -81,8 +82,10 @@ def _influence(fit: Fit) -> Iterator[Finding]:
     worst = int(distances.argmax())
     if distances[worst] > INFLUENTIAL:
         y = formats.number(math.exp(obs.y[worst]) if fit.spec.log_y else obs.y[worst])
+        if obs.event is not None:
+            y = str(obs.frame[obs.y_name].iloc[obs.order[worst]])
         text = (
-            f"The row with {obs.axis.name} {obs.axis.show(obs.x[worst])} and {obs.y_name} {y} moves "
+            f"The row with {obs.axis.name} = {obs.axis.show(obs.x[worst])} and {obs.y_name} = {y} moves "
             f"the fit a lot (Cook's distance {formats.number(distances[worst], 2)}). Check that it is right."
         )
         yield Finding("influence", text, Remedy("Exclude this row", exclude=(int(obs.order[worst]),)))
@@ -99,7 +102,8 @@ def _serial(fit: Fit) -> Iterator[Finding]:
     first = autocorrelation(fit, 1).values[0]
     if not (first > max(CORRELATED, 2.58 / math.sqrt(obs.n)) and source and source.has_noise):
         return
-    start, noise = f"Neighbouring residuals are alike (correlation {formats.number(first, 2)})", source.noise
+    shown = formats.number(first, 2 if first < 0.99 else 4)
+    start, noise = f"Neighbouring residuals are alike (correlation {shown})", source.noise
     timed = is_series(fit.spec) or obs.looks_timed
     if not (timed and noise.has_process) or noise.misshapen:
         yield Finding(
@@ -140,17 +144,21 @@ def _collinearity(fit: Fit) -> Iterator[Finding]:
 
 
 def _thin_segment(fit: Fit) -> Iterator[Finding]:
-    obs, knots = fit.observations, fit.spec.knots
-    if not knots:
-        return
-    edges = np.array([obs.x[0], *knots, obs.x[-1]])
-    held = np.diff([0, *obs.distinct.searchsorted(obs.axis.transform(knots), "right"), len(obs.distinct)])
-    counts = np.diff([0, *obs.x.searchsorted(knots, "right"), obs.n])
-    thinnest = int(counts.argmin())
-    if held[thinnest] < THIN and counts[thinnest] < 2 * THIN:
+    """Where groups have their own knots, each group's segments are counted in its own rows."""
+    obs, every = fit.observations, np.array(fit.spec.knots or ())
+    owners = owners_of(obs, fit.spec)
+    for owner in np.unique(owners):
+        x = obs.x if owner == SHARED else obs.x[obs.group_codes == owner]
+        knots = every[np.isin(owners, (owner, SHARED))].tolist()
+        segments = np.split(x, x.searchsorted(knots, "right"))
+        thinnest = min(range(len(segments)), key=lambda j: len(segments[j]))
+        if len(segments[thinnest]) >= 2 * THIN or len(np.unique(segments[thinnest])) >= THIN:
+            continue
+        start, end = map(obs.axis.show, [x[0], *knots, x[-1]][thinnest : thinnest + 2])
+        whose = f" of {obs.group.levels[owner]}" if obs.group and owner != SHARED else ""
         text = (
-            f"The segment from {obs.axis.show(edges[thinnest])} to {obs.axis.show(edges[thinnest + 1])} "
-            f"rests on {formats.count(int(counts[thinnest]), 'row')}, so the curve there is uncertain."
+            f"The segment{whose} from {start} to {end} rests on "
+            f"{formats.count(len(segments[thinnest]), 'row')}, so the curve there is uncertain."
         )
         knot = knots[min(thinnest, len(knots) - 1)]
         changes = {

@@ -55,7 +55,8 @@ def scale_location(fit: Fit) -> Scatter:
 def autocorrelation(fit: Fit, most: int | None = None) -> Autocorrelation:
     """Of the residuals in the order of time, as R's acf. Under AR(1) errors, of what those leave over.
 
-    With one row for each time, a lag is a number of time steps, so a gap separates its neighbours.
+    With one row for each time, a lag is a number of time steps, so a gap separates its neighbours. Rows with
+    the same x are shuffled, or a table that is sorted by y would seem correlated.
     """
     rows = fit.observations
     most = min(rows.n - 1, int(10 * math.log10(rows.n)) if most is None else most)
@@ -63,11 +64,19 @@ def autocorrelation(fit: Fit, most: int | None = None) -> Autocorrelation:
     place = np.arange(rows.n)
     if (is_series(fit.spec) or rows.timeline.order is not None) and not rows.timeline.tied:
         place = time_steps(rows.timeline, most)
+    elif rows.timeline.order is None and rows.cluster is None and len(rows.distinct) < rows.n:
+        place = rows.cached("shuffled ties", lambda: _shuffled_ties(rows.t))
     series = np.zeros(place.max() + 1)
     series[place] = residuals
     products = np.array([series[lag:] @ series[:-lag] for lag in range(1, most + 1)])
     total = math.nan if fit.exact or not series.any() else series @ series
     return Autocorrelation(np.arange(1, most + 1), products / total, 1.96 / math.sqrt(rows.n))
+
+
+def _shuffled_ties(t: Array) -> Array:
+    """A permutation of sorted `t` that moves each value only among its equals."""
+    rank = np.append(0, np.cumsum(t[1:] > t[:-1]))
+    return np.argsort(rank + np.random.default_rng(0).random(len(t)) / 2)
 
 
 def inflation_factors(fit: Fit) -> dict[str, float]:

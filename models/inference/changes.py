@@ -21,8 +21,8 @@ from .slopes import slope_curve
 # Margins of the criterion, after the knot's price
 STRONG, MODERATE = 2 * SURE, SURE / 2
 WANDERS = 0.93  # the φ from which a series is said to wander
-# Short random walks get changes in a third of runs, but at margins under BEYOND_WALK and with this φ or more.
-NEAR_WALK, BEYOND_WALK = 0.72, 25.0
+# Short random walks get changes in a third of runs, but at margins under NO_WALK and with this φ or more.
+NEAR_WALK, NO_WALK = 0.72, 25.0
 HINT = 0.05  # the p-value below which a change that was not taken is still mentioned
 
 
@@ -72,7 +72,7 @@ def find_changes(obs: Observations, spec: Spec) -> Changes:
     changes = tuple(
         _change(fit, *each) for each in zip(breakpoints(fit), _margins(found.detection), strict=True)
     )
-    may_wander = bool(proposal and proposal.null.phi >= NEAR_WALK and proposal.margin < BEYOND_WALK)
+    may_wander = bool(proposal and proposal.null.phi >= NEAR_WALK and proposal.margin < NO_WALK)
     may_wander = may_wander and obs.looks_timed
     return Changes(
         fit, changes, found.phi, wanders, coarse, proposal is None, smooth_rival(path.fit(0), fit), may_wander

@@ -15,12 +15,14 @@ from knotlab.errors import KnotlabError
 
 from ..arrays import Array
 from ..fits import Fit, has_basis
+from ..observations import Observations
 from .slopes import STEP, slope_curve
 
 EVEN, DENSE = 200, 60  # points of the grid: evenly spaced, and at quantiles of x
 FINER = 33  # points in a cell with a crossing; interpolating between them is right to about 1e-8 of the range
 BESIDE_KNOT = 4 * STEP  # of the range
 LEVEL = 1e-7  # of the steepest slope; less is rounding
+RIPPLE = 0.04  # of a curve's height: a smaller rise or fall is not told of
 TURNS = {"max": 1, "min": -1}  # the sign of the slope before it
 
 
@@ -41,6 +43,41 @@ class Solutions:
     elsewhere: list[tuple[float, float]]  # further stretches in which the band holds the value
     x: Array  # a grid over the curve's data
     heights: Array  # and the curve there, on the scale of y
+
+
+def extent(obs: Observations, group: int) -> tuple[float, float]:
+    """The first and last t in the rows of one curve."""
+    if obs.groups == 1:
+        return obs.low, obs.high
+    return obs.cached(("extent", group), lambda: tuple(obs.t[obs.group_codes == group][[0, -1]]))
+
+
+def turning_points(y: Array) -> list[int]:
+    """The peaks and troughs that the curve reaches, and then leaves, by more than a ripple."""
+    found, top, bottom, direction = [], 0, 0, 0
+    heights, least = y.tolist(), RIPPLE * np.ptp(y)
+    for j, height in enumerate(heights):
+        top, bottom = j if height > heights[top] else top, j if height < heights[bottom] else bottom
+        if direction >= 0 and height < heights[top] - least:
+            if direction:
+                found += [top]
+            direction, bottom = -1, j
+        elif direction <= 0 and height > heights[bottom] + least:
+            if direction:
+                found += [bottom]
+            direction, top = 1, j
+    return found
+
+
+def without_ripples(curve: Solutions, kind: str) -> Solutions:
+    """The most extreme of a curve's peaks, and those others that are `turning_points`."""
+    if len(curve.found) < 2:
+        return curve
+    x, heights = np.array([(each.estimate, TURNS[kind] * each.height) for each in curve.found]).T
+    grid = TURNS[kind] * curve.heights
+    tops = [j for j in turning_points(grid) if grid[j] >= grid[j + 1] and grid[j] > grid[j - 1]]
+    kept = {int(heights.argmax()), *(int(np.abs(x - curve.x[j]).argmin()) for j in tops)}
+    return replace(curve, found=[each for j, each in enumerate(curve.found) if j in kept])
 
 
 def _grid(fit: Fit, group: int) -> Array:

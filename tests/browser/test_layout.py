@@ -70,7 +70,7 @@ def test_the_equation_reading_and_inspector_follow_the_pointer(lab):
     page = lab.drag(89, release=False).page
     expect(page.locator("#equation")).to_have_text("Sales = −601 + 60.9 Quantity − 80.9 (Quantity − 89)₊")
     expect(page.locator("#reading")).to_contain_text(
-        "rises 60.9 per unit of Quantity until 89, then falls 20."
+        "rises 60.9 per unit of Quantity until 89, then falls 20 per unit."
     )
     expect(page.locator('table[aria-label="Coefficients"]')).to_contain_text("−80.85")
     page.keyboard.press("Escape")

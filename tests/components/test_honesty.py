@@ -49,7 +49,7 @@ def test_a_clear_curve_is_best_and_close_models_are_not():
     page = page_on(x=x, y=(x - 3) ** 2 + noise)
     assert comparison(page).best.fit.spec.model == "quadratic"
     found = comparison(page.do("duplicate_model", card=2))
-    assert found.best is None and "too close to call" in found.sentence
+    assert found.best is None and "fit equally well" in found.sentence
 
 
 @pytest.mark.parametrize("last", [10.1, 25])

@@ -18,7 +18,7 @@ CASES = {
         {"y": 5 + 2 * X - 3 * HINGE},
         KNOT,
         "y = 5 + 2 x − 3 (x − 40)₊",
-        "y rises 2 per unit of x until 40, then falls 1.",
+        "y rises 2 per unit of x until 40, then falls 1 per unit.",
     ),
     "threshold": (
         {"y": 5 + 3 * HINGE},
@@ -37,20 +37,20 @@ CASES = {
         {"x": MONTHS, "y": 300 + 1.5 * YEARS},
         {},
         "y = 300 + 1.5 (x − 1985-01-01)",
-        "y rises 1.5 a year.",
+        "y rises 1.5 per year.",
     ),
     "growth": ({"y": np.e * 1.02**X}, {"log_y": True}, "log(y) = 1 + 0.0198 x", "y rises 2% per unit of x."),
     "doubling": (
         {"x": X + 1, "y": 4 + np.log2(X + 1)},
         {"log_x": True},
         "y = 4 + 1.44 log(x)",
-        "y rises 1 for each doubling of x.",
+        "y rises 1 per doubling of x.",
     ),
     "adjusted": (
         {"z": X**2 % 7, "y": 1 + 2 * X + 3 * (X**2 % 7)},
         {"covariates": ["z"]},
         "y = 1 + 2 x + 3 z",
-        "x, with the other terms held.",
+        "x, with the other terms held fixed.",
     ),
     "parallel": (
         {"g": GROUP, "y": 1 + 2 * X + 3 * (X % 2)},
@@ -62,7 +62,7 @@ CASES = {
         {"g": GROUP, "y": 1 + X - 3 * X * (X % 2)},
         {"group": "g", "separate": True},
         "y = 1 + x; y = 1 − 2 x",
-        "For a, y rises 1 per unit of x. For b, it falls 2.",
+        "For a, y rises 1 per unit of x. For b, it falls 2 per unit.",
     ),
     "parabola": (
         {"y": 100 + 120 * X - X**2},
@@ -76,11 +76,17 @@ CASES = {
         "logit(y) = −3.47 + 0.0693 x",
         "the odds of y rise 7.18% per unit of x.",
     ),
+    "groups apart": (
+        {"g": np.where(X > 50, "b", "a"), "y": np.where(X > 50, 200 - X, X + 10) ** 2 / 100},
+        {"model": "quadratic", "group": "g", "separate": True},
+        "y = 1 + 0.2 x + 0.01 x²; y = 400 − 4 x + 0.01 x²",
+        "For a, y rises from 1 to 36. For b, it falls from 222 to 100.",
+    ),
     "wave": (
         {"y": 10 * np.sin(X / 8)},
         {"model": "natural", "n_knots": 12},
         "y = s(x)",
-        "y turns 4 times, between −10 and 10.",
+        "y turns 4 times, with a low of −10 and a high of 10.",
     ),
 }
 
