@@ -1,4 +1,7 @@
-"""Reading files, beside `pandas.read_csv` on the clean form of the same table, with its dates parsed."""
+"""Reading files. A CSV is timed beside `pandas.read_csv` on its clean form, with dates parsed on both sides.
+
+A workbook is timed beside python-calamine alone, which knotlab reads it with, and which only gives lists.
+"""
 
 import multiprocessing
 import tempfile
@@ -9,8 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import xlsxwriter
+from python_calamine import CalamineWorkbook
 
 from knotlab.data.reading import read_table
+from knotlab.data.samples import sample
 
 from .timing import Result, against, duration, seconds
 
@@ -64,14 +70,38 @@ def _growth(small: Path, large: Path) -> Iterator[Result]:
         yield Result(f"{work}: memory", ours, target="about 10×", met=high / low <= 12)
 
 
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    """As a spreadsheet saves it, with shared strings, and dates as formatted day numbers."""
+    with xlsxwriter.Workbook(path) as book:
+        sheet, dated = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd"})
+        sheet.write_row(0, 0, table.columns)
+        for place, (_, column) in enumerate(table.items()):
+            if column.dtype.kind == "M":
+                sheet.write_column(1, place, (column - pd.Timestamp("1899-12-30")).dt.days.tolist(), dated)
+            else:
+                sheet.write_column(1, place, column.tolist())
+
+
+def _workbook(table: pd.DataFrame, path: Path) -> Result:
+    def library() -> object:
+        return CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
+
+    _write_workbook(table, path)
+    ours, theirs = seconds(partial(read_table, path)), seconds(library)
+    work = f"Read a workbook of {len(table):,} rows and {table.shape[1]} columns"
+    return Result(work, duration(ours), f"python-calamine alone: {duration(theirs)} ({theirs / ours:.2g}×)")
+
+
 def run() -> Iterator[Result]:
     table = _table(ROWS)
     clean = table.to_csv(index=False, lineterminator="\n")
     with tempfile.TemporaryDirectory() as folder:
         large, small, other = (Path(folder, name) for name in ("large.csv", "small.csv", "other.csv"))
         large.write_text(clean)
-        peer = seconds(partial(pd.read_csv, large, parse_dates=["day"]))
-        ours = seconds(partial(read_table, large))
+        read_csv = partial(pd.read_csv, large, parse_dates=["day"], date_format="ISO8601")
+        typed = read_table(large).frame
+        pd.testing.assert_frame_equal(typed, read_csv())
+        peer, ours = seconds(read_csv, 2), seconds(partial(read_table, large), 2)
         yield against(f"Read a clean CSV of {ROWS:,} rows", ours, "pandas.read_csv", peer, 1)
         for what, text in _messy(table, clean):
             other.write_text(text)
@@ -80,3 +110,7 @@ def run() -> Iterator[Result]:
             yield Result(f"Read it with {what}", duration(ours), beside, "within 3×", ours <= 3 * peer)
         table[: ROWS // 10].to_csv(small, index=False)
         yield from _growth(small, large)
+        homes = sample("king_county").path
+        assert homes
+        for frame in (read_table(homes).frame[:16_000], typed):
+            yield _workbook(frame, Path(folder, "table.xlsx"))

@@ -8,10 +8,11 @@ from .base.cells import Origin
 from .base.names import unique_names
 from .base.options import AmbiguousError, Reading, ReadOptions
 from .base.sizes import check_unpacked
+from .formats.detection import detect_format
 from .formats.parquet import copy_metadata
 from .formats.workbook import Sheet, read_sheet, sheet_memory
 from .raw_cells import RawCells, read_cells
-from .table import Table, format_of, read_table
+from .table import Table, read_table
 
 __all__ = [
     "AmbiguousError",
@@ -23,7 +24,7 @@ __all__ = [
     "Table",
     "check_unpacked",
     "copy_metadata",
-    "format_of",
+    "detect_format",
     "read_cells",
     "read_sheet",
     "read_table",

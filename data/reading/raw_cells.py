@@ -36,7 +36,7 @@ def read_cells(
     path: Path,
     options: ReadOptions = ReadOptions(),  # noqa: B008
     name: str | None = None,
-    waited: Callable[[float], None] = lambda seconds: None,
+    on_wait: Callable[[float], None] = lambda seconds: None,
 ) -> RawCells:
     """The cells at the top left of a file, whether or not they make a table."""
     path = Path(path)
@@ -48,7 +48,7 @@ def read_cells(
     content: Grid | Body
     with system_errors_explained(name):
         if (file_format := detect_format(path, name)) == "workbook":
-            found = read_sheet(path, options.sheet, name, waited, top + ROWS)
+            found = read_sheet(path, options.sheet, name, on_wait, top + ROWS)
             content, sheets, sheet = found.grid, found.sheets, found.name
         elif file_format == "text":
             content = _text_cells(path, options, name)

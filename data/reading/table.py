@@ -14,7 +14,6 @@ from .base.cells import TEXT, Body, Grid, Origin, RawColumn, as_slice, take_rows
 from .base.notes import Notes
 from .base.options import ReadOptions
 from .base.sizes import check_table_size
-from .base.threads import map_in_threads
 from .base.wording import quoted
 from .formats.detection import detect_format, read_single_table, system_errors_explained
 from .formats.workbook import Sheet, read_sheet
@@ -61,11 +60,6 @@ def read_table(
         return _read(path, options, name, sheet_reader)
 
 
-def format_of(path: Path, name: str) -> str:
-    with system_errors_explained(name):
-        return detect_format(path, name)
-
-
 def _read(path: Path, options: ReadOptions, name: str, sheet_reader: SheetReader) -> Table:
     notes = Notes()
     sheets: tuple[str, ...] = ()
@@ -81,12 +75,10 @@ def _read(path: Path, options: ReadOptions, name: str, sheet_reader: SheetReader
         raise KnotlabError(f"{name} is not a workbook, so it has no sheet {quoted(options.sheet)}. Set none.")
     else:
         content = read_single_table(path, file_format, options, name, notes)
-    may_have_totals = isinstance(content, Grid)
-    body = (
-        find_body(content, options, name, notes)
-        if isinstance(content, Grid)
-        else crop_body(content, options, name)
-    )
+    if isinstance(content, Grid):
+        body, may_have_totals = find_body(content, options, name, notes), True
+    else:
+        body, may_have_totals = crop_body(content, options, name), False
     del content  # so that each column's text is freed once it is typed
     check_table_size(name, len(body.lines), len(body.columns))
 
@@ -112,9 +104,7 @@ def _read(path: Path, options: ReadOptions, name: str, sheet_reader: SheetReader
         lines, stackable = body.lines[kept], find_stackable(columns, body, notes)
 
     origin = None if stack else body.origin
-    titles = list(columns)
-    series = map_in_threads(lambda title: _series(columns.pop(title)), titles, len(lines))
-    frame = pd.DataFrame(dict(zip(titles, series, strict=True)), copy=False)
+    frame = pd.DataFrame({title: _series(columns.pop(title)) for title in list(columns)}, copy=False)
     return Table(
         frame,
         notes.texts,
@@ -136,4 +126,7 @@ def _series(array: pa.Array) -> pd.Series:
         return pd.Series(pd.Categorical.from_codes(codes, levels, ordered=array.type.ordered))
     if array.type == TEXT:
         return pd.Series(array, dtype="str")
-    return pd.Series(array.to_numpy(zero_copy_only=False, writable=True), copy=False)
+    values = array.to_numpy(zero_copy_only=False)
+    if not values.flags.writeable:  # a view of Arrow's buffer, which nothing else uses from here on
+        values = np.frombuffer(array.buffers()[1], values.dtype, len(values), array.offset * values.itemsize)
+    return pd.Series(np.require(values, requirements="W"), copy=False)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from knotlab.data import store
-from knotlab.data.reading import Sheet, Table, format_of, read_sheet, read_table, sheet_memory
+from knotlab.data.reading import Sheet, Table, detect_format, read_sheet, read_table, sheet_memory
 from knotlab.data.samples import sample
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS, MB
@@ -62,7 +62,7 @@ def _read(source: Source, browser: str) -> Table:
 
 def reserve_for_reading(path: Path, name: str) -> None:
     """The reader's own limits bound what a file can unpack to."""
-    file_format, size = format_of(path, name), path.stat().st_size
+    file_format, size = detect_format(path, name), path.stat().st_size
     if file_format == "workbook":
         scheduler.reserve(sheet_memory(path, name))
     else:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from knotlab.lazy import cached_property
 
 from .options import CellRange
+from .vocabulary import MISSING
 
 TEXT = pa.large_string()
 MAX_EXACT_INTEGER = 2**53  # every whole number up to here is a float
@@ -53,12 +54,23 @@ class Cells:
     @classmethod
     def from_values(cls, values: Sequence[object]) -> "Cells":
         """From a workbook's or JSON's own values. A float's shortest text reads back as the same float."""
-        whole = (
-            int(v) if type(v) is float and v % 1 == 0 and abs(v) < MAX_EXACT_INTEGER else v for v in values
-        )
-        text = [None if value is None else str(value) for value in whole]
-        native = np.array([type(value) in (int, float, time, timedelta) for value in values], bool)
-        return cls(cls.from_text(pa.array(text, TEXT)).text, native)
+        objects, types = (np.fromiter(each, object, len(values)) for each in (values, map(type, values)))
+        is_float = types == np.array(float)
+        floats = np.where(is_float, objects, np.nan).astype(float)
+        whole = (floats == np.trunc(floats)) & (np.abs(floats) < MAX_EXACT_INTEGER)
+        # Arrow writes these as Python does, and faster. Outside this range their notations differ.
+        decimal = ~whole & (np.abs(floats) >= 1e-4) & (np.abs(floats) < 1e10)
+        other = ~(whole | decimal | (types == np.array(type(None))))
+        text = pa.nulls(len(values), TEXT)
+        for rows, part in (
+            (whole, pa.array(floats[whole].astype(np.int64))),
+            (decimal, pa.array(floats[decimal])),
+            (other, pa.array(list(map(str, objects[other])), TEXT)),
+        ):
+            if len(part):
+                text = pc.replace_with_mask(text, rows, part.cast(TEXT))
+        native = is_float | np.isin(types, np.array([int, time, timedelta]))
+        return cls(cls.from_text(text).text, native)
 
     def __len__(self) -> int:
         return len(self.text)
@@ -109,8 +121,12 @@ class Cells:
         leading[offsets] = True
         digit &= ~(leading[:-1] & (data == ord("0")))
         encoded = text_array(offsets, data + digit * (np.uint8(ord("9")) - data)).dictionary_encode()
-        distinct, index = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-        return Patterns(distinct, index)
+        return Patterns(encoded.dictionary.to_pylist(), encoded.indices.to_numpy())
+
+    @cached_property
+    def missing(self) -> np.ndarray:
+        """Where a cell spells a missing number or date, as "n/a" does."""
+        return np.array([bool(MISSING.fullmatch(p)) for p in self.patterns.distinct])[self.patterns.index]
 
     @cached_property
     def sample(self) -> "Cells":
@@ -141,6 +157,11 @@ def to_mask(flags: pa.Array) -> np.ndarray:
     flags = flags.fill_null(False) if flags.null_count else flags
     bits = np.frombuffer(flags.buffers()[1] or b"", np.uint8)
     return np.unpackbits(bits, count=flags.offset + len(flags), bitorder="little")[flags.offset :].view(bool)
+
+
+def to_floats(array: pa.Array) -> np.ndarray:
+    """With NaN for null."""
+    return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
 def as_slice(rows: np.ndarray) -> np.ndarray | slice:

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-_MOST_LISTED = 8  # runs of rows, or names, before "and N more"
+from knotlab.formats import listing
+
+_MOST_LISTED = 8  # runs of rows before "and N more"
 
 
 def cite_rows(lines: ArrayLike) -> str:
@@ -18,7 +20,9 @@ def cite_rows(lines: ArrayLike) -> str:
         f"{lines[start]}" if end - start == 1 else f"{lines[start]}–{lines[end - 1]}"
         for start, end in zip(starts, ends, strict=False)
     ]
-    return f"{'rows' if len(lines) > 1 else 'row'} {_joined(runs, len(lines) - ends[-1])}"
+    if more := len(lines) - ends[-1]:
+        runs.append(f"{more:,} more")
+    return f"{'rows' if len(lines) > 1 else 'row'} {listing(runs, most=len(runs))}"
 
 
 def quoted(text: object) -> str:
@@ -27,10 +31,4 @@ def quoted(text: object) -> str:
 
 
 def quoted_list(texts: Iterable[object]) -> str:
-    distinct = list(dict.fromkeys(texts))
-    return _joined([quoted(text) for text in distinct[:_MOST_LISTED]], max(len(distinct) - _MOST_LISTED, 0))
-
-
-def _joined(items: list[str], more: int) -> str:
-    *first, last = [*items, f"{more:,} more"] if more else items
-    return f"{', '.join(first)} and {last}" if first else last
+    return listing(map(quoted, dict.fromkeys(texts)))

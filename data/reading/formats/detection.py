@@ -45,12 +45,13 @@ def system_errors_explained(name: str) -> Iterator[None]:
 
 def detect_format(path: Path, name: str) -> str:
     """A key of `_SIGNATURES`, or "text"."""
-    size = path.stat().st_size / MB
-    LIMITS.check("upload_mb", size, f"{name} is {size:,.1f} MB", "Keep only the rows and columns you need.")
-    if not path.is_file():
-        raise KnotlabError(f"{name} is not an ordinary file. Choose the file that holds the table.")
-    with path.open("rb") as file:
-        start = file.read(16)
+    with system_errors_explained(name):
+        size, remedy = path.stat().st_size / MB, "Keep only the rows and columns you need."
+        LIMITS.check("upload_mb", size, f"{name} is {size:,.1f} MB", remedy)
+        if not path.is_file():
+            raise KnotlabError(f"{name} is not an ordinary file. Choose the file that holds the table.")
+        with path.open("rb") as file:
+            start = file.read(16)
     if _COMPRESSED.match(start):
         raise KnotlabError(f"{name} is compressed. Unpack it first.")
     return next((found for found, signature in _SIGNATURES.items() if signature.match(start)), "text")

@@ -14,13 +14,12 @@ from .separators import split
 
 _BLOCK = 1 << 20  # bytes; also the longest row
 _EDGE = 1 << 15  # bytes at each end of a file, where titles and footnotes are
-_FEW = 100  # uneven rows that are quicker spliced in than sorted in
 
 
 @dataclass
 class Records:
     separator: str
-    usual: int
+    usual: int  # the number of fields in an even row
     quotes: bool
     even: list[pa.Table] = field(default_factory=list)
     uneven: dict[int, str] = field(default_factory=dict)  # by their place among all rows
@@ -66,34 +65,27 @@ class Records:
 
     def columns(self, widest: int) -> tuple[list[Cells], np.ndarray | None]:
         """The cells, and each row's number of fields if they differ. This uses the records up."""
-        size, places = len(self), list(self.uneven)
+        size, places = len(self), np.array(list(self.uneven), int)
         even = dict(enumerate(pa.concat_tables(self.even).columns))
         self.even.clear()
+        if not len(places):
+            return map_in_threads(
+                lambda p: Cells.from_fields(even.pop(p).combine_chunks()), list(even), size
+            ), None
         rows = [next(split(text, self.separator), []) for text in self.uneven.values()]
-        counts = [len(row) if any(row[widest:]) else min(len(row), widest) for row in rows]
-        if max(counts, default=0) > widest:  # one more column takes all the fields beyond
+        fields = np.full(size, self.usual, np.int32)
+        fields[places] = [len(row) if any(row[widest:]) else min(len(row), widest) for row in rows]
+        if fields[places].max() > widest:  # one more column takes all the fields beyond
             rows = [[*row[:widest], self.separator.join(filter(None, row[widest:]))] for row in rows]
             widest += 1
-        many = len(places) > _FEW
-        order = (
-            np.argsort(np.append(np.delete(np.arange(size), places), places), kind="stable") if many else None
-        )
-        cuts = [] if many else [0, *(row - before for before, row in enumerate(places)), size]
+        count = size - len(places)  # of even rows, which come first in each column until it is put in order
+        order = np.insert(np.arange(count), places - np.arange(len(places)), np.arange(count, size))
 
         def column(place: int) -> Cells:
-            main = (
-                even.pop(place) if place in even else pa.chunked_array([pa.nulls(size - len(places), TEXT)])
-            )
+            chunks = even.pop(place).chunks if place in even else [pa.nulls(count, TEXT)]
             extra = pa.array([row[place] or None if place < len(row) else None for row in rows], TEXT)
-            if many:
-                return Cells.from_fields(pa.concat_arrays([*main.chunks, extra]).take(order))
-            runs = ([*main[cuts[i] : cuts[i + 1]].chunks, extra[i : i + 1]] for i in range(len(places) + 1))
-            return Cells.from_fields(pa.concat_arrays([piece for run in runs for piece in run]))
+            return Cells.from_fields(pa.concat_arrays([*chunks, extra]).take(order))
 
-        if not places:
-            return map_in_threads(column, range(self.usual), size), None
-        fields = np.full(size, self.usual, np.int32)
-        fields[places] = counts
         return map_in_threads(column, range(widest), size), fields
 
 

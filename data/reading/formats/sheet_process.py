@@ -5,13 +5,15 @@ process if it cannot. Here it does so under a memory cap, away from the server. 
 """
 
 import contextlib
+import datetime
+import gc
 import json
 import pickle
 import posixpath
 import re
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 from xml.etree import ElementTree
@@ -21,6 +23,12 @@ import python_calamine as calamine
 _FORMULA = re.compile(
     rb"<(?:\w+:)?c ([^<>]*)>\s*<(?:\w+:)?f\b(?:[^<>]*/>|[^<>]*>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v>([^<]*))?"
 )
+# The cells that are sent as their text. A date takes longer to pickle than to write.
+_AS_TEXT: dict[type, Callable[[Any], str]] = {
+    calamine.CellError: lambda cell: cell.value,
+    datetime.date: datetime.date.isoformat,
+    datetime.datetime: str,
+}
 
 
 def _holds_table(sheet: calamine.CalamineSheet) -> bool:
@@ -58,7 +66,7 @@ def _formulas(archive: zipfile.ZipFile, sheet: str) -> Iterator[tuple[bytes, byt
         rest = b""
         while block := member.read(1 << 22):
             rows, _, rest = (rest + block).rpartition(b"row>")
-            if b"<f" in rows or b":f" in rows:
+            if b"f" in rows and (b"<f" in rows or b":f" in rows):  # one letter is far quicker to find
                 yield from _FORMULA.findall(rows)
 
 
@@ -75,7 +83,7 @@ def _unsaved(path: str, sheet: str) -> list[str]:
 
 
 def _read(request: dict[str, Any]) -> Iterator[object]:
-    """The sheets' names; the chosen sheet's name and corners; its unsaved formulas; then each column."""
+    """The sheets' names; the chosen sheet's name and corners; its columns; its unsaved formulas."""
     with open(request["path"], "rb") as file:
         zipped = file.read(2) == b"PK"
         file.seek(0)
@@ -85,12 +93,13 @@ def _read(request: dict[str, Any]) -> Iterator[object]:
     sheet = _load(book, request["sheet"]) if request["sheet"] in names else _choose(book, names)
     height = min(sheet.height, request["rows"] or sheet.height)
     yield sheet.name, sheet.start or (0, 0), height, sheet.width
-    yield _unsaved(request["path"], sheet.name) if zipped and not request["rows"] else []
     for column in zip(*sheet.to_python(nrows=height, preserve_errors=True, empty_as_none=True), strict=True):
-        yield [cell.value if type(cell) is calamine.CellError else cell for cell in column]
+        yield [_AS_TEXT[type(cell)](cell) if type(cell) in _AS_TEXT else cell for cell in column]
+    yield _unsaved(request["path"], sheet.name) if zipped and not request["rows"] else []
 
 
 def main() -> None:
+    gc.disable()  # it would walk the rows again and again, and they hold no cycle
     request = json.loads(sys.argv[1])
     with contextlib.suppress(ImportError, ValueError, OSError):  # no such cap here, or a lower one already
         import resource

@@ -54,10 +54,10 @@ def read_sheet(
     path: Path,
     sheet: str | None,
     name: str,
-    waited: Callable[[float], None] = lambda seconds: None,
+    on_wait: Callable[[float], None] = lambda seconds: None,
     first_rows: int | None = None,
 ) -> Sheet:
-    """`waited` hears of each wait for the reading process, and may raise to stop it.
+    """`on_wait` is called with the seconds of each wait for the reading process, and may raise to stop it.
 
     With `first_rows`, only so many are read, and an unknown `sheet` gives way to the default one.
     """
@@ -73,8 +73,8 @@ def read_sheet(
             assert process.stdout
             message = pipe.submit(pickle.load, process.stdout)
             while not futures.wait([message], _POLL).done:
-                waited(_POLL)
-            waited(0)
+                on_wait(_POLL)
+            on_wait(0)
             return message.result()
 
         try:
@@ -113,17 +113,17 @@ def _receive(receive: Callable[[], Any], requested: str | None, name: str) -> Sh
     if requested is None and len(sheets) > 1:
         others = quoted_list(other for other in sheets if other != sheet)
         notes.add(f"Read the sheet {quoted(sheet)}. The workbook also has {others}.")
-    unsaved = [CellRange.parse(f"{cell}:{cell}") for cell in receive()]
-    lines, places = np.array([[cell.top, cell.left] for cell in unsaved], int).reshape(-1, 2).T
-    if unsaved:
+    columns = [Cells.from_values(receive()) for _ in range(width)]
+    if unsaved := [CellRange.parse(f"{cell}:{cell}") for cell in receive()]:
+        lines, places = np.array([[cell.top, cell.left] for cell in unsaved]).T
+        columns = [
+            cells.blank_out(np.isin(np.arange(height) + above + 1, lines[places == place]))
+            for place, cells in enumerate(columns, before + 1)
+        ]
         notes.add(
             f"Formulas in {cite_rows(np.unique(lines))} have no saved value and are missing. "
             "Open the workbook in a spreadsheet and save it to calculate them."
         )
-    columns = [
-        Cells.from_values(receive()).blank_out(np.isin(np.arange(height) + above + 1, lines[places == place]))
-        for place in range(before + 1, before + width + 1)
-    ]
     return Sheet(Grid(columns, above + 1, before + 1), sheets, sheet, notes)
 
 

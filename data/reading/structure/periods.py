@@ -57,7 +57,9 @@ def skip_longer_periods(body: Body, options: ReadOptions, notes: Notes) -> Body:
         if series := _series_column(body, longer, title):
             notes.add(f"Kept {which}. Filter on {quoted(series)} to fit one series.")
             continue
-        notes.add(f"Skipped {which}. To keep them, choose their range or read that column as text.", True)
+        remedy = "To keep them, choose their range or read that column as text."
+        notes.add(f"Skipped {which}. {remedy}", revision=True)
+        notes.skipped |= dict.fromkeys(lines.tolist(), f"a period that spans the table's {_NAMES[shortest]}")
         notes.revise_lines(lines)
         return body.take(np.flatnonzero(~longer))
     return body

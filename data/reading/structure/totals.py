@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..base.cells import TEXT, Cells, is_numeric, to_mask
+from ..base.cells import TEXT, Cells, is_numeric, to_floats, to_mask
 from ..base.notes import Notes
 from ..base.threads import map_in_threads
 from ..base.vocabulary import MEAN, SUMMARY, TOTAL
@@ -79,10 +79,6 @@ def _labels(text: pa.Array, levels: list[str] | None) -> dict[int, str]:
     return dict(zip(where.tolist(), text.take(where).to_pylist(), strict=True))
 
 
-def _floats(array: pa.Array) -> np.ndarray:
-    return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-
-
 def _ends_in_sum(array: pa.Array, subtotals: np.ndarray) -> bool:
     above, subtotal = (pc.sum(part, min_count=0).as_py() for part in (array[:-1], array.take(subtotals)))
     last = array[-1].as_py()
@@ -95,7 +91,7 @@ def _adding_up(found: np.ndarray, means: np.ndarray, numeric: list[pa.Array], to
     size = len(numeric[0])
     blocks = ((np.append(0, found[:-1]), found), (found, np.append(found[1:], size)), (0, size))
     for array in numeric:
-        values = _floats(array)
+        values = to_floats(array)
         known = ~np.isnan(values)
         present += known[found]
         known[found] = False

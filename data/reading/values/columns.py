@@ -86,12 +86,9 @@ def _examine(column: Column, cells: Cells | pa.Array) -> pa.Array | NumberCells 
     numbers, dates, words = seen[Kind.NUMBER] + seen[Kind.FLAGGED], seen[Kind.DATE], seen[Kind.WORD]
     found: NumberCells | DateCells | None = None
     if requested != "number" and dates > numbers:
-        if requested or 3 * dates > words:
-            found = accept_dates(column, cells)
-    elif (
-        requested or 3 * numbers >= words or (numbers and cells.sample.mostly_repeats)
-    ):  # as "Suppressed" may
-        found = accept_numbers(column, cells)
+        found = accept_dates(column, cells) if requested or 3 * dates > words else None
+    elif requested or 3 * numbers >= words or (numbers and cells.sample.mostly_repeats):
+        found = accept_numbers(column, cells)  # a repeated word, such as "Suppressed", may outnumber them
     return found or read_text(column, cells)
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from knotlab.errors import KnotlabError
 
-from ..base.cells import TEXT, Cells
+from ..base.cells import TEXT, Cells, to_floats
 from ..base.wording import quoted
 from .column import Column, are_few
 from .dates import CENTURY_PIVOT, TIMESTAMP, DateCells, from_numbers
@@ -22,7 +22,7 @@ _FIRST_DAY, _FIRST_TYPED_DAY, _LAST_DAY = 10_000, 30_000, 55_000
 def accept_dates(column: Column, cells: Cells) -> DateCells | None:
     """The cells as dates, or None if they are better read as text."""
     found = DateCells(cells)
-    strays = np.flatnonzero(cells.filled & ~found.valid & ~found.missing)
+    strays = np.flatnonzero(cells.filled & ~found.valid & ~cells.missing)
     if not column.requested and found.has("short_month") and not _are_months(found):
         return None
     if not column.requested and not are_few(len(strays), dates := int(found.valid.sum())):
@@ -61,8 +61,8 @@ def read_dates(column: Column, found: DateCells) -> pa.Array:
         row = int(found.ambiguous[0] if len(found.ambiguous) else unread.argmin())
         example = f"{column.cite(cells, row)} is {np.datetime_as_string(stamps[row], 'D')}"
         column.note(f"read dates with {', '.join(how)}: {example}.", revision=found.has("short_month"))
-    column.note_missing(cells, np.flatnonzero(found.missing))
-    column.note_missing(cells, np.flatnonzero(unread & cells.filled & ~found.missing), ": not a date")
+    column.note_missing(cells, np.flatnonzero(cells.missing))
+    column.note_missing(cells, np.flatnonzero(unread & cells.filled & ~cells.missing), ": not a date")
     return pa.array(stamps, TIMESTAMP, mask=unread)
 
 
@@ -75,7 +75,7 @@ def holds_day_numbers(column: Column, values: pa.Array) -> bool:
 
 
 def numbers_as_dates(column: Column, values: pa.Array) -> pa.Array:
-    numbers = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    numbers = to_floats(values)
     if not (found := from_numbers(numbers)):
         raise KnotlabError(
             f"Column {quoted(column.name)} holds no dates: its numbers are not years, 20240131, "

@@ -10,7 +10,7 @@ import pyarrow as pa
 from knotlab.lazy import cached_property
 
 from ..base.cells import Cells
-from ..base.vocabulary import MISSING, MONTHS
+from ..base.vocabulary import MONTHS
 
 TIMESTAMP = pa.timestamp("us")
 _NAME = r"(?P<name>[^\W\d_]{3,10})\.?"
@@ -96,7 +96,7 @@ def iso_dates(cells: Cells) -> pa.Array | None:
 
 
 class DateCells:
-    """A column's cells, sorted into dates, missing values and other words."""
+    """A column's cells, with the format of each pattern that is a date."""
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
@@ -104,9 +104,6 @@ class DateCells:
         self.formats = {
             place: found for place, pattern in enumerate(patterns) if (found := date_format(pattern))
         }
-        self.missing = np.array([bool(MISSING.fullmatch(pattern)) for pattern in patterns])[
-            cells.patterns.index
-        ]
 
     def has(self, field: str) -> bool:
         return any(field in found.spans for found in self.formats.values())

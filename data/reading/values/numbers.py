@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from knotlab.lazy import cached_property
 
-from ..base.cells import MAX_EXACT_INTEGER, TEXT, Cells, text_array, to_mask
+from ..base.cells import MAX_EXACT_INTEGER, TEXT, Cells, text_array
 from ..base.vocabulary import CURRENCY, FLAG, MISSING, UNIT
 
 _SPACE = " \xa0\u202f\u2009"
@@ -233,11 +233,7 @@ class NumberCells:
             found.whole or (mark in found.marks and mark not in found.digits and not found.exponent)
             for found in self.formats.values()
         )
-        fits = (
-            whole
-            and self.formats
-            and not to_mask(pc.greater(pc.abs(numbers), float(MAX_EXACT_INTEGER))).any()
-        )
+        fits = whole and self.formats and not (np.abs(values[np.isfinite(values)]) > MAX_EXACT_INTEGER).any()
         return numbers.cast(pa.int64()) if fits else numbers
 
     def first_inexact(self) -> int | None:

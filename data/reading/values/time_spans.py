@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..base.cells import Cells
-from ..base.vocabulary import MISSING
+from ..base.cells import Cells, to_floats
 from .column import Column, are_few
 
 _SPLIT_YEAR = r"^(?:FY ?)?(?P<start>\d{4}) ?[-–/] ?(?P<end>\d\d|\d{4})$"
@@ -74,23 +73,19 @@ def _parts(cells: Cells, regex: str) -> pa.StructArray | None:
     patterns = cells.sample.patterns
     counts = np.bincount(patterns.index, minlength=len(patterns.distinct))
     matching = sum(n for p, n in zip(patterns.distinct, counts, strict=True) if re.match(regex, p, re.ASCII))
-    if not matching or 2 * matching <= (cells.sample.filled & ~_is_missing(cells.sample)).sum():
+    if not matching or 2 * matching <= (cells.sample.filled & ~cells.sample.missing).sum():
         return None
     return pc.extract_regex(cells.text, regex)
 
 
 def _numbers(parts: pa.StructArray, group: str) -> np.ndarray:
     text = pc.replace_substring(pc.struct_field(parts, group), ",", ".")
-    return pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64()).to_numpy(zero_copy_only=False)
-
-
-def _is_missing(cells: Cells) -> np.ndarray:
-    return np.array([bool(MISSING.fullmatch(p)) for p in cells.patterns.distinct])[cells.patterns.index]
+    return to_floats(pc.if_else(pc.equal(text, ""), None, text))
 
 
 def _accept(column: Column, cells: Cells, values: np.ndarray, how: str) -> pa.Array | None:
     """The values, unless too many cells gave none."""
-    valid, missing = np.isfinite(values), _is_missing(cells)
+    valid, missing = np.isfinite(values), cells.missing
     strays = np.flatnonzero(cells.filled & ~valid & ~missing)
     if not column.requested and not are_few(len(strays), int(valid.sum())):
         return None

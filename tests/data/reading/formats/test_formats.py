@@ -233,3 +233,11 @@ def test_clean_reference_files_read_as_pandas_reads_them():
             )
             assert frame[name].tolist() == list(map(convert or str, cells)), (path.name, name)
             assert convert or not cells.str.fullmatch(r"[-\d.]+").any()
+
+
+def test_a_frame_can_be_edited_in_place_and_no_other_changes(read):
+    text = "i,x,day\n" + "".join(f"{i},{i}.5,2020-01-0{i}\n" for i in range(1, 5))
+    frame = read(text, range="1:4").frame
+    frame.iloc[0] = frame.iloc[2]
+    assert frame.iloc[0].tolist() == [3, 3.5, pd.Timestamp("2020-01-03")]
+    assert read(text).frame["x"].tolist() == [1.5, 2.5, 3.5, 4.5]

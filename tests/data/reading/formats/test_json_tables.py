@@ -33,3 +33,10 @@ def test_records_keyed_by_name_are_rows(read):
     table = read(json.dumps({name: {"x": x, "y": 2 * x} for x, name in enumerate("abc")}))
     assert table.frame.to_dict("list") == {"key": list("abc"), "x": [0, 1, 2], "y": [0, 2, 4]}
     assert not table.revisions
+
+
+def test_numbers_read_as_text_are_written_as_python_writes_them(read):
+    numbers = [sign * 1.2345678901234567 * 10.0**power for sign in (1, -1) for power in range(-9, 15)]
+    numbers += [0.0001, 0.1, 9999999999.5, 1e16, 1e-5]
+    table = read(json.dumps({"v": [*numbers, 12.0, 2**60, True]}), types={"v": "text"})
+    assert table.frame["v"].tolist() == [*map(repr, numbers), "12", str(2**60), "True"]

@@ -16,6 +16,7 @@ def test_quarters_and_years_among_their_months_are_skipped(read, month, longer):
     assert found.frame["t"].tolist() == list(MONTHS)
     assert found.revised_lines.tolist() == list(range(2, len(longer) + 2))
     assert f"rows 2–{len(longer) + 1}" in found.revisions[0]
+    assert list(found.skipped) == found.revised_lines.tolist()  # so they keep their place among predictions
 
 
 def test_years_among_their_quarters_are_skipped(read):
