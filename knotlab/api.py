@@ -4,7 +4,7 @@ import os
 from dataclasses import fields, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -25,8 +25,8 @@ def read(path: str | os.PathLike[str], **options: Any) -> Table:
     if unknown := [name for name in options if name not in known]:
         close = get_close_matches(unknown[0], known, 1, 0)
         raise KnotlabError(f"read has no option {unknown[0]}. Did you mean {close[0]}?")
-    options["types"] = tuple(dict(options.get("types") or {}).items())
-    return read_table(Path(path).expanduser(), ReadOptions(**options))
+    given = {name: option for name, option in options.items() if option is not None}
+    return read_table(Path(path).expanduser(), ReadOptions(**given))
 
 
 def _table(data: Any) -> Table:
@@ -50,7 +50,8 @@ def fit(
 
     The model is linear by default, and piecewise with an `intervention`.
     """
-    table, logged = _table(data), cast(tuple[str, ...], ())
+    table = _table(data)
+    logged: tuple[str, ...] = ()  # columns whose logarithms the formula asks for
     given = {k: v for k, v in ({"x": x, "y": y, "model": model} | options).items() if v is not None}
     if formula is not None:
         found = parsed(formula, table.frame)

@@ -1,17 +1,21 @@
 """The command line: `knotlab [FILE]` serves the lab, and `knotlab fit FILE …` prints a fit."""
 
 import argparse
+import gc
+import importlib
 import json
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .errors import KnotlabError
 
+# The fields of a spec that get no flag, or one of another kind
 INTERNAL = ("model", "fixed", "jumps", "owners", "baseline")
+TEXT_READ_OPTIONS = ("sheet", "range", "decimal", "dates", "encoding", "separator")
 
 
 class Parser(argparse.ArgumentParser):
@@ -19,7 +23,7 @@ class Parser(argparse.ArgumentParser):
         raise KnotlabError(f"{message[:1].upper()}{message[1:]}. See {self.prog} --help.")
 
 
-def value(text: str) -> int | float | str:
+def number_or_text(text: str) -> int | float | str:
     """A number if the text is one. The library says whether it is a legal one."""
     for kind in (int, float):
         try:
@@ -29,25 +33,31 @@ def value(text: str) -> int | float | str:
     return text
 
 
-def add_reading(parser: Parser) -> None:
+def add_read_options(parser: Parser) -> None:
     group = parser.add_argument_group("reading the file")
-    for name in ("sheet", "range", "decimal", "dates", "encoding", "separator"):
+    for name in TEXT_READ_OPTIONS:
         group.add_argument(f"--{name}")
     group.add_argument("--header", type=int, help="the row that holds the names; 0 for none")
     group.add_argument("--stack", metavar="B:F", help="columns to stack into name and value")
     group.add_argument("--type", action="append", dest="types", metavar="COLUMN=number|text|date")
 
 
-def pairs(texts: Sequence[str] | None, flag: str) -> dict[str, str]:
+def parse_pairs(texts: Sequence[str] | None, flag: str) -> dict[str, str]:
     if bad := [text for text in texts or () if "=" not in text]:
         raise KnotlabError(f"{flag} {bad[0]} has no equals sign. Write COLUMN=VALUE.")
-    return dict(text.rsplit("=", 1) for text in texts or ())
+    found: dict[str, str] = {}
+    for column, _, setting in (text.rpartition("=") for text in texts or ()):
+        if found.setdefault(column, setting) != setting:
+            raise KnotlabError(f"{flag} names {column} twice. Give each column once.")
+    return found
 
 
-def reading(arguments: dict[str, Any]) -> dict[str, Any]:
+def pop_read_options(arguments: dict[str, Any]) -> dict[str, Any]:
     """Take the options of `read` out of `arguments`."""
-    names = ("sheet", "range", "decimal", "dates", "encoding", "separator", "header", "stack")
-    return {name: arguments.pop(name) for name in names} | {"types": pairs(arguments.pop("types"), "--type")}
+    names = (*TEXT_READ_OPTIONS, "header", "stack")
+    return {name: arguments.pop(name) for name in names} | {
+        "types": parse_pairs(arguments.pop("types"), "--type")
+    }
 
 
 def list_options() -> dict[str, Callable[[str], Any]]:
@@ -56,7 +66,7 @@ def list_options() -> dict[str, Callable[[str], Any]]:
     from knotlab.models.spec.roles import ROLES
 
     numbers = [each.name for each in all_parameters().values() if each.several and not each.internal]
-    return dict.fromkeys(["knots", "through", *numbers], value) | {
+    return dict.fromkeys(["knots", "through", *numbers], number_or_text) | {
         name: str for name in ROLES if ROLES[name].several
     }
 
@@ -106,7 +116,7 @@ def fit_parser() -> Parser:
         elif parameter and parameter.kind == "switch":
             group.add_argument(flag, action=argparse.BooleanOptionalAction)
         else:
-            group.add_argument(flag, type=value if parameter else str)
+            group.add_argument(flag, type=number_or_text if parameter else str)
     group.add_argument("--baseline", action="append", metavar="COLUMN=LEVEL")
     group = parser.add_argument_group("rows, checks and predictions")
     group.add_argument(
@@ -124,8 +134,33 @@ def fit_parser() -> Parser:
     group.add_argument("--predict", metavar="FILE", help="predict the rows of another table")
     group.add_argument("--forecast", type=int, metavar="STEPS")
     add_questions(parser)
-    add_reading(parser)
+    add_read_options(parser)
     return parser
+
+
+def fit_options(arguments: dict[str, Any], columns: Container[str]) -> dict[str, Any]:
+    """The flags that were given, as the options of `knotlab.fit`."""
+    options = {name: each for name, each in arguments.items() if each is not None}
+    for name, parse in list_options().items():
+        if name in options:  # "a,b" is two values, unless it names a column
+            groups = ([text] if text in columns else text.split(",") for text in options[name])
+            options[name] = [parse(part) for parts in groups for part in parts if part]
+    if "baseline" in options:
+        options["baseline"] = parse_pairs(options["baseline"], "--baseline")
+    options["where"] = {
+        name: tuple(end or None for end in rule.split("..")) if ".." in rule else rule.split("|")
+        for name, rule in parse_pairs(options.get("where"), "--where").items()
+    }
+    return options
+
+
+def import_api() -> None:
+    """Imports make many objects and little garbage. Walking them, here and at exit, is a fifth of a run."""
+    if "knotlab.api" not in sys.modules:
+        gc.disable()
+        importlib.import_module("knotlab.api")
+        gc.freeze()
+        gc.enable()
 
 
 def run_fit(words: Sequence[str]) -> None:
@@ -133,7 +168,7 @@ def run_fit(words: Sequence[str]) -> None:
     from .record import Extras, as_text, record
 
     arguments = vars(fit_parser().parse_args(words))
-    as_json, options = arguments.pop("json"), reading(arguments)
+    as_json, options = arguments.pop("json"), pop_read_options(arguments)
     table = api.read(arguments.pop("file"), **options)
     extras = {field.name: arguments.pop(field.name) for field in fields(Extras)}
     if (extras["contrast"] is None) != (extras["reference"] is None):
@@ -142,21 +177,7 @@ def run_fit(words: Sequence[str]) -> None:
         extras["predict"] = api.read(
             extras["predict"], decimal=options["decimal"], dates=options["dates"]
         ).frame
-    for name, read in list_options().items():  # "a,b" is two, unless it names a column
-        if (given := arguments[name]) is not None:
-            parts = [
-                part
-                for text in given
-                for part in ([text] if text in table.frame else text.split(","))
-                if part
-            ]
-            arguments[name] = list(map(read, parts))
-    arguments["baseline"] = pairs(arguments["baseline"], "--baseline") or None
-    arguments["where"] = {
-        name: tuple(end or None for end in rule.split("..")) if ".." in rule else rule.split("|")
-        for name, rule in pairs(arguments["where"], "--where").items()
-    }
-    given = {name: each for name, each in arguments.items() if each is not None}
+    given = fit_options(arguments, set(table.frame))
     table = replace(table, frame=table.frame.set_axis(table.lines))  # --exclude counts the file's rows
     content = record(api.fit(table, **given), given, Extras(**extras))
     print(json.dumps(content, indent=2, allow_nan=False) if as_json else as_text(content))
@@ -169,7 +190,7 @@ def run_serve(words: Sequence[str]) -> None:
     parser.add_argument("file", nargs="?", help="a table, or a saved .knotlab analysis, to open the lab on")
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, default=os.environ.get("PORT", 8050))
-    add_reading(parser)
+    add_read_options(parser)
     arguments = vars(parser.parse_args(words))
 
     from knotlab.analysis.setup import open_on
@@ -179,14 +200,16 @@ def run_serve(words: Sequence[str]) -> None:
     from . import api
 
     if (path := arguments["file"]) and path.lower().endswith(".knotlab"):
-        if given := [name for name, option in reading(arguments).items() if option not in (None, {})]:
+        if given := [
+            name for name, option in pop_read_options(arguments).items() if option not in (None, {})
+        ]:
             raise KnotlabError(f"A saved analysis is read as it was saved. Leave out the option {given[0]}.")
         analysis, notice = opened_from_disk(Path(path))
         open_on(analysis)
         if notice:
             print(notice, file=sys.stderr)
     elif path:
-        offer(api.read(path, **reading(arguments)), os.path.basename(path), first=True)
+        offer(api.read(path, **pop_read_options(arguments)), os.path.basename(path), first=True)
     server, address = listening(arguments["host"], arguments["port"])
     print(f"knotlab is at {address}  (Ctrl+C stops it)", flush=True)
     server.run()
@@ -194,13 +217,12 @@ def run_serve(words: Sequence[str]) -> None:
 
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # the matrices are narrow; threads only cost start-up time
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are narrow; threads only cost time
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows pipes default to a code page without ² or −
     try:
         if words[:1] == ["fit"]:
+            import_api()
             run_fit(words[1:])
         else:
             run_serve(words)

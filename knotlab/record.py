@@ -1,7 +1,7 @@
 """What `knotlab fit` prints: one record of a fit, as JSON or as text."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,59 +62,73 @@ def _questions(fit: Fit, extras: Extras) -> dict[str, Any]:
     return tables | ({"answers": [fit.ask(*each) for each in asked]} if asked else {})
 
 
+def _model_sections(fit: Fit, options: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """What this kind of model has to show."""
+    yield "terms", fit.ratios() if FAMILIES[fit.options.get("family", "gaussian")].ratio else fit.terms()
+    if fit.summary()["knots"] and fit.has_segments:
+        yield "segments", fit.segments()
+    if "flat" in options:
+        yield "plateau", fit.plateau()
+    if ESTIMATORS[SHAPES[options["model"]].estimator].smooths:
+        yield "smooths", fit.smooths()
+    if "find_knots" in options and fit.has_break_test:
+        if options.get("separate"):
+            yield "knot_test", fit.knot_test()
+        yield "breakpoints", fit.breakpoints()
+        yield "break_test", fit.break_test()
+        if options["find_knots"] == "auto" and not options.get("separate"):
+            yield "knot_counts", fit.knot_counts()
+    if "group" in options:
+        yield "group_test", fit.group_test()
+    if options.get("holdout"):
+        yield "test", fit.score()
+
+
+def _extra_sections(fit: Fit, extras: Extras) -> Iterator[tuple[str, Any]]:
+    if extras.cv is not None:
+        yield "cross_validation", fit.cross_validate(extras.cv)
+    if extras.select:
+        yield "selection", fit.select_features(extras.select)
+    if extras.changes:
+        changes = fit.changes()
+        table = changes.pop("changes")
+        yield "changes", changes
+        yield "each_change", table
+    if extras.diagnose:
+        yield "findings", fit.findings()
+    if extras.predict is not None:
+        yield "predictions", fit.prediction_table(extras.predict)
+    if extras.forecast is not None:
+        yield "forecast", fit.forecast(extras.forecast)
+
+
 def record(fit: Fit, options: Mapping[str, Any], extras: Extras) -> dict[str, Any]:
     """`options` are the arguments that made the fit."""
-    options = {
-        **options,
-        **{key: fit.options[key] for key in ("model", "x", "y", "group") if key in fit.options},
-    }
-    shape, searched = SHAPES[options["model"]], "find_knots" in options and fit.has_break_test
-    sections = {
-        "terms": fit.ratios if FAMILIES[fit.options.get("family", "gaussian")].ratio else fit.terms,
-        "segments": fit.summary()["knots"] and fit.has_segments and fit.segments,
-        "plateau": "flat" in options and fit.plateau,
-        "smooths": ESTIMATORS[shape.estimator].smooths and fit.smooths,
-        "knot_test": searched and options.get("separate") and fit.knot_test,
-        "breakpoints": searched and fit.breakpoints,
-        "break_test": searched and fit.break_test,
-        "knot_counts": searched
-        and options["find_knots"] == "auto"
-        and not options.get("separate")
-        and fit.knot_counts,
-        "group_test": "group" in options and fit.group_test,
-        "test": options.get("holdout") and fit.score,
-        "cross_validation": extras.cv is not None and (lambda: fit.cross_validate(extras.cv or 0)),
-        "selection": extras.select and (lambda: fit.select_features(extras.select or "")),
-        "changes": extras.changes and fit.changes,
-        "findings": extras.diagnose and fit.findings,
-        "predictions": extras.predict is not None and (lambda: fit.prediction_table(extras.predict)),
-        "forecast": extras.forecast is not None and (lambda: fit.forecast(extras.forecast or 0)),
-    }
-    content = {key: options[key] for key in ("model", "x", "y")}
+    resolved = {key: each for key, each in fit.options.items() if key in ("model", "x", "y", "group")}
+    content = {key: resolved[key] for key in ("model", "x", "y")}
     content |= {"equation": fit.equation(), "formulas": fit.formulas(), "summary": fit.summary()}
-    content |= {name: compute() for name, compute in sections.items() if callable(compute)}
-    if "changes" in content:  # its table is a section of its own
-        content["each_change"] = content["changes"].pop("changes")
-    return plain(content | _questions(fit, extras) | {"notes": fit.notes})
+    content |= _model_sections(fit, {**options, **resolved})
+    content |= _extra_sections(fit, extras)
+    return to_json_types(content | _questions(fit, extras) | {"notes": fit.notes})
 
 
-def plain(value: Any) -> Any:
+def to_json_types(value: Any) -> Any:
     """`value` in the types of JSON, with null for what is not defined."""
     if isinstance(value, pd.DataFrame):
-        return plain(value.to_dict("records"))
+        return to_json_types(value.to_dict("records"))
     if isinstance(value, Mapping):
-        return {key: plain(each) for key, each in value.items()}
+        return {key: to_json_types(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
+        return [to_json_types(each) for each in value]
     if isinstance(value, pd.Timestamp):
         return value.isoformat().removesuffix("T00:00:00")
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _shown(value: Any) -> str:
+def _format_cell(value: Any) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(map(_shown, value))}]"
+        return f"[{', '.join(map(_format_cell, value))}]"
     return formats.number(value, 7) if value is None or isinstance(value, float) else str(value)
 
 
@@ -123,7 +137,7 @@ def as_text(content: dict[str, Any]) -> str:
     for name, section in content.items():
         if isinstance(section, dict):
             lines = [
-                f"{label(key):<16}{_shown(value)}"
+                f"{label(key):<16}{_format_cell(value)}"
                 for key, value in section.items()
                 if value not in (None, [])
             ]
@@ -131,7 +145,7 @@ def as_text(content: dict[str, Any]) -> str:
             lines = (
                 pd.DataFrame(section, dtype=object)
                 .dropna(axis=1, how="all")
-                .map(_shown)
+                .map(_format_cell)
                 .to_string(index=False)
                 .splitlines()
             )

@@ -77,7 +77,7 @@ class Fit:
     def _repr_html_(self) -> str:
         return notebook_html(self._model, self.notes)
 
-    def _new(self, rows: Any) -> pd.DataFrame:
+    def _new_rows(self, rows: Any) -> pd.DataFrame:
         """The columns that the model reads. The others may be of any type."""
         frame, known = with_logs(as_frame(rows), self._request.logged), self._model.observations.frame
         columns = {name: typed_column(frame, name).array for name in frame if name in known}
@@ -107,12 +107,12 @@ class Fit:
 
     def predict(self, frame: Any, interval: str = "confidence", level: float = 0.95) -> pd.DataFrame:
         """The mean response of new rows, with its confidence interval or their prediction interval."""
-        rows = self._new(frame)
+        rows = self._new_rows(frame)
         return self._model.predict(rows, interval, level).assign(**other_quantiles(self._model, rows))
 
     def prediction_table(self, frame: Any, level: float = 0.95) -> pd.DataFrame:
         """Both intervals, and a note on each row that is extrapolated, incomplete or has an unseen level."""
-        return prediction.prediction_table(self._model, self._new(frame), level)
+        return prediction.prediction_table(self._model, self._new_rows(frame), level)
 
     def forecast(self, steps: int = 12, level: float = 0.95) -> pd.DataFrame:
         """Each group's steps after the last row, with the season, lags and errors carried forward."""
@@ -171,7 +171,7 @@ class Fit:
     def _positions(self, x: Any) -> Array:
         return np.array([self._axis.position(value) for value in as_tuple(x)])
 
-    def _in_own_type(self, table: pd.DataFrame, *names: str) -> pd.DataFrame:
+    def _with_dates(self, table: pd.DataFrame, *names: str) -> pd.DataFrame:
         """An interval of dates that is open at one end has NaT there."""
         if not self._axis.dated:
             return table
@@ -180,16 +180,16 @@ class Fit:
     def contrast(self, x: Any, reference: Any, level: float = 0.95) -> pd.DataFrame:
         """The curve at each x less the curve at the reference; on a log scale, also their ratio."""
         table = differences.contrast(self._model, self._positions(x), self._positions(reference), level)
-        return self._in_own_type(table, "x", "reference")
+        return self._with_dates(table, "x", "reference")
 
     def average_slope(self, start: Any, end: Any, level: float = 0.95) -> pd.DataFrame:
         """The rise over the run; on a log scale, also the average percent change for one unit of x."""
         table = differences.average_slope(self._model, self._positions(start), self._positions(end), level)
-        return self._in_own_type(table, "start", "end")
+        return self._with_dates(table, "start", "end")
 
     def effect(self, x: Any, level: float = 0.95) -> pd.DataFrame:
         """The curve less the trend before the intervention, continued to each x."""
-        return self._in_own_type(differences.effect(self._model, self._positions(x), level), "x")
+        return self._with_dates(differences.effect(self._model, self._positions(x), level), "x")
 
     def _solutions(self, solve: Callable[[int], Solutions], heights: bool) -> pd.DataFrame:
         names = ["estimate", "lower", "upper", *([] if heights else ["height"])]
@@ -197,9 +197,7 @@ class Fit:
         def table_of(group: int) -> pd.DataFrame:
             return pd.DataFrame(list(map(vars, solve(group).found)), columns=names, dtype=float)
 
-        return self._in_own_type(
-            differences.by_group(self._model.observations, table_of, heights), *names[:3]
-        )
+        return self._with_dates(differences.by_group(self._model.observations, table_of, heights), *names[:3])
 
     def peak(self, kind: str = "max", level: float = 0.95) -> pd.DataFrame:
         """Each local maximum or minimum inside the data, with its interval in x and its height."""
@@ -207,7 +205,7 @@ class Fit:
 
     def inverse(self, y: Any, level: float = 0.95) -> pd.DataFrame:
         """Each x inside the data at which the curve passes y, with its interval."""
-        target = _height(y)
+        target = _parse_y(y)
         return self._solutions(
             lambda group: crossings.inverse(self._model, target, group, level), heights=True
         )
@@ -227,7 +225,7 @@ class Fit:
         if len(values) != len(names := PROBES[kind]):
             raise KnotlabError(f"The question {kind} takes {formats.listing(names) or 'no value'}.")
         probes = (
-            _height(v) if k == "y" else self._axis.position(v) for k, v in zip(names, values, strict=True)
+            _parse_y(v) if k == "y" else self._axis.position(v) for k, v in zip(names, values, strict=True)
         )
         return str(answer(self._model, Question(kind, tuple(probes))))
 
@@ -262,7 +260,7 @@ class Fit:
         """Is there a break or, with `more`, one more than this fit has? Valid after searching."""
         return asdict(breaks.break_test(self._model, more))
 
-    def _knotted(self, index: int) -> BasisFit:
+    def _fit_with_knot(self, index: int) -> BasisFit:
         count = len(self._model.spec.knots or ())
         if not has_basis(self._model) or index not in range(count):
             raise KnotlabError(f"There is no knot {index}: this fit has {count}, counted from 0.")
@@ -270,7 +268,7 @@ class Fit:
 
     def landscape(self, index: int = 0) -> pd.DataFrame:
         """The error for each position of one knot, with the others held."""
-        found = landscape(self._knotted(index), index)
+        found = landscape(self._fit_with_knot(index), index)
         return pd.DataFrame({"x": self._axis.values(found.x), "error": found.error, "allowed": found.allowed})
 
     def knot_counts(self) -> pd.DataFrame:
@@ -282,7 +280,7 @@ class Fit:
 
     def breakpoint_posterior(self, index: int = 0) -> pd.DataFrame:
         """For a Bayesian fit, the posterior density of one knot's position."""
-        found = breakpoint_posterior(self._knotted(index), index)
+        found = breakpoint_posterior(self._fit_with_knot(index), index)
         return pd.DataFrame({"x": self._axis.values(found.x), "density": found.density})
 
     # Other terms and diagnostics
@@ -332,7 +330,7 @@ class Fit:
 
     def score(self, frame: Any = None) -> dict[str, float]:
         """n, mse, rmse, mae, r2, log_loss and auc on `frame` or, without one, on the held-out rows."""
-        test = self._request.selection.test if frame is None else self._new(frame)
+        test = self._request.selection.test if frame is None else self._new_rows(frame)
         if test.empty:
             raise KnotlabError("There are no rows to score. Give some, or fit with holdout=0.2.")
         return {
@@ -341,7 +339,7 @@ class Fit:
 
     def complexity(self) -> pd.DataFrame:
         """Training and cross-validated error against the degree, the number of knots or the penalty."""
-        return _curve(
+        return _error_table(
             complexity.complexity_curve(self._model.observations, self._model.spec, seed=self._request.seed)
         )
 
@@ -349,7 +347,7 @@ class Fit:
         """Cross-validated error against the number kept, by `univariate`, `recursive` or `pcr`."""
         rows, spec = self._model.observations, self._model.spec
         curve = selection.select_features(rows, spec, method, seed=self._request.seed)
-        return _curve(curve).assign(covariates=[list(spec.covariates) for spec in curve.specs])
+        return _error_table(curve).assign(covariates=[list(spec.covariates) for spec in curve.specs])
 
     def coefficient_path(self) -> pd.DataFrame:
         """The coefficients for each penalty, or each number of components."""
@@ -358,11 +356,11 @@ class Fit:
         return pd.DataFrame(found.estimates, pd.Index(found.values, name=found.setting), found.names)
 
 
-def _height(y: Any) -> float:
+def _parse_y(y: Any) -> float:
     return Axis("y").position(y)
 
 
-def _curve(curve: complexity.ErrorCurve) -> pd.DataFrame:
+def _error_table(curve: complexity.ErrorCurve) -> pd.DataFrame:
     table = pd.DataFrame(
         {"value": curve.values, "training": curve.training, "held_out": curve.held_out, "se": curve.se}
     )

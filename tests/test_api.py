@@ -104,3 +104,8 @@ def test_periods_and_durations_count_in_days(x):
     fit = knotlab.fit(frame, "x", "y")
     assert fit.terms()["estimate"][1] == pytest.approx(3)
     assert fit.predict(frame)["fit"].tolist() == pytest.approx(frame["y"].tolist(), abs=1e-9)
+
+
+def test_types_that_are_no_mapping_are_refused():
+    with pytest.raises(knotlab.KnotlabError, match="pairs"):
+        knotlab.read("absent.csv", types="text")
