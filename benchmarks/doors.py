@@ -17,7 +17,9 @@ import knotlab
 from .tables import table
 from .timing import Result, against, duration, seconds
 
-SCRIPT = """import sys, pandas as pd, statsmodels.api as sm, statsmodels.formula.api as smf
+SCRIPT = """import sys, pandas as pd, statsmodels.formula.api as smf
+from statsmodels.genmod.families import Binomial
+from statsmodels.robust.norms import TukeyBiweight
 frame = pd.read_csv(sys.argv[1])
 print(smf.{}.summary())"""
 PEERS = {
@@ -25,8 +27,8 @@ PEERS = {
     "B-spline": ("--model bspline --df 6", "ols('y ~ bs(x, df=6)', frame).fit()"),
     "robust errors": ("--errors robust", "ols('y ~ x', frame).fit(cov_type='HC3')"),
     "median": ("--estimator quantile", "quantreg('y ~ x', frame).fit(0.5)"),
-    "resistant": ("--estimator resistant", "rlm('y ~ x', frame, M=sm.robust.norms.TukeyBiweight()).fit()"),
-    "logistic": ("--y yes --family binomial", "glm('yes ~ x', frame, family=sm.families.Binomial()).fit()"),
+    "resistant": ("--estimator resistant", "rlm('y ~ x', frame, M=TukeyBiweight()).fit()"),
+    "logistic": ("--y yes --family binomial", "glm('yes ~ x', frame, family=Binomial()).fit()"),
 }
 COMMANDS = {
     "knot search, interval and test": "--model piecewise --find-knots 1",

@@ -21,7 +21,7 @@ from knotlab.data.lessons.questions import Question
 from knotlab.runtime import jobs
 from knotlab.settings import SETTINGS
 from knotlab.teaching import hand_ins
-from knotlab.teaching.assignments import on_step
+from knotlab.teaching.assignments import open_step
 from knotlab.teaching.marking import marks_of
 
 from .timing import Result
@@ -43,9 +43,9 @@ def marking_seconds(individual: bool) -> float:
         1, on_sample("hinge", ""), question=Question("knot", measure="knot", tolerance="0.3")
     )
     homework = Homework(Assignment("benchmark", individual=individual, steps=(step,)))
-    works = (on_step(replace(homework, student=str(j)), Progress(), 1, "") for j in range(STUDENTS))
+    works = (open_step(replace(homework, student=str(j)), Progress(), 1, "") for j in range(STUDENTS))
     works = (work.with_card(with_knots(work.card(3), [6.0])) for work in works)
-    files = json.dumps([["file", hand_ins.written(work, "").decode()] for work in works]).encode()
+    files = json.dumps([["file", hand_ins.to_bytes(work, "").decode()] for work in works]).encode()
     homework = replace(homework, hand_ins=(store.save(io.BytesIO(files), len(files), "list.json", "").key,))
     began = time.process_time()
     while True:

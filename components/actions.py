@@ -10,7 +10,7 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Analysis, Card
 from knotlab.data.lessons.questions import Hidden
 from knotlab.errors import OUT_OF_DATE, KnotlabError
-from knotlab.storage.links import validated
+from knotlab.storage.links import checked_analysis
 
 from .blocks.events import Edit, show, with_fitted
 from .blocks.hiding import check_shown
@@ -148,7 +148,7 @@ def apply(lab: Lab, sent: Mapping[str, Any]) -> Edit:
     if isinstance(result, Card):
         result = with_fitted(lab, result)
     edit = result if isinstance(result, Edit) else Edit(result)
-    return Edit(_with_test_status(lab.analysis, validated(edit.analysis)), edit.notice)
+    return Edit(_with_test_status(lab.analysis, checked_analysis(edit.analysis)), edit.notice)
 
 
 def _with_test_status(before: Analysis, after: Analysis) -> Analysis:

@@ -1,6 +1,7 @@
 """The command line: `knotlab [FILE]` serves the lab, and `knotlab fit FILE …` prints a fit."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import json
@@ -161,6 +162,7 @@ def import_api() -> None:
         importlib.import_module("knotlab.api")
         gc.freeze()
         gc.enable()
+        atexit.register(gc.freeze)  # for what the fit itself imports
 
 
 def run_fit(words: Sequence[str]) -> None:
@@ -195,7 +197,7 @@ def run_serve(words: Sequence[str]) -> None:
 
     from knotlab.analysis.setup import open_on
     from knotlab.components.server.serving import listening, offer
-    from knotlab.storage.saving import opened_from_disk
+    from knotlab.storage.opening import open_from_disk
 
     from . import api
 
@@ -204,7 +206,7 @@ def run_serve(words: Sequence[str]) -> None:
             name for name, option in pop_read_options(arguments).items() if option not in (None, {})
         ]:
             raise KnotlabError(f"A saved analysis is read as it was saved. Leave out the option {given[0]}.")
-        analysis, notice = opened_from_disk(Path(path))
+        analysis, notice = open_from_disk(Path(path))
         open_on(analysis)
         if notice:
             print(notice, file=sys.stderr)

@@ -29,7 +29,8 @@ from knotlab.models.fits import Fit
 from knotlab.models.spec import Spec
 from knotlab.runtime import jobs
 from knotlab.runtime.jobs import Pending
-from knotlab.storage.saving import Extract, save, scratch
+from knotlab.storage.archives import scratch
+from knotlab.storage.saving import Extract, save
 
 from ..blocks.hiding import RESULTS, check_shown
 from ..blocks.panels import SCREEN

@@ -6,7 +6,8 @@ from knotlab.data import store
 from knotlab.limits import LIMITS
 from knotlab.settings import SETTINGS
 from knotlab.storage.links import to_token
-from knotlab.storage.saving import Extract, opened, shared, without_new_rows
+from knotlab.storage.opening import open_upload
+from knotlab.storage.saving import Extract, for_link, share_copy
 
 from ..blocks.events import Edit
 from ..blocks.hiding import check_shown
@@ -30,11 +31,11 @@ def share(lab: Lab, sent: Event) -> dict[str, str]:
         check_shown(lab, *lab.analysis.hidden)
     who = "Anyone with the link and the class password" if SETTINGS.password else "Anyone with the link"
     if lab.analysis.source.kind == "sample":
-        analysis = without_new_rows(lab.analysis)
+        analysis = for_link(lab.analysis)
         said = f"{who} can open this analysis for as long as this server offers its table."
     else:
         extract = Extract.of(lab)
-        analysis = shared(extract)
+        analysis = share_copy(extract)
         copy = store.find(analysis.source.key, lab.browser)
         owner = "You can delete the copy on the Table tab" if copy.belongs_to(lab.browser) else None
         said = (
@@ -53,5 +54,5 @@ def share(lab: Lab, sent: Event) -> dict[str, str]:
 
 
 def open_saved(lab: Lab, key: str) -> Edit:
-    analysis, notice = opened(key, lab.browser)
+    analysis, notice = open_upload(key, lab.browser)
     return Edit(analysis.in_place_of(lab.analysis) if lab.analysis.homework else analysis, notice)

@@ -37,6 +37,8 @@ def create_app() -> Dash:
     take_turns(app.server, f"{SETTINGS.prefix}api/frame")
     guard(app.server)
     require_password(app.server)
-    app.server.before_request(store.keep_tidy)  # here, since a forked worker has none of its parent's threads
+    app.server.before_request(
+        store.start_sweeper
+    )  # here, since a forked worker has none of its parent's threads
     harden(app)
     return app

@@ -51,7 +51,7 @@ def listening(host: str, port: int) -> tuple[Any, str]:
     if all(ipaddress.ip_address(each.getsockname()[0]).is_loopback for each in sockets):
         # No other site may pose as this one by DNS rebinding, to read its tables or use its processor.
         app.config["TRUSTED_HOSTS"] = ["localhost", "127.0.0.1", "[::1]", host, *SETTINGS.hosts]
-    store.keep_tidy()
+    store.start_sweeper()
     server = create_server(app, sockets=sockets, threads=64, ident="knotlab", **limits)
     return (
         server,

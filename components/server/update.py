@@ -21,7 +21,7 @@ from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.runtime import jobs
 from knotlab.runtime.jobs import REQUEST_WAIT, Pending
 from knotlab.storage.links import from_token, to_token
-from knotlab.storage.opening import up_to_date
+from knotlab.storage.opening import bring_up_to_date
 
 from ..actions import apply, returned_to
 from ..blocks.events import Edit
@@ -63,13 +63,13 @@ def lab_of(token: str | None, visitor: str) -> Lab:
 
 def edited(request: Request, visitor: str) -> dict[str, Any]:
     lab = lab_of(request.token, visitor)
-    current, corrected = up_to_date(lab.analysis, visitor)
+    current, corrected = bring_up_to_date(lab.analysis, visitor)
     lab = lab if current == lab.analysis else lab.of(current)
     if request.back_to:
         edit = Edit(returned_to(from_token(request.back_to, visitor), lab.analysis))
     else:
         edit = apply(lab, request.event) if request.event else Edit(lab.analysis)
-    after, late = up_to_date(edit.analysis, visitor)  # its table may just have come back
+    after, late = bring_up_to_date(edit.analysis, visitor)  # its table may just have come back
     notice = " ".join(filter(None, [corrected, late, edit.notice]))
     if undoable := replace(after, view=lab.view) != lab.analysis or after.view.lesson != lab.view.lesson:
         _ = lab.of(after).fits  # here, a slow fit shows its progress and can be cancelled

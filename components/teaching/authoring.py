@@ -14,13 +14,13 @@ from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
 from knotlab.settings import SETTINGS
 from knotlab.teaching import teachers_file
-from knotlab.teaching.answers import BEST_KNOT, Key, measures, number_in, tolerance_of
-from knotlab.teaching.assignments import checked_key, giveaways, homework_of, snapshot
+from knotlab.teaching.answers import BEST_KNOT, AnswerKey, measures, parse_number, tolerance_of
+from knotlab.teaching.assignments import checked_key, homework_of, revealed_answers, snapshot
 
 from ..blocks.events import Edit
 from ..blocks.widgets import button, command, event, field, note, row, section, select, switch
 from .files import file_name
-from .questions import MOST_NAME, checked_text, writing_box
+from .questions import MOST_NAME, checked_text, step_chips, writing_box
 
 STEPS_TAB, MARKS_TAB = "steps", "marks"
 KINDS = {
@@ -40,7 +40,7 @@ HIDING = {
 KNOT_TOLERANCE = 0.03  # of the range of x, until the teacher sets another
 
 
-def _with(lab: Lab, assignment: Assignment, **changes: Any) -> Analysis:
+def _with_assignment(lab: Lab, assignment: Assignment, **changes: Any) -> Analysis:
     homework = replace(homework_of(lab.analysis, teacher=True), assignment=assignment, **changes)
     return replace(lab.analysis, homework=homework)
 
@@ -60,7 +60,7 @@ def new_homework(lab: Lab) -> Analysis:
 
 
 def open_teachers_file(lab: Lab, key: str) -> Analysis:
-    assignment = teachers_file.opened(key, lab.browser)
+    assignment = teachers_file.open_upload(key, lab.browser)
     start, step = (
         (assignment.steps[0].start, assignment.steps[0].id) if assignment.steps else (lab.analysis, 0)
     )
@@ -71,7 +71,7 @@ def set_homework(lab: Lab, name: Literal["title", "marked", "individual"], value
     setting: Any = (
         (checked_text(str(value), MOST_NAME) or Assignment.title) if name == "title" else bool(value)
     )
-    return _with(lab, replace(_assignment(lab), **{name: setting}))
+    return _with_assignment(lab, replace(_assignment(lab), **{name: setting}))
 
 
 def add_step(lab: Lab) -> Analysis:
@@ -84,11 +84,11 @@ def add_step(lab: Lab) -> Analysis:
     )
     step = AssignmentStep(assignment.last_id + 1, start, hide=hide)
     assignment = replace(assignment, steps=(*assignment.steps, step), last_id=step.id)
-    return _with(lab, assignment, step=step.id, student="").with_view(tab=STEPS_TAB)
+    return _with_assignment(lab, assignment, step=step.id, student="").with_view(tab=STEPS_TAB)
 
 
 def show_step(lab: Lab, step: int) -> Analysis:
-    after = _with(lab, _assignment(lab), step=step, student="")
+    after = _with_assignment(lab, _assignment(lab), step=step, student="")
     return _assignment(lab).step(step).start.in_place_of(after).with_view(tab=STEPS_TAB)
 
 
@@ -100,7 +100,9 @@ def replace_view(lab: Lab, step: int) -> Edit:
     new = replace(old, start=start, id=old.id if same[0] == same[1] else assignment.last_id + 1)
     steps = tuple(new if each is old else each for each in assignment.steps)
     assignment = replace(assignment, steps=steps, last_id=max(new.id, assignment.last_id))
-    return Edit(_with(lab, assignment, step=new.id), "The step now starts from the view on screen.")
+    return Edit(
+        _with_assignment(lab, assignment, step=new.id), "The step now starts from the view on screen."
+    )
 
 
 def move_step(lab: Lab, step: int, by: Literal[-1, 1]) -> Analysis:
@@ -108,18 +110,20 @@ def move_step(lab: Lab, step: int, by: Literal[-1, 1]) -> Analysis:
     steps = list(assignment.steps)
     place = steps.index(assignment.step(step))
     steps.insert(max(place + by, 0), steps.pop(place))
-    return _with(lab, replace(assignment, steps=tuple(steps)))
+    return _with_assignment(lab, replace(assignment, steps=tuple(steps)))
 
 
 def remove_step(lab: Lab, step: int) -> Analysis:
     steps = tuple(each for each in _assignment(lab).steps if each.id != step)
-    return _with(lab, replace(_assignment(lab), steps=steps), step=steps[-1].id if steps else 0, student="")
+    return _with_assignment(
+        lab, replace(_assignment(lab), steps=steps), step=steps[-1].id if steps else 0, student=""
+    )
 
 
 def hide_on_step(lab: Lab, step: int, name: Hidden, value: bool) -> Analysis:
     found = _assignment(lab).step(step)
     hide = tuple(sorted({*found.hide, name} if value else set(found.hide) - {name}))
-    return _with(lab, _assignment(lab).with_step(replace(found, hide=hide)))
+    return _with_assignment(lab, _assignment(lab).with_step(replace(found, hide=hide)))
 
 
 def ask_on_step(lab: Lab, step: int, value: Kind | None) -> Analysis:
@@ -135,7 +139,7 @@ def ask_on_step(lab: Lab, step: int, value: Kind | None) -> Analysis:
         tolerance = formats.number(KNOT_TOLERANCE * start.selected[1].observations.axis.span, 1)
         question = Question("knot", measure=BEST_KNOT, tolerance=tolerance)
         found = replace(found, hide=tuple(sorted({*found.hide, "search"})))
-    return _with(lab, _assignment(lab).with_step(replace(found, question=question)))
+    return _with_assignment(lab, _assignment(lab).with_step(replace(found, question=question)))
 
 
 def write_step(
@@ -148,7 +152,7 @@ def write_step(
     if name == "text":
         found = replace(found, text=text)
     elif name == "points":
-        if not 0 <= (points := number_in(text)) <= 1000:
+        if not 0 <= (points := parse_number(text)) <= 1000:
             raise KnotlabError(f"That is {text} points. Give from 0 to 1000.")
         found = replace(found, points=points)
     elif found.question:
@@ -159,9 +163,9 @@ def write_step(
             question = replace(question, answer="", tolerance=question.tolerance or "1%")
         tolerance_of(question, 1)
         if name == "answer" and text:
-            Key.of(question, lab.of(found.start))
+            AnswerKey.of(question, lab.of(found.start))
         found = replace(found, question=question)
-    return _with(lab, _assignment(lab).with_step(found))
+    return _with_assignment(lab, _assignment(lab).with_step(found))
 
 
 def _key_controls(lab: Lab, assignment: Assignment, step: AssignmentStep, question: Question) -> list[Any]:
@@ -249,7 +253,7 @@ def _step_form(lab: Lab, assignment: Assignment, step: AssignmentStep) -> list[A
     ]
 
 
-def _issuing(lab: Lab, assignment: Assignment) -> Any:
+def _hand_out_section(lab: Lab, assignment: Assignment) -> Any:
     name = file_name(assignment.title, teachers_file.ENDING)
     parts = [
         writing_box("Title", assignment.title, event("set_homework", name="title")),
@@ -261,7 +265,7 @@ def _issuing(lab: Lab, assignment: Assignment) -> Any:
     return section(
         "Hand it out",
         *parts,
-        *(note(text, "problem") for text in giveaways(assignment, lab.browser)),
+        *(note(text, "problem") for text in revealed_answers(assignment, lab.browser)),
         row(
             button(
                 "Save the teacher's file", command("download", route="homework", kind="teacher", name=name)
@@ -283,17 +287,9 @@ def steps_page(lab: Lab) -> list[Any]:
         how = "Choose a table, and set up what students should see. Then press “Add as a step”."
         reopen = button("Open a teacher's file", command("choose")) if SETTINGS.uploads else None
         return [section("Set homework", html.P(how), reopen)]
-    chosen = [
-        button(
-            f"Step {number}",
-            event("show_step", step=step.id),
-            "choice",
-            **{"aria-pressed": str(step.id == homework.step).lower()},
-        )
-        for number, step in enumerate(assignment.steps, 1)
-    ]
+    events = {number: event("show_step", step=step.id) for number, step in enumerate(assignment.steps, 1)}
     form = _step_form(lab, assignment, assignment.step(homework.step))
     return [
-        html.Section([html.Div(chosen, className="chips"), *form], className="block"),
-        _issuing(lab, assignment),
+        html.Section([step_chips(events, homework.step), *form], className="block"),
+        _hand_out_section(lab, assignment),
     ]

@@ -15,7 +15,7 @@ from knotlab.export.tables import write_csv
 from knotlab.limits import LIMITS
 from knotlab.storage.links import to_token
 from knotlab.teaching import hand_ins, teachers_file
-from knotlab.teaching.assignments import homework_of, issued
+from knotlab.teaching.assignments import homework_of, issue
 from knotlab.teaching.marking import marks_of
 
 from ..blocks.widgets import Event
@@ -27,7 +27,7 @@ def file_name(stem: str, ending: str) -> str:
 
 
 def assign(lab: Lab, sent: Event) -> dict[str, str]:
-    analysis = issued(homework_of(lab.analysis, teacher=True).assignment, lab.browser)
+    analysis = issue(homework_of(lab.analysis, teacher=True).assignment, lab.browser)
     starts = [step.start for step in homework_of(analysis, teacher=False).assignment.steps]
     said = "Link copied."
     if uploads := [start for start in starts if start.source.kind == "upload"]:
@@ -44,7 +44,7 @@ WRITERS: dict[str, Callable[[Lab, IO[bytes]], object]] = {
     "teacher": lambda lab, file: teachers_file.write(
         homework_of(lab.analysis, True).assignment, lab.browser, file
     ),
-    "hand_in": lambda lab, file: file.write(hand_ins.written(lab.analysis, lab.browser)),
+    "hand_in": lambda lab, file: file.write(hand_ins.to_bytes(lab.analysis, lab.browser)),
     "gradebook": lambda lab, file: write_csv(
         marks_of(homework_of(lab.analysis, True), lab.browser).gradebook(), file
     ),

@@ -10,7 +10,7 @@ from knotlab.analysis.setup import on_blank_table, on_sample
 from knotlab.analysis.state import Analysis
 from knotlab.data.lessons import Lesson, lesson, lesson_files
 from knotlab.errors import KnotlabError
-from knotlab.teaching.answers import Key, number_in, placed_knot
+from knotlab.teaching.answers import AnswerKey, parse_number, placed_knot
 from knotlab.teaching.lessons import at_step, setting_step, start_of
 
 from ..blocks.panels import Panel, Screen
@@ -18,7 +18,7 @@ from ..blocks.widgets import button, event, note, row, select
 from .authoring import new_homework
 from .challenge import challenge_view, start_challenge
 from .marks import teacher_view
-from .questions import answer_controls, feedback, moves, task_row
+from .questions import answer_controls, feedback, step_buttons, task_row
 from .student import student_view
 
 ACTIVITIES = {
@@ -59,7 +59,7 @@ def close_lesson(lab: Lab) -> Analysis:
     return lab.analysis.alone
 
 
-def _current(lab: Lab) -> tuple[str, Lesson, int]:
+def _current_step(lab: Lab) -> tuple[str, Lesson, int]:
     if lab.view.lesson is None:
         raise KnotlabError("The lesson has been closed. Choose it again under Learn.")
     key, place = lab.view.lesson
@@ -68,13 +68,13 @@ def _current(lab: Lab) -> tuple[str, Lesson, int]:
 
 def answer_lesson(lab: Lab, step: int, value: str = "") -> Analysis:
     """A question on a knot takes the knot's place as its answer."""
-    _, found, place = _current(lab)
+    _, found, place = _current_step(lab)
     question = found.steps[place].question
     if question and question.kind == "knot":
         if not (value := placed_knot(lab.analysis, start_of(found, place, lab))):
             raise KnotlabError("The knot is where it started. Drag it first.")
     elif question and question.kind == "number" and value.strip():
-        number_in(value)
+        parse_number(value)
     return replace(lab.analysis, progress=lab.analysis.progress.with_answer(step, value.strip()))
 
 
@@ -88,7 +88,7 @@ def question_parts(lab: Lab, found: Lesson, place: int) -> list[Any]:
         return []
     progress, send = lab.analysis.progress, event("answer_lesson", step=place)
     given, on_plot = dict(progress.answers).get(place, ""), question.kind == "knot"
-    key = Key.of(question, lab.of(start_of(found, place, lab)) if on_plot else lab)
+    key = AnswerKey.of(question, lab.of(start_of(found, place, lab)) if on_plot else lab)
     return [
         *([button("Check my knot", send)] if on_plot else answer_controls(question, given, send)),
         *feedback(key, given, place in progress.revealed, event("reveal_answer", step=place)),
@@ -96,14 +96,14 @@ def question_parts(lab: Lab, found: Lesson, place: int) -> list[Any]:
 
 
 def lesson_view(lab: Lab, close: Any) -> list[Any]:
-    key, found, place = _current(lab)
+    key, found, place = _current_step(lab)
     step, last = found.steps[place], len(found.steps) - 1
     back, again, onward = (event("learn", value=key, step=place + by) for by in (-1, 0, 1))
     buttons = row(
         button("Reset", again | {"afresh": True}, "link", "Set this step up again")
         if setting_step(found, place) >= 0
         else None,
-        *moves(back if place else None, onward if place < last else None),
+        *step_buttons(back if place else None, onward if place < last else None),
         close,
     )
     return [

@@ -22,7 +22,7 @@ from ..blocks.events import Edit
 from ..blocks.widgets import Column, Grid, Row, button, chart, command, event, note, row, section
 from .authoring import MARKS_TAB
 from .files import file_name
-from .questions import moves, verdict
+from .questions import step_buttons, step_chips, verdict
 from .student import resume
 
 SIGNS = {True: "✓", False: "✗", None: ""}
@@ -98,15 +98,15 @@ def _dot_plot(step: AssignmentStep, given: dict[str, Answer]) -> dict[str, Any] 
     x = np.array(list(values.values())) - ([each.value for each in keys] if relative else 0)
     centre, tolerance = 0.0 if relative else key.value, float(np.median([each.tolerance for each in keys]))
     # A wild answer stands at the edge, so that it does not squeeze the rest.
-    reach = (
+    half_width = (
         max(3 * tolerance, 3 * float(np.quantile(np.abs(x - centre), 0.75, method="lower")))
         or abs(centre)
         or 1.0
     )
-    x = x.clip(centre - reach, centre + reach)
+    x = x.clip(centre - half_width, centre + half_width)
     stacks: Counter[int] = Counter()
     heights = []
-    for place in np.floor((x - centre) / (2 * reach) * BINS).astype(int).tolist():
+    for place in np.floor((x - centre) / (2 * half_width) * BINS).astype(int).tolist():
         stacks[place] += 1
         heights.append(stacks[place])
 
@@ -137,15 +137,7 @@ def _class_answers(homework: Homework, marks: Marks) -> Any:
         next(iter(marks.questions.items())),
     )
     given = {each.hand_in.student: a for each in marks.students if (a := each.answers[step.id]).given}
-    chosen = [
-        button(
-            f"Step {n}",
-            event("show_answers", step=each.id),
-            "choice",
-            **{"aria-pressed": str(n == number).lower()},
-        )
-        for n, each in marks.questions.items()
-    ]
+    events = {n: event("show_answers", step=each.id) for n, each in marks.questions.items()}
     counted = f"{len(given):,} of {len(marks.students):,} answered"
     parts: list[Any]
     assert step.question
@@ -168,7 +160,7 @@ def _class_answers(homework: Homework, marks: Marks) -> Any:
             chart(f"Answers to step {number}", plot) if plot else None,
             note(f"{counted}, {right:,} rightly.{hint}"),
         ]
-    return section("The class's answers", html.Div(chosen, className="chips"), *parts)
+    return section("The class's answers", step_chips(events, step.id), *parts)
 
 
 def _table(homework: Homework, marks: Marks) -> Any:
@@ -240,7 +232,7 @@ def _student_bar(lab: Lab, homework: Homework) -> list[Any]:
         [html.Span(homework.student, className="person"), f" · step {place + 1} of {len(steps)}"],
         id="teacher",
     )
-    return [row(title, row(*moves(back, onward), leave), kind="spread"), row(*parts, kind="wrap")]
+    return [row(title, row(*step_buttons(back, onward), leave), kind="spread"), row(*parts, kind="wrap")]
 
 
 def teacher_view(lab: Lab, homework: Homework) -> list[Any]:

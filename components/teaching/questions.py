@@ -6,7 +6,7 @@ from dash import html
 
 from knotlab.data.lessons.questions import Question
 from knotlab.errors import KnotlabError
-from knotlab.teaching.answers import Key
+from knotlab.teaching.answers import AnswerKey
 
 from ..blocks.widgets import Event, WritingBox, button, row
 
@@ -33,7 +33,7 @@ def answer_controls(question: Question, given: str, send: Event) -> list[Any]:
     ]
 
 
-def feedback(key: Key, given: str, revealed: bool, reveal: Event) -> list[Any]:
+def feedback(key: AnswerKey, given: str, revealed: bool, reveal: Event) -> list[Any]:
     why = f" {key.question.why}".rstrip()
     if given and key.accepts(given):
         return [verdict(f"Right.{why}", "right")]
@@ -56,7 +56,16 @@ def task_row(task: str, *parts: Any) -> Any:
     return row(html.P(task, className="task") if task else None, *parts, kind="wrap question")
 
 
-def moves(back: Event | None, onward: Event | None) -> list[Any]:
+def step_chips(events: dict[int, Event], shown: int) -> Any:
+    """A button for each step's number. The one whose event names the step `shown` is pressed."""
+    chips = [
+        button(f"Step {number}", send, "choice", **{"aria-pressed": str(send["step"] == shown).lower()})
+        for number, send in events.items()
+    ]
+    return html.Div(chips, className="chips")
+
+
+def step_buttons(back: Event | None, onward: Event | None) -> list[Any]:
     """A clicker presses these: see assets/80-teaching.js."""
     return [
         button("Back", back or {}, id="step-back", disabled=back is None),

@@ -33,7 +33,7 @@ def simulate(lab: Lab, name: Literal["curve", "n", "noise", "seed"], value: str 
     return carried_over(lab.analysis, lab.browser, replace(source, simulation=simulation))
 
 
-def tradeoff(lab: Lab) -> Any:
+def bias_variance_table(lab: Lab) -> Any:
     try:
         fans = {title_of(lab.analysis, card): fan(lab, card) for card, _ in lab.fits}
     except Pending as work:
@@ -68,5 +68,5 @@ def simulator_controls(lab: Lab) -> list[Any]:
             switch(f"{DRAWS} draws", view.fan, event("show", name="fan")),
             kind="spread wrap tight",
         ),
-        *([tradeoff(lab)] if view.fan else []),
+        *([bias_variance_table(lab)] if view.fan else []),
     ]

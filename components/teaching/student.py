@@ -13,8 +13,15 @@ from knotlab.analysis.state import Analysis, AssignmentStep, Homework, Progress
 from knotlab.data import store
 from knotlab.errors import KnotlabError
 from knotlab.teaching import hand_ins
-from knotlab.teaching.answers import number_in
-from knotlab.teaching.assignments import homework_of, key_for, on_step, recorded, same_person, start_for
+from knotlab.teaching.answers import parse_number
+from knotlab.teaching.assignments import (
+    current_progress,
+    homework_of,
+    key_for,
+    normalised_name,
+    open_step,
+    start_for,
+)
 
 from ..blocks.events import Edit
 from ..blocks.widgets import button, command, event, note, row
@@ -24,7 +31,7 @@ from .questions import (
     answer_controls,
     checked_text,
     feedback,
-    moves,
+    step_buttons,
     task_row,
     verdict,
     writing_box,
@@ -40,19 +47,19 @@ def give_name(lab: Lab, value: str) -> Edit:
         raise KnotlabError("Your teacher needs a name on your work. Type one.")
     named, assignment = replace(homework, student=name), homework.assignment
     own_table = assignment.individual and any(step.start.source.simulation for step in assignment.steps)
-    if not own_table or same_person(name) == same_person(homework.student):
+    if not own_table or normalised_name(name) == normalised_name(homework.student):
         return Edit(replace(lab.analysis, homework=named))
     notice = "Your table depends on your name, so you start again on a new one. Undo brings your work back."
     return Edit(
-        on_step(named, Progress(), assignment.steps[0].id, lab.browser), notice if homework.student else ""
+        open_step(named, Progress(), assignment.steps[0].id, lab.browser), notice if homework.student else ""
     )
 
 
 def go_to_step(lab: Lab, step: int, afresh: bool = False) -> Analysis:
-    progress = recorded(lab.analysis, lab.browser)
+    progress = current_progress(lab.analysis, lab.browser)
     if afresh:
         progress = replace(progress, work=tuple(pair for pair in progress.work if pair[0] != step))
-    return on_step(homework_of(lab.analysis, teacher=False), progress, step, lab.browser)
+    return open_step(homework_of(lab.analysis, teacher=False), progress, step, lab.browser)
 
 
 def answer_step(lab: Lab, step: int, value: str) -> Analysis:
@@ -61,7 +68,7 @@ def answer_step(lab: Lab, step: int, value: str) -> Analysis:
         checked_text(value),
     )
     if question and question.kind == "number" and text:
-        number_in(text)
+        parse_number(text)
     return replace(lab.analysis, progress=lab.analysis.progress.with_answer(step, text))
 
 
@@ -77,7 +84,7 @@ def resume(lab: Lab, key: str) -> Edit:
         (s.id, hand_in.analysis(homework.assignment, s, lab.browser)) for s in steps if s.id in hand_in.work
     ]
     progress = Progress(answers=tuple(hand_in.answers.items()), work=tuple(work))
-    after = on_step(replace(homework, student=hand_in.student), progress, steps[0].id, lab.browser)
+    after = open_step(replace(homework, student=hand_in.student), progress, steps[0].id, lab.browser)
     return Edit(after, f"{hand_in.student}'s work is back.")
 
 
@@ -86,7 +93,7 @@ def close_homework(lab: Lab) -> Edit:
     return Edit(after, "The homework is closed. Undo brings it back.")
 
 
-def _answering(lab: Lab, homework: Homework, step: AssignmentStep, given: str) -> list[Any]:
+def _answer_parts(lab: Lab, homework: Homework, step: AssignmentStep, given: str) -> list[Any]:
     question, assignment = step.question, homework.assignment
     if question is None:
         return []
@@ -121,7 +128,7 @@ def student_view(lab: Lab, homework: Homework) -> list[Any]:
         about = f"{kind}, and has {formats.count(len(steps), 'step')}. "
         about += "Type your name as your teacher lists it, then Enter."
         return [row(html.H2(assignment.title), close, kind="spread"), task_row(about, name)]
-    answers, place = dict(recorded(a, lab.browser).answers), steps.index(step)
+    answers, place = dict(current_progress(a, lab.browser).answers), steps.index(step)
     asked = [each for each in steps if each.question]
     done = sum(each.id in answers for each in asked)
     back, onward = (
@@ -140,12 +147,12 @@ def student_view(lab: Lab, homework: Homework) -> list[Any]:
     return [
         row(
             html.H2(f"{assignment.title} · {place + 1} of {len(steps)}"),
-            row(name, reset, *moves(back, onward), hand_in, close, kind="wrap tight"),
+            row(name, reset, *step_buttons(back, onward), hand_in, close, kind="wrap tight"),
             kind="spread wrap",
         ),
         html.P(step.text, className="prose as-typed"),  # anyone can make a link, so it is never markup
         note("The question is on other data than those on show. Press Reset.", "problem")
         if strayed
         else None,
-        task_row("", *_answering(lab, homework, step, answers.get(step.id, ""))),
+        task_row("", *_answer_parts(lab, homework, step, answers.get(step.id, ""))),
     ]

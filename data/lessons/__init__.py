@@ -82,7 +82,7 @@ def lesson_files() -> dict[str, Path]:
 
 
 @contextlib.contextmanager
-def located(file: str, step: int | None = None) -> Iterator[None]:
+def errors_located(file: str, step: int | None = None) -> Iterator[None]:
     """Names the file, and the step counted from 0, in any refusal."""
     try:
         yield
@@ -96,7 +96,7 @@ def lesson(key: str) -> Lesson:
     if (path := lesson_files().get(key)) is None:
         raise KnotlabError(f"This server has no lesson named {key}. Choose one under Learn.")
     try:
-        return _parsed(path, path.read_text(encoding="utf-8-sig"))
+        return _parse(path, path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise KnotlabError(f"The lesson {path.name} is not valid TOML in UTF-8: {error}.") from None
     except OSError as error:
@@ -106,15 +106,15 @@ def lesson(key: str) -> Lesson:
 
 
 @lru_cache(maxsize=200)
-def _parsed(path: Path, text: str) -> Lesson:
+def _parse(path: Path, text: str) -> Lesson:
     content = tomllib.loads(text)
-    with located(path.name):
+    with errors_located(path.name):
         check_keys(content, LESSON_KEYS, "", HOMES)
         if "title" not in content or not content.get("step"):
             raise KnotlabError("A lesson needs a title and at least one [[step]].")
     steps = []
     for place, step in enumerate(content["step"]):
-        with located(path.name, place):
+        with errors_located(path.name, place):
             steps.append(_step(step))
     return Lesson(path.name, content["title"], tuple(steps))
 

@@ -143,7 +143,7 @@ def sweep(folder: Path) -> None:
                 remove(path)
 
 
-def keep_tidy() -> None:
+def start_sweeper() -> None:
     """Have this process sweep the store now and every hour. Further calls do nothing."""
     _start_sweeping(SETTINGS.store, os.getpid())
 

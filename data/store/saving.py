@@ -49,7 +49,7 @@ def save(
         if (other.name, other.size, other.shared) == (name, size, shared)
     ]
     try:
-        with _on_its_way(upload, checked=not alike):
+        with _reserving_room(upload, checked=not alike):
             SETTINGS.store.mkdir(mode=0o700, parents=True, exist_ok=True)
             upload = replace(upload, digest=_write_data(stream, upload))
             if same := next((other for other in alike if other.digest == upload.digest), None):
@@ -70,7 +70,7 @@ def save(
 
 
 @contextlib.contextmanager
-def _on_its_way(upload: Upload, checked: bool) -> Iterator[None]:
+def _reserving_room(upload: Upload, checked: bool) -> Iterator[None]:
     """An upload counts from its first byte. One that may be stored already needs no room until it differs."""
     ledger = ledger_of(SETTINGS.store)
     with ledger.lock:

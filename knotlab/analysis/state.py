@@ -185,7 +185,7 @@ class Analysis:
     listed_split: ListedSplit | None = None
     test: Literal["hidden", "shown", "spent"] = "hidden"  # spent: a model changed while its error showed
     view: View = View()
-    unmigrated: bool = False  # it is from format 1, and `migration.corrected` has yet to see its table
+    unmigrated: bool = False  # it is from format 1, and `migrate_with_table` has yet to see it
     progress: Progress = Progress()
     homework: Homework | None = None
 

@@ -1,9 +1,8 @@
 """An analysis as text: JSON for files, and a token for the page's address.
 
 A token is `<version>.<payload>`, the payload being deflated JSON in URL-safe base64. While an analysis
-rests on a private upload, or holds a teacher's answers, the
-token is `<version>p.<payload>`, encrypted (AES-SIV) with a key that only
-that browser's cookie gives, so even its column names stay private.
+rests on a private upload, or holds a teacher's answers, the token is `<version>p.<payload>`, encrypted
+(AES-SIV) with a key that only that browser's cookie gives, so even its column names stay private.
 """
 
 import base64
@@ -24,7 +23,7 @@ from knotlab.limits import LIMITS
 from knotlab.models.design.knots import check_count
 from knotlab.models.rules import checked
 
-from .migration import migrated
+from .migration import migrate_json
 
 VERSION = 2
 MOST_JSON = 2_000_000
@@ -36,11 +35,11 @@ def checked_version(version: object, what: str, newest: int = VERSION) -> int:
     if isinstance(version, int) and version > newest:
         raise KnotlabError(f"This {what} was made by a newer knotlab (format {version}). Upgrade to open it.")
     if not isinstance(version, int) or version < 1:
-        raise damaged(what)
+        raise damaged_error(what)
     return version
 
 
-def damaged(what: str) -> KnotlabError:
+def damaged_error(what: str) -> KnotlabError:
     return KnotlabError(f"This {what} is damaged or cut short. Ask for it again.")
 
 
@@ -51,17 +50,17 @@ def to_json(analysis: Analysis) -> bytes:
 def from_json(text: bytes, version: int, what: str) -> Analysis:
     if version < VERSION:
         try:
-            text = json.dumps(migrated(json.loads(text), version)).encode()
+            text = json.dumps(migrate_json(json.loads(text), version)).encode()
         except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
-            raise damaged(what) from None
+            raise damaged_error(what) from None
     try:
-        return validated(_ADAPTER.validate_json(text))
+        return checked_analysis(_ADAPTER.validate_json(text))
     except ValidationError as error:
         cause = error.errors()[0].get("ctx", {}).get("error")
-        raise (cause if isinstance(cause, KnotlabError) else damaged(what)) from None
+        raise (cause if isinstance(cause, KnotlabError) else damaged_error(what)) from None
 
 
-def validated(analysis: Analysis) -> Analysis:
+def checked_analysis(analysis: Analysis) -> Analysis:
     """Enforce the limits on an analysis, wherever it came from."""
     count = len(analysis.cards)
     LIMITS.check("models", count, f"The analysis would have {count} models", "Remove one first.")
@@ -77,7 +76,7 @@ def validated(analysis: Analysis) -> Analysis:
     if len({card.id for card in analysis.cards}) < count or any(
         c.spec.find_knots is not None for c in analysis.cards
     ):
-        raise damaged("analysis")
+        raise damaged_error("analysis")
     return replace(analysis, cards=tuple(replace(card, spec=checked(card.spec)) for card in analysis.cards))
 
 
@@ -86,17 +85,17 @@ def _cipher(browser: str) -> AESSIV:
 
 
 def to_token(analysis: Analysis, browser: str) -> str:
-    payload = zlib.compress(to_json(analysis), 9)
+    head, payload = str(VERSION), zlib.compress(to_json(analysis), 9)
     if analysis.private:
-        payload = _cipher(browser).encrypt(payload, None)
-    return f"{VERSION}{'p' * analysis.private}.{base64.urlsafe_b64encode(payload).decode().rstrip('=')}"
+        head, payload = f"{head}p", _cipher(browser).encrypt(payload, None)
+    return f"{head}.{base64.urlsafe_b64encode(payload).decode().rstrip('=')}"
 
 
 def from_token(token: str, browser: str) -> Analysis:
-    return (_remembered if len(token) < SHORT_TOKEN else _parsed)(token, browser)
+    return (_parse_cached if len(token) < SHORT_TOKEN else _parse)(token, browser)
 
 
-def _parsed(token: str, browser: str) -> Analysis:
+def _parse(token: str, browser: str) -> Analysis:
     head, _, body = token.partition(".")
     digits = head.removesuffix("p")
     version = checked_version(int(digits) if digits.isdecimal() and len(digits) < 6 else None, "link")
@@ -111,8 +110,8 @@ def _parsed(token: str, browser: str) -> Analysis:
             "Ask for the link that Share gives, or for the students' link."
         ) from None
     except (ValueError, zlib.error):
-        raise damaged("link") from None
+        raise damaged_error("link") from None
     return from_json(text, version, "link")
 
 
-_remembered = lru_cache(maxsize=256)(_parsed)
+_parse_cached = lru_cache(maxsize=256)(_parse)

@@ -1,7 +1,7 @@
 """From an analysis in format 1 to one that shows the same fits. docs/sharing.md describes each format.
 
-`migrated` rewrites the JSON. What depends on the data waits for `corrected`, which runs the `STEPS` once the
-table is at hand. A step keeps what the analysis showed or, where it cannot, says what is different.
+`migrate_json` rewrites the JSON. What depends on the data waits for `migrate_with_table`, which runs the
+`STEPS`. A step keeps what the analysis showed or, where it cannot, says what is different.
 """
 
 import contextlib
@@ -30,9 +30,8 @@ from knotlab.models.observations.terms import levels_of
 from knotlab.models.shapes import SHAPES
 from knotlab.models.spec import Spec
 
-Corrected = tuple[Analysis, list[str]]  # with the sentences to say on opening
+Migrated = tuple[Analysis, list[str]]  # with the sentences to say on opening
 MOST_LISTED = 5000  # test rows that a link carries, at about 3 bytes each
-
 MOST_CHECKED = 30_000  # rows that are fitted on opening, to see whether their intervals changed
 DAY_NUMBER_OF_1970 = 25_569
 SPAN_1 = 0.75  # LOESS's default span in format 1
@@ -44,7 +43,7 @@ SETTINGS_1 = {
 }
 
 
-def migrated(analysis: dict[str, Any], version: int) -> dict[str, Any]:
+def migrate_json(analysis: dict[str, Any], version: int) -> dict[str, Any]:
     if version == 1:
         analysis["unmigrated"] = True
         for card in analysis.get("cards", ()):
@@ -57,27 +56,27 @@ def migrated(analysis: dict[str, Any], version: int) -> dict[str, Any]:
     return analysis
 
 
-def corrected(analysis: Analysis, table: Table) -> tuple[Analysis, str]:
+def migrate_with_table(analysis: Analysis, table: Table) -> tuple[Analysis, str]:
     """The analysis after every step, and what to say on opening it."""
     if not analysis.unmigrated:
         return analysis, ""
-    said: list[str] = []
+    notices: list[str] = []
     for step in STEPS:
         try:
             analysis, sentences = step(analysis, table)
         except KnotlabError:  # it has no rows to fit, and the page says why
             continue
-        said += sentences
-    opening = ["This analysis is from an earlier knotlab."] if said else []
-    return replace(analysis, unmigrated=False), " ".join(opening + said)
+        notices += sentences
+    opening = ["This analysis is from an earlier knotlab."] if notices else []
+    return replace(analysis, unmigrated=False), " ".join(opening + notices)
 
 
-def without_false_dates(analysis: Analysis, read: Callable[[Source], Table]) -> Corrected:
+def without_false_dates(analysis: Analysis, read: Callable[[Source], Table]) -> Migrated:
     """Format 1 took numbers such as 720 for days of 1901 when they were given the type `date`.
 
     The reader refuses that, so this comes before the table is read.
     """
-    source, said = analysis.source, []
+    source, notices = analysis.source, []
     types = dict(source.options.types)
     plain = {name: "number" if kind == "date" else kind for name, kind in types.items()}
 
@@ -90,8 +89,8 @@ def without_false_dates(analysis: Analysis, read: Callable[[Source], Table]) -> 
         except KnotlabError:
             types[name] = "number"
             analysis = _in_day_numbers(replace(analysis, source=with_types(types)), name)
-            said.append(f"{name} is read as numbers, which are too small to be dates.")
-    return analysis, said
+            notices.append(f"{name} is read as numbers, which are too small to be dates.")
+    return analysis, notices
 
 
 def _in_day_numbers(analysis: Analysis, column: str) -> Analysis:
@@ -112,7 +111,7 @@ def _in_day_numbers(analysis: Analysis, column: str) -> Analysis:
     return replace(analysis, filters=tuple(filters))
 
 
-def _follow_the_reader(analysis: Analysis, table: Table) -> Corrected:
+def _follow_the_reader(analysis: Analysis, table: Table) -> Migrated:
     """Positions counted the rows that format 1's reader found."""
     lines = np.setxor1d(table.lines, table.revised_lines)
 
@@ -121,15 +120,12 @@ def _follow_the_reader(analysis: Analysis, table: Table) -> Corrected:
 
     if len(table.revised_lines):
         analysis = analysis.moved(move)
-    said = (
-        ["Its file is read more exactly, which can change the fits and any test rows."]
-        if table.revisions
-        else []
-    )
-    said += table.revisions
+    notices = list(table.revisions)
+    if notices:
+        notices.insert(0, "Its file is read more exactly, which can change the fits and any test rows.")
     if lost := [name for name in analysis.columns if name not in table.frame]:
-        said.append(f"No column is named {formats.listing(lost, 'or')} any more. Choose another for it.")
-    return analysis, said
+        notices.append(f"No column is named {formats.listing(lost, 'or')} any more. Choose another for it.")
+    return analysis, notices
 
 
 def _usable_in_format_1(analysis: Analysis, table: Table) -> Selection:
@@ -138,7 +134,7 @@ def _usable_in_format_1(analysis: Analysis, table: Table) -> Selection:
     return replace(analysis, cards=cards, holdout=0.0).common_rows(table)
 
 
-def _keep_test_rows(analysis: Analysis, table: Table) -> Corrected:
+def _keep_test_rows(analysis: Analysis, table: Table) -> Migrated:
     """Format 1 took its share of the usable rows alone."""
     if not analysis.holdout:
         return analysis, []
@@ -153,15 +149,17 @@ def _keep_test_rows(analysis: Analysis, table: Table) -> Corrected:
         if np.array_equal(test, analysis.common_rows(table).held_out) and not len(table.revised_lines):
             return analysis, []
     if count > MOST_LISTED or len(table.revised_lines):
-        said = "Its test rows are drawn afresh, so the fits differ a little, and the models have seen them."
-        return replace(analysis, test="spent"), [said]
+        notices = (
+            "Its test rows are drawn afresh, so the fits differ a little, and the models have seen them."
+        )
+        return replace(analysis, test="spent"), [notices]
     listed = ListedSplit(analysis.holdout, analysis.seed, by_time, tuple(test.tolist()))
     return replace(analysis, listed_split=listed), []
 
 
-def _keep_events_and_baselines(analysis: Analysis, table: Table) -> Corrected:
+def _keep_events_and_baselines(analysis: Analysis, table: Table) -> Migrated:
     """Format 1 modelled the last label in sorted order, and compared each level with the first."""
-    used, said = analysis.common_rows(table).used, []
+    used, notices = analysis.common_rows(table).used, []
 
     def levels(name: str) -> list[str]:
         column: pd.Series | None = table.frame.get(name)
@@ -177,21 +175,21 @@ def _keep_events_and_baselines(analysis: Analysis, table: Table) -> Corrected:
                 event, usual = max(outcomes), event_of(table.frame[analysis.y].iloc[used])
                 if event != usual:
                     spec = replace(spec, event=event)
-                    said = [
+                    notices = [
                         f"As it did then, it models the chance that {analysis.y} is {event}, not {usual}."
                     ]
         analysis = analysis.with_card(replace(card, spec=spec))
-    return analysis, said
+    return analysis, notices
 
 
-def _name_rows_left_out(analysis: Analysis, table: Table) -> Corrected:
+def _name_rows_left_out(analysis: Analysis, table: Table) -> Migrated:
     """Such as a level with no events, for which format 1 refused the model."""
     before, now = _usable_in_format_1(analysis, table).left_out, analysis.common_rows(table).left_out
     new = [(count, reason) for reason, count in now.items() if reason not in before]
     return analysis, [f"It leaves out {formats.count(count, 'more row')}: {why}." for count, why in new]
 
 
-def _mark_placeholders(analysis: Analysis, table: Table) -> Corrected:
+def _mark_placeholders(analysis: Analysis, table: Table) -> Migrated:
     """Format 1 took a sample's untouched starting knots as fixed in advance."""
     if analysis.source.kind != "sample" or analysis.x not in table.frame:
         return analysis, []
@@ -218,7 +216,7 @@ def _is_start(spec: Spec, start: dict[str, Any], axis: Axis, analysis: Analysis,
     return len(spec.knots or ()) == count and np.allclose(spec.knots or (), quantiles, 0, 1e-4 * axis.span)
 
 
-def _name_changed_intervals(analysis: Analysis, table: Table) -> Corrected:
+def _name_changed_intervals(analysis: Analysis, table: Table) -> Migrated:
     """Format 1's default errors were the textbook's, whatever the residuals showed."""
     specs = [card.spec for card in analysis.visible if card.spec.errors == Spec.errors]
     rows, remedy = analysis.common_rows(table).training, "Independent errors give the earlier ones."
@@ -233,7 +231,7 @@ def _name_changed_intervals(analysis: Analysis, table: Table) -> Corrected:
     return analysis, []
 
 
-def _name_own_penalties(analysis: Analysis, table: Table) -> Corrected:
+def _name_own_penalties(analysis: Analysis, table: Table) -> Migrated:
     """Format 1 chose one penalty for all the groups' curves."""
     chosen = [
         spec
@@ -244,7 +242,7 @@ def _name_own_penalties(analysis: Analysis, table: Table) -> Corrected:
 
 
 # In order. Each sees the analysis as those before it left it.
-STEPS: list[Callable[[Analysis, Table], Corrected]] = [
+STEPS: list[Callable[[Analysis, Table], Migrated]] = [
     _follow_the_reader,
     _keep_test_rows,
     _keep_events_and_baselines,

@@ -21,7 +21,7 @@ TERM = "term "  # followed by the coefficient's place in the table, from 0
 ROUNDING = 1e-9  # so that an answer on the very edge of the tolerance is right
 
 
-def number_in(text: str, what: str = "") -> float:
+def parse_number(text: str, what: str = "") -> float:
     with contextlib.suppress(ValueError):
         if math.isfinite(value := formats.typed_number(text)):
             return value
@@ -31,7 +31,7 @@ def number_in(text: str, what: str = "") -> float:
 def tolerance_of(question: Question, answer: float) -> float:
     if not (text := question.tolerance.strip()):
         return 0.0
-    amount = abs(number_in(text.removesuffix("%"), "The tolerance "))
+    amount = abs(parse_number(text.removesuffix("%"), "The tolerance "))
     return amount / 100 * abs(answer) if text.endswith("%") else amount
 
 
@@ -46,7 +46,7 @@ def check_question(question: Question) -> None:
         if not (question.answer or question.measure):
             raise KnotlabError("The question has no answer. Give the right one.")
         if question.kind == "number" and not question.measure:
-            number_in(question.answer, "The answer ")
+            parse_number(question.answer, "The answer ")
         if not tolerance_of(question, 1) and (question.measure or question.kind == "knot"):
             raise KnotlabError("The question has no tolerance, so nobody could be right. Give one.")
 
@@ -60,7 +60,7 @@ def measures(lab: Lab) -> dict[str, str]:
     return found | ({BEST_KNOT: "The knot's best place"} if one_knot else {})
 
 
-def measured(lab: Lab, measure: str) -> float:
+def measure_value(lab: Lab, measure: str) -> float:
     card, fit = lab.selected
     if measure not in measures(lab):
         raise KnotlabError("The step's model does not have the figure that was asked for. Choose another.")
@@ -72,7 +72,7 @@ def measured(lab: Lab, measure: str) -> float:
 
 
 @dataclass(frozen=True)
-class Key:
+class AnswerKey:
     """A question with its right answer worked out."""
 
     question: Question
@@ -80,19 +80,19 @@ class Key:
     axis: Axis | None = None  # on which a knot's place is read
 
     @classmethod
-    def of(cls, question: Question, start: Lab) -> "Key":
+    def of(cls, question: Question, start: Lab) -> "AnswerKey":
         """`start` is the step as it was set up, so nothing that the student does changes the answer."""
         if question.kind in ("choice", "text"):
             return cls(question)
         on_x = question.kind == "knot" or question.measure == BEST_KNOT
         key = cls(question, axis=axis_of(start.selection.frame[start.analysis.x]) if on_x else None)
-        value = measured(start, question.measure) if question.measure else key.read(question.answer)
+        value = measure_value(start, question.measure) if question.measure else key.read(question.answer)
         return cls(question, value, key.axis)
 
     def read(self, answer: str) -> float:
         """A dragged knot is kept as a number, also among dates."""
         if self.axis is None:
-            return number_in(answer)
+            return parse_number(answer)
         with contextlib.suppress(ValueError):
             if self.question.kind == "knot":
                 return self.axis.position(float(answer))

@@ -11,11 +11,11 @@ from knotlab.analysis.knots import rounded, with_fitting_knots, with_knots
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.state import Analysis, Assignment, AssignmentStep, Homework, Progress
 from knotlab.errors import KnotlabError
-from knotlab.storage.saving import Extract, shared, stored_copy, without_new_rows
+from knotlab.storage.saving import Extract, for_link, share_copy, store_copy
 
-from .answers import Key, check_question, placed_knot
+from .answers import AnswerKey, check_question, placed_knot
 
-CLEAR = 2  # tolerances: how far from its answer a knot must start
+START_DISTANCE = 2  # tolerances: how far from its answer a knot must start
 
 
 def snapshot(lab: Lab) -> Analysis:
@@ -25,15 +25,15 @@ def snapshot(lab: Lab) -> Analysis:
     table and the students'.
     """
     assert lab.table
-    lab = lab.of(without_new_rows(lab.analysis.alone).with_view(challenge="off"))
-    return lab.analysis if lab.analysis.source.kind == "sample" else stored_copy(Extract.of(lab), False)
+    lab = lab.of(for_link(lab.analysis.alone).with_view(challenge="off"))
+    return lab.analysis if lab.analysis.source.kind == "sample" else store_copy(Extract.of(lab), False)
 
 
 def whole_table(start: Analysis, browser: str) -> Extract:
     return Extract.of(Lab(start.with_view(all_columns=True), browser))
 
 
-def same_person(name: str) -> str:
+def normalised_name(name: str) -> str:
     """Equal for two spellings of a name that differ only in case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
@@ -43,18 +43,18 @@ def start_for(assignment: Assignment, step: AssignmentStep, student: str, browse
     start, simulation = step.start, step.start.source.simulation
     if not (assignment.individual and simulation and student):
         return start
-    digest = hashlib.sha256(f"{assignment.id} {simulation.seed} {same_person(student)}".encode()).digest()
+    digest = hashlib.sha256(f"{assignment.id} {simulation.seed} {normalised_name(student)}".encode()).digest()
     source = replace(start.source, simulation=replace(simulation, seed=int.from_bytes(digest[:4])))
     return with_fitting_knots(replace(start, source=source), browser)
 
 
-def key_for(assignment: Assignment, step: AssignmentStep, student: str, browser: str) -> Key:
+def key_for(assignment: Assignment, step: AssignmentStep, student: str, browser: str) -> AnswerKey:
     assert step.question
     student = student if step.question.measure else ""
-    return Key.of(step.question, Lab(start_for(assignment, step, student, browser), browser))
+    return AnswerKey.of(step.question, Lab(start_for(assignment, step, student, browser), browser))
 
 
-def checked_key(assignment: Assignment, step: AssignmentStep, browser: str) -> Key | None:
+def checked_key(assignment: Assignment, step: AssignmentStep, browser: str) -> AnswerKey | None:
     if step.question is None:
         return None
     check_question(step.question)
@@ -64,17 +64,17 @@ def checked_key(assignment: Assignment, step: AssignmentStep, browser: str) -> K
     return key_for(assignment, step, "", browser)
 
 
-def _with_knot_away(start: Analysis, key: Key, browser: str) -> Analysis:
+def _with_knot_away(start: Analysis, key: AnswerKey, browser: str) -> Analysis:
     """The teacher will often have left the knot on the answer."""
     card, fit = Lab(start, browser).selected
     knots, rows = card.spec.knots or (), fit.observations
-    if abs(knots[0] - key.value) <= CLEAR * key.tolerance:
+    if abs(knots[0] - key.value) <= START_DISTANCE * key.tolerance:
         quartiles = rounded(tuple(np.quantile(np.unique(rows.x), [0.25, 0.75]).tolist()), rows.axis.span)
         knots = (max(quartiles, key=lambda knot: abs(knot - key.value)),)
     return start.with_card(replace(with_knots(card, knots, "placeholder"), locked=()))
 
 
-def giveaways(assignment: Assignment, browser: str) -> list[str]:
+def revealed_answers(assignment: Assignment, browser: str) -> list[str]:
     """Where another model already has a knot on the place that a step asks for."""
     found = []
     for number, step in enumerate(assignment.steps, 1):
@@ -89,7 +89,7 @@ def giveaways(assignment: Assignment, browser: str) -> list[str]:
     return found
 
 
-def issued(assignment: Assignment, browser: str) -> Analysis:
+def issue(assignment: Assignment, browser: str) -> Analysis:
     """What the students' link opens. Marked work leaves without its answers, tolerances and explanations."""
     if not assignment.steps:
         raise KnotlabError("The homework has no step yet. Set up a view, and press “Add as a step”.")
@@ -105,7 +105,7 @@ def issued(assignment: Assignment, browser: str) -> Analysis:
         steps.append(replace(step, start=start, question=question))
     for j, step in enumerate(steps):  # only once every step is sound is anything shared
         if step.start.source.kind == "upload":
-            steps[j] = replace(step, start=shared(whole_table(step.start, browser)))
+            steps[j] = replace(step, start=share_copy(whole_table(step.start, browser)))
     homework = Homework(replace(assignment, steps=tuple(steps)), step=steps[0].id)
     return replace(steps[0].start, homework=homework, progress=Progress(steps[0].hide))
 
@@ -117,7 +117,7 @@ def homework_of(analysis: Analysis, teacher: bool) -> Homework:
     return analysis.homework
 
 
-def recorded(analysis: Analysis, browser: str) -> Progress:
+def current_progress(analysis: Analysis, browser: str) -> Progress:
     """The student's progress, with the step on show put by. A knot is an answer as soon as it has moved."""
     homework, progress = homework_of(analysis, teacher=False), analysis.progress
     step = homework.assignment.step(homework.step)
@@ -127,7 +127,7 @@ def recorded(analysis: Analysis, browser: str) -> Progress:
     return replace(progress, work=tuple(sorted((dict(progress.work) | {step.id: analysis.alone}).items())))
 
 
-def on_step(homework: Homework, progress: Progress, step_id: int, browser: str) -> Analysis:
+def open_step(homework: Homework, progress: Progress, step_id: int, browser: str) -> Analysis:
     """The student's work on a step, or else its start."""
     step, work = homework.assignment.step(step_id), dict(progress.work)
     analysis = work.pop(step.id, None) or start_for(homework.assignment, step, homework.student, browser)

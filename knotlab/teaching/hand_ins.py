@@ -15,9 +15,10 @@ from knotlab.data import store
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.limits import LIMITS, MB
 from knotlab.storage import links
-from knotlab.storage.saving import archive_at, without_new_rows
+from knotlab.storage.archives import archive_at
+from knotlab.storage.saving import for_link
 
-from .assignments import homework_of, recorded, start_for
+from .assignments import current_progress, homework_of, start_for
 
 VERSION = 1
 ENDING = ".knotlab-handin"
@@ -52,7 +53,7 @@ class HandIn:
             if start.source.edits.in_copy != work.source.edits.in_copy
             else replace(start.source, edits=work.source.edits)
         )
-        return replace(without_new_rows(work.alone), source=source)
+        return replace(for_link(work.alone), source=source)
 
 
 _ADAPTER = TypeAdapter(HandIn)
@@ -64,16 +65,16 @@ def _checksum(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def written(analysis: Analysis, browser: str) -> bytes:
+def to_bytes(analysis: Analysis, browser: str) -> bytes:
     """Work on any table but the step's own stays behind."""
-    homework, progress = homework_of(analysis, teacher=False), recorded(analysis, browser)
+    homework, progress = homework_of(analysis, teacher=False), current_progress(analysis, browser)
     assignment, work = homework.assignment, {}
     if not homework.student:
         raise KnotlabError("The hand-in needs your name. Type it first.")
     for step_id, each in progress.work:
         start = start_for(assignment, assignment.step(step_id), homework.student, browser)
         if each.source.unedited == start.source.unedited:
-            work[step_id] = json.loads(links.to_json(without_new_rows(each)))
+            work[step_id] = json.loads(links.to_json(for_link(each)))
     made, answers = datetime.datetime.now(datetime.UTC), dict(progress.answers)
     hand_in = HandIn(
         assignment.id,
@@ -104,7 +105,7 @@ def read(text: str, assignment: Assignment) -> HandIn:
     except KnotlabError:
         raise
     except (LookupError, TypeError, ValueError, RecursionError):
-        raise links.damaged(WHAT) from None
+        raise links.damaged_error(WHAT) from None
     if hand_in.assignment != assignment.id:
         raise KnotlabError(f"This is {hand_in.student}'s hand-in for other homework, “{hand_in.title}”.")
     return hand_in

@@ -7,7 +7,7 @@ from knotlab.analysis.lab import Lab
 from knotlab.analysis.setup import new_analysis, sample_source
 from knotlab.analysis.setup_keys import check_setup
 from knotlab.analysis.state import Analysis, Progress
-from knotlab.data.lessons import Lesson, lesson, located
+from knotlab.data.lessons import Lesson, errors_located, lesson
 from knotlab.data.samples import sample
 
 from .answers import check_question
@@ -19,7 +19,7 @@ def checked_lesson(key: str) -> Lesson:
     """Every step is checked at once, so that a slip in the last does not wait for the class to reach it."""
     found = lesson(key)
     for place, step in enumerate(found.steps):
-        with located(found.file, place):
+        with errors_located(found.file, place):
             check_setup(step.setup or {})
             if step.table:
                 sample(step.table)
@@ -43,7 +43,7 @@ def start_of(found: Lesson, place: int, lab: Lab) -> Analysis:
         kept = {name: setup[name] for name in INHERITED if name in setup and step.table in (None, table)}
         table = step.table or table
         setup = kept | dict(sample(table).setup if step.setup is None and table else step.setup or {})
-    with located(found.file, last):
+    with errors_located(found.file, last):
         return new_analysis(sample_source(table) if table else own.source, setup, lab.browser)
 
 

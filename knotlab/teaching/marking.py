@@ -11,8 +11,8 @@ from knotlab.models.progress import checkpoint, portion
 from knotlab.runtime import jobs
 
 from . import hand_ins
-from .answers import Key
-from .assignments import checked_key, key_for, same_person
+from .answers import AnswerKey
+from .assignments import checked_key, key_for, normalised_name
 from .hand_ins import HandIn
 
 HAND_IN_BYTES = 30_000  # in memory, for the cache's account
@@ -21,7 +21,7 @@ HAND_IN_BYTES = 30_000  # in memory, for the cache's account
 @dataclass(frozen=True)
 class Answer:
     given: str  # empty if there is none
-    key: Key
+    key: AnswerKey
     right: bool | None  # None for free text, which the teacher reads
 
     def __str__(self) -> str:
@@ -79,10 +79,12 @@ def marks_of(homework: Homework, browser: str) -> Marks:
     key = "marks", browser, homework.assignment, homework.hand_ins
     size = HAND_IN_BYTES * 300 * len(homework.hand_ins)
     with jobs.time_left() as wait:
-        return jobs.result(key, lambda: _marks(homework, browser), browser, wait, size)
+        return jobs.result(key, lambda: _mark_class(homework, browser), browser, wait, size)
 
 
-def _latest(homework: Homework, browser: str, problems: list[tuple[str, str]]) -> list[tuple[str, HandIn]]:
+def _latest_hand_ins(
+    homework: Homework, browser: str, problems: list[tuple[str, str]]
+) -> list[tuple[str, HandIn]]:
     """Each student's last hand-in, with its file's name."""
     found, count = [], 0
     for key in homework.hand_ins:
@@ -100,7 +102,7 @@ def _latest(homework: Homework, browser: str, problems: list[tuple[str, str]]) -
                 problems.append((name, f"{error} It is not marked."))
     latest: dict[str, tuple[str, HandIn]] = {}
     for name, hand_in in sorted(found, key=lambda each: (each[1].made, -len(each[0])), reverse=True):
-        if (person := same_person(hand_in.student)) in latest:
+        if (person := normalised_name(hand_in.student)) in latest:
             kept, other = latest[person]
             how = "the same as" if hand_in == other else "earlier than"
             problems.append(
@@ -111,7 +113,9 @@ def _latest(homework: Homework, browser: str, problems: list[tuple[str, str]]) -
     return [latest[person] for person in sorted(latest)]
 
 
-def _marked(assignment: Assignment, keys: dict[int, Key], file: str, hand_in: HandIn, browser: str) -> Marked:
+def _mark_hand_in(
+    assignment: Assignment, keys: dict[int, AnswerKey], file: str, hand_in: HandIn, browser: str
+) -> Marked:
     answers = {}
     for step_id, key in keys.items():
         step, given = assignment.step(step_id), hand_in.answers.get(step_id, "")
@@ -123,7 +127,7 @@ def _marked(assignment: Assignment, keys: dict[int, Key], file: str, hand_in: Ha
     return Marked(file, hand_in, answers, total)
 
 
-def _marks(homework: Homework, browser: str) -> Marks:
+def _mark_class(homework: Homework, browser: str) -> Marks:
     assignment, keys = homework.assignment, {}
     questions = {number: step for number, step in enumerate(assignment.steps, 1) if step.question}
     for number, step in questions.items():
@@ -133,11 +137,11 @@ def _marks(homework: Homework, browser: str) -> Marks:
         except KnotlabError as error:
             raise KnotlabError(f"Step {number} cannot be marked. {error}") from None
     problems: list[tuple[str, str]] = []
-    students, latest = [], _latest(homework, browser, problems)
+    students, latest = [], _latest_hand_ins(homework, browser, problems)
     for j, (file, hand_in) in enumerate(latest):
         with portion(j, len(latest)):
             try:
-                students.append(_marked(assignment, keys, file, hand_in, browser))
+                students.append(_mark_hand_in(assignment, keys, file, hand_in, browser))
             except TooSlowError:
                 raise
             except KnotlabError as error:

@@ -12,7 +12,8 @@ from knotlab.analysis.state import Assignment, Source
 from knotlab.data import store
 from knotlab.limits import LIMITS
 from knotlab.storage import links
-from knotlab.storage.saving import archive_at, restored, scratch, unpack_table
+from knotlab.storage.archives import archive_at, scratch, unpack_table
+from knotlab.storage.opening import restore
 
 from .assignments import whole_table
 
@@ -48,7 +49,7 @@ def write(assignment: Assignment, browser: str, file: IO[bytes]) -> None:
         archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, indent=1))
 
 
-def opened(key: str, browser: str) -> Assignment:
+def open_upload(key: str, browser: str) -> Assignment:
     """The assignment in an uploaded file, which then leaves the store. Its tables become private uploads."""
     upload = store.find(key, browser, "The teacher's file")
     with scratch() as folder, contextlib.ExitStack() as afterwards:
@@ -74,7 +75,7 @@ def opened(key: str, browser: str) -> Assignment:
                 unpack_table(archive, name, upload.name, path)
         for step in assignment.steps:
             if step.id in members:
-                start, _ = restored(
+                start, _ = restore(
                     step.start.with_view(all_columns=True), paths[members[step.id]], upload, browser
                 )
                 start = start.with_view(all_columns=step.start.view.all_columns)

@@ -10,8 +10,8 @@ import pytest
 from knotlab.analysis.rows import Filter
 from knotlab.analysis.state import Card
 from knotlab.models.spec import Spec
-from knotlab.storage.migration import migrated
-from knotlab.storage.opening import up_to_date
+from knotlab.storage.migration import migrate_json
+from knotlab.storage.opening import bring_up_to_date
 from tests.components.visitor import Visitor
 
 FOLDER = Path(__file__).parent.parent / "fixtures" / "formats" / "1-migrated"
@@ -76,7 +76,7 @@ def test_intervals_that_changed_are_named_with_the_way_back():
 
 def test_loess_keeps_the_span_that_was_its_default():
     cards = [{"spec": {"model": "loess"}}, {"spec": {"model": "loess", "span": 0.3}}]
-    assert [card["spec"]["settings"] for card in migrated({"cards": cards}, 1)["cards"]] == [
+    assert [card["spec"]["settings"] for card in migrate_json({"cards": cards}, 1)["cards"]] == [
         [["span", 0.75]],
         [["span", 0.3]],
     ]
@@ -141,7 +141,7 @@ def test_small_numbers_that_were_called_dates_become_numbers_and_keep_their_knot
         filters=(Filter("month", low=-24848.0),),
         unmigrated=True,
     )
-    analysis, said = up_to_date(stored, visitor.lab.browser)
+    analysis, said = bring_up_to_date(stored, visitor.lab.browser)
     assert analysis.cards[0].spec.knots == (726,) and analysis.filters[0].low == 721
     assert "month is read as numbers" in said and len(visitor.lab.of(analysis).selection.used) == 13
 
@@ -150,5 +150,5 @@ def test_small_numbers_that_were_called_dates_become_numbers_and_keep_their_knot
 def test_groups_that_shared_a_chosen_penalty_are_said_to_differ(df, differs):
     lab = opened("stata").lab
     card = Card(1, Spec(model="smoothing", df=df, group="dose", separate=True, family="binomial"))
-    said = up_to_date(replace(lab.analysis, cards=(card,), unmigrated=True), lab.browser)[1]
+    said = bring_up_to_date(replace(lab.analysis, cards=(card,), unmigrated=True), lab.browser)[1]
     assert ("its own smoothness" in said) == differs

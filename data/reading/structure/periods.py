@@ -71,6 +71,8 @@ def _holds_years(cells: Cells | pa.Array) -> bool:
 
 
 def _may_be_period(pattern: str) -> bool:
+    if not pattern.lstrip("-").strip("09.,"):  # a number, for which the grammar of dates is not compiled
+        return False
     written = date_format(pattern)
     return written.is_period if written else pattern.lower() in MONTHS or pattern in ("Q9", "M09")
 
