@@ -180,6 +180,11 @@ def run_fit(words: Sequence[str]) -> None:
             extras["predict"], decimal=options["decimal"], dates=options["dates"]
         ).frame
     given = fit_options(arguments, set(table.frame))
+    if absent := [line for line in given.get("exclude", ()) if line not in table.lines]:
+        raise KnotlabError(
+            f"Row {absent[0]} of the file is not a row of data. "
+            f"Those run from {table.lines[0]} to {table.lines[-1]}."
+        )
     table = replace(table, frame=table.frame.set_axis(table.lines))  # --exclude counts the file's rows
     content = record(api.fit(table, **given), given, Extras(**extras))
     print(json.dumps(content, indent=2, allow_nan=False) if as_json else as_text(content))

@@ -17,6 +17,7 @@ from knotlab.models.diagnostics.paths import coefficient_path
 from knotlab.models.diagnostics.smoothness import smooths
 from knotlab.models.fits import BasisFit, has_basis
 from knotlab.models.fits import Fit as Model
+from knotlab.models.fits.intervals import t_critical
 from knotlab.models.fitting import observations_for, with_knots
 from knotlab.models.inference import crossings, differences, nested, prediction, slopes
 from knotlab.models.inference.changes import find_changes
@@ -191,7 +192,8 @@ class Fit:
         """The curve less the trend before the intervention, continued to each x."""
         return self._with_dates(differences.effect(self._model, self._positions(x), level), "x")
 
-    def _solutions(self, solve: Callable[[int], Solutions], heights: bool) -> pd.DataFrame:
+    def _solutions(self, solve: Callable[[int], Solutions], level: float, heights: bool) -> pd.DataFrame:
+        t_critical(1, level)  # refuses a bad level, which would otherwise become a key of the fit's cache
         names = ["estimate", "lower", "upper", *([] if heights else ["height"])]
 
         def table_of(group: int) -> pd.DataFrame:
@@ -201,13 +203,15 @@ class Fit:
 
     def peak(self, kind: str = "max", level: float = 0.95) -> pd.DataFrame:
         """Each local maximum or minimum inside the data, with its interval in x and its height."""
-        return self._solutions(lambda group: crossings.peak(self._model, kind, group, level), heights=False)
+        return self._solutions(
+            lambda group: crossings.peak(self._model, kind, group, level), level, heights=False
+        )
 
     def inverse(self, y: Any, level: float = 0.95) -> pd.DataFrame:
         """Each x inside the data at which the curve passes y, with its interval."""
         target = _parse_y(y)
         return self._solutions(
-            lambda group: crossings.inverse(self._model, target, group, level), heights=True
+            lambda group: crossings.inverse(self._model, target, group, level), level, heights=True
         )
 
     def plateau(self, level: float = 0.95) -> pd.DataFrame:

@@ -68,6 +68,7 @@ def test_rows_are_filtered_excluded_validated_and_predicted(capsys, tmp_path):
         ),
         ([*SALES, "--degree", "two", "--model", "polynomial"], "degree is 'two'"),
         ([*SALES, "--colour"], "--colour"),
+        ([*SALES, "--exclude", "1"], "Row 1 of the file is not a row of data. Those run from 2 to 14."),
         ([*SALES, "--where", "Quantity=50..", "--where", "Quantity=..150"], "--where names Quantity twice"),
         (["fit", "absent.csv", "--x", "a", "--y", "b"], "absent.csv"),
         (["absent.csv"], "absent.csv"),

@@ -91,3 +91,12 @@ def test_a_knots_posterior_is_the_g_priors_marginal_likelihood():
     likelihood = (1 + N / 2 * unexplained) ** (-(N - 1) / 2)
     assert_allclose(table["density"], likelihood / np.trapezoid(likelihood, table["x"]))
     assert table["x"].iloc[[0, -1]].tolist() == pytest.approx(np.sort(X)[[1, -2]])
+
+
+@pytest.mark.parametrize("level", [95, [0.9, 0.95]])
+def test_a_peak_and_an_inverse_refuse_a_bad_level(level):
+    fit = knotlab.fit(FRAME, "x", "y", "quadratic")
+    with pytest.raises(knotlab.KnotlabError, match="level is"):
+        fit.peak("min", level)
+    with pytest.raises(knotlab.KnotlabError, match="level is"):
+        fit.inverse(2, level)

@@ -37,8 +37,6 @@ def create_app() -> Dash:
     take_turns(app.server, f"{SETTINGS.prefix}api/frame")
     guard(app.server)
     require_password(app.server)
-    app.server.before_request(
-        store.start_sweeper
-    )  # here, since a forked worker has none of its parent's threads
+    app.server.before_request(store.start_sweeper)  # a forked worker has none of its parent's threads
     harden(app)
     return app
