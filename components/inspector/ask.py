@@ -8,17 +8,18 @@ from dash import html
 
 from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.questions import Kind, Question
+from knotlab.analysis.questions import PROBES, Kind, Question
 from knotlab.analysis.scheduling import run_job
 from knotlab.analysis.state import Analysis, Card
 from knotlab.analysis.titles import title_of
-from knotlab.errors import OUT_OF_DATE, KnotlabError
+from knotlab.errors import KnotlabError
 from knotlab.models.fits import Fit
 from knotlab.models.inference.shape_tests import shape_tests
 from knotlab.models.observations.axis import Axis
 from knotlab.models.rules import checked
 
 from ..blocks.events import with_fitted
+from ..blocks.hiding import RESULTS, check_shown
 from ..blocks.widgets import Text, button, chart, event, field, note, row, section, select, text_box
 from ..controls.card_edits import added, like_selected
 from ..controls.knots import move_knot
@@ -43,9 +44,11 @@ def ask(lab: Lab, value: Kind | None = None) -> Analysis:
 
 def move_probe(lab: Lab, probe: int, value: float | str) -> Analysis:
     """A place at which the question has no answer is refused."""
-    asking = Asking.on_show(lab)
-    if asking is None or probe not in range(len(asking.question.probes)):
-        raise KnotlabError(OUT_OF_DATE)
+    check_shown(lab, *RESULTS)
+    question = lab.view.question  # the tab may have changed since the probe was taken
+    if question is None or probe not in range(len(PROBES[question.kind])):
+        raise KnotlabError("That probe's question has been closed. Ask it again on the Ask tab.")
+    asking = Asking(lab, question)
     axis = Axis(lab.analysis.y) if asking.probes[probe].horizontal else asking.rows.axis
     probes = list(asking.question.probes)
     probes[probe] = axis.position(value)

@@ -59,3 +59,9 @@ def test_a_sample_opens_on_its_question_and_the_report_has_the_answer(sample):
     assert " ".join(said) in report(lab, settled_comparison(lab), {}, {})
     for tab in ("fit", "break", "basis", "diagnostics", "validate", "export"):
         assert problems(page.do("show", name="tab", value=tab).views()) == [], tab
+
+
+def test_a_probe_can_be_released_after_its_tab_has_been_left():
+    page = Client().do("ask", value="contrast").do("show", name="tab", value="fit")
+    assert page.do("move_probe", probe=1, value=120).lab.view.question.probes[1] == 120
+    assert "has been closed" in page.do("ask").send("move_probe", probe=1, value=100)
