@@ -41,15 +41,28 @@
     spoil(control);
   };
 
+  /* The event of a slider at a place on its track, and the stops along that track. */
+  function slid(control, track) {
+    const { scale, index } = control.dataset, { knot, ...event } = eventOf(control), [low, high, step] = [track.min, track.max, track.step].map(Number);
+    const valueOf = (place) => (scale === "log" ? Number(Math.exp(place).toPrecision(index ? 5 : 3)) : Number(place.toPrecision(15)));
+    const onTrack = (far, gap) => (step ? Math.min(high, low + step * Math.round(far / step)) : scale === "log" ? low + far : lab.positions.rounded((d) => low + d, far, { pixels: gap, inside: [low, high] }));
+    const stops = lab.gesture.active() ? null : lab.positions.stops(high - low, (far, gap) => valueOf(onTrack(far, gap)));
+    return [{ ...event, value: valueOf(Number(track.value)), ...(index && { index: Number(index) }) }, stops];
+  }
+
+  document.addEventListener("pointerover", ({ target }) => {
+    const control = target.type === "range" && target.closest(".control");
+    if (control) lab.gesture.prepare(...slid(control, target));
+  });
+
   document.addEventListener("input", ({ target }) => {
-    const control = target.closest(".control"), { kind, scale, echo, index } = control?.dataset ?? {};
+    const control = target.closest(".control"), { kind, echo } = control?.dataset ?? {};
     if (kind === "text") target.typing = true; // until it is sent, Ctrl+Z is the box's own
     if (kind !== "slider") return;
-    const value = scale === "log" ? Number(Math.exp(target.value).toPrecision(index ? 5 : 3)) : Number(target.value);
-    const { knot, ...event } = eventOf(control);
+    const [event, stops] = slid(control, target);
     spoil(control);
-    lab.gesture.move({ ...event, value, ...(index && { index: Number(index) }) });
-    if (echo) lab.echo(echo, value);
+    lab.gesture.move(event, stops);
+    if (echo) lab.echo(echo, event.value);
   });
 
   document.addEventListener("change", ({ target }) => {

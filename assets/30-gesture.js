@@ -30,7 +30,7 @@
     await lab.settled();
     if (g !== gesture) return;
     g.sweep = lab.sweep.of(g.last, stops);
-    g.sweep.listener = (details) => (details && showDetails(details), showNearest(g));
+    g.sweep.listener = (details) => requestAnimationFrame(() => g === gesture && (details && showDetails(details), showNearest(g)));
     lab.sweep.follow(g.sweep, g.last);
     showNearest(g);
     if (g.last.action === "move_knot") (lab.screen.hand = [g.last.card, g.last.index]), lab.ask("strip");

@@ -1,26 +1,26 @@
 /* The probes of components/plot/probes.py: a line across the plot with a grip, moved by pointer or keys. */
 (function (lab) {
-  const NUDGES = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10, Home: -1e4, End: 1e4 };
+  const { NUDGES, rounded, stops } = lab.positions;
   let probes = [], press = null, nudged = false;
 
   const probeOf = (element) => probes.find((probe) => probe.index === Number(element?.dataset.probe));
   const labelOf = (probe, value) => (probe.horizontal ? String(value).replace("-", "−") : lab.overlay.label(value));
   const pixelOf = (probe, a) => (probe.horizontal ? a.y(probe.value) : a.x(probe.value));
 
-  /* The value under a pixel, with no more digits than a pixel can tell apart. */
-  function valueAt(probe, pixel) {
-    const a = lab.overlay.axes(), at = probe.horizontal ? a.heightAt : a.at;
-    const inView = Math.max(0, Math.min(probe.horizontal ? a.height : a.width, pixel)), exact = at(inView);
-    const fine = Math.abs(at(inView + 1) - exact), dated = !probe.horizontal && lab.overlay.scene().dated;
-    const step = dated ? [1, 1 / 24, 1 / 1440].find((unit) => unit <= 8 * fine) ?? 1 / 86400 : 10 ** Math.floor(Math.log10(2 * fine));
-    const nearest = (best, stop) => (Math.abs(stop - exact) < Math.abs(best - exact) ? stop : best);
-    const value = probe.stops?.reduce(nearest) ?? Number((Math.round(exact / step) * step).toPrecision(15));
-    const [low, high] = probe.range ?? [-Infinity, Infinity], inset = probe.horizontal ? step : 0;
-    return Math.max(low + inset, Math.min(high - inset, value));
+  const extentOf = (probe, a) => (probe.horizontal ? a.height : a.width);
+
+  /* The value under a pixel. An upright probe may stand on the ends of its range. */
+  function valueAt(probe, pixel, pixels = 2) {
+    const a = lab.overlay.axes(), inView = Math.max(0, Math.min(extentOf(probe, a), pixel));
+    if (probe.horizontal) return rounded(a.heightAt, inView, { pixels, inside: probe.range ?? undefined });
+    const nearest = (best, stop) => (Math.abs(stop - a.at(inView)) < Math.abs(best - a.at(inView)) ? stop : best);
+    const value = probe.stops?.reduce(nearest) ?? rounded(a.at, inView, { pixels, dated: lab.overlay.scene().dated });
+    const [low, high] = probe.range ?? [-Infinity, Infinity];
+    return Math.max(low, Math.min(high, value));
   }
 
   function move(probe, value) {
-    lab.gesture.move({ action: "move_probe", probe: probe.index, value });
+    lab.gesture.move({ action: "move_probe", probe: probe.index, value }, press?.stops);
     lab.echo(`probe-${probe.index}`, labelOf(probe, value));
     Object.assign(probe, { value, label: labelOf(probe, value) });
     lab.overlay.draw();
@@ -35,7 +35,7 @@
         return line.append(document.createElement("span")), line;
       };
       join(layer, probes.map((probe) => ({ key: String(probe.index), probe })), grip, (element, { probe }) => {
-        const extent = probe.horizontal ? a.height : a.width, pixel = Math.max(0, Math.min(extent, pixelOf(probe, a) || 0));
+        const extent = extentOf(probe, a), pixel = Math.max(0, Math.min(extent, pixelOf(probe, a) || 0));
         const [low, high] = probe.range ?? [a.heightAt(a.height), a.heightAt(0)];
         set(element, {
           class: `probe ${probe.horizontal ? "across" : "upright"}${pixel < 40 ? " high" : ""}`, "data-probe": probe.index,
@@ -54,7 +54,8 @@
     const element = down.target.closest(".probe"), probe = probeOf(element);
     if (!probe || down.button || press) return;
     element.setPointerCapture(down.pointerId);
-    press = { element, id: down.pointerId, grip: along(probe, down) - pixelOf(probe, lab.overlay.axes()) };
+    const a = lab.overlay.axes(), ahead = stops(extentOf(probe, a), (pixel, gap) => valueAt(probe, pixel, gap));
+    press = { element, id: down.pointerId, grip: along(probe, down) - pixelOf(probe, a), stops: ahead };
   });
 
   document.addEventListener("pointermove", (pointer) => {

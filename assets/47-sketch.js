@@ -7,11 +7,7 @@
   const isRow = (element) => element.classList.contains("datum");
   const itemOf = (element) => (isRow(element) ? sketch.points : sketch.handles)?.find(({ number }) => number === Number(element.dataset.key));
 
-  /* The value under a pixel, with no more digits than a pixel can tell apart. */
-  function valueAt(at, pixel, extent) {
-    const inView = Math.max(1, Math.min(extent - 1, pixel)), step = 10 ** Math.floor(Math.log10(2 * Math.abs(at(inView + 1) - at(inView))));
-    return Number((Math.round(at(inView) / step) * step).toPrecision(15));
-  }
+  const valueAt = (at, pixel, extent) => lab.positions.rounded(at, Math.max(1, Math.min(extent - 1, pixel)));
   const placeAt = (left, top, a = lab.overlay.axes()) => [valueAt(a.at, left, a.width), valueAt(a.heightAt, top, a.height)];
 
   function move(element, right, down, from = itemOf(element)) {

@@ -1,6 +1,6 @@
 /* Pointers and keys on the handles, the rail and the points. */
 (function (lab) {
-  const SLOP = 3, DOUBLE = 450, DAY = 864e5, STOPS = 200;
+  const SLOP = 3, DOUBLE = 450, DAY = 864e5, { NUDGES, rounded } = lab.positions;
   let press = null, lastTap = {};
   let nudged = null, keyMoves = []; // the replies to a run of key presses, which Esc takes back
 
@@ -9,21 +9,12 @@
     Number(document.querySelector(`[data-knot="${card}.${index}"]`)?.ariaValueNow ?? lab.overlay.addressed({ card, index }).knot);
   const pixelOf = (pointer) => pointer.clientX - document.getElementById("overlay").getBoundingClientRect().left;
 
-  /* The x under a pixel, inside the data, with no more digits than a pixel can tell apart. */
+  /* The x under a pixel, inside the data. */
   function valueAt(pixel, pixels = 1) {
-    const a = lab.overlay.axes(), { range: [low, high], dated } = lab.overlay.scene();
-    const inView = Math.max(0, Math.min(a.width, pixel)), fine = Math.abs(a.at(inView + pixels) - a.at(inView));
-    let step = 10 ** Math.floor(Math.log10(fine));
-    if (dated) step = [1, 1 / 24, 1 / 1440].find((unit) => unit <= 8 * fine) ?? 1 / 86400;
-    const steps = Math.max(Math.floor(low / step + 1.000001), Math.min(Math.ceil(high / step - 1.000001), Math.round(a.at(inView) / step)));
-    return Number((steps * step).toPrecision(15));
+    const a = lab.overlay.axes(), { range: inside, dated } = lab.overlay.scene();
+    return rounded(a.at, Math.max(0, Math.min(a.width, pixel)), { pixels, dated, inside });
   }
-
-  /* Evenly across the view, whatever its width in pixels. */
-  function stops() {
-    const gap = lab.overlay.axes().width / STOPS;
-    return [...new Set(Array.from({ length: STOPS + 1 }, (_, j) => valueAt(j * gap, gap)))];
-  }
+  const stops = () => lab.positions.stops(lab.overlay.axes().width, valueAt);
 
   document.addEventListener("pointerover", ({ target }) => {
     const knot = target.matches?.(".handle, .peg") && knotOf(target);
@@ -36,12 +27,12 @@
     if (!element || down.button || press) return;
     const knot = knotOf(element);
     element.setPointerCapture(down.pointerId);
-    press = { knot, stops: stops(), id: down.pointerId, from: down.clientX, grip: pixelOf(down) - lab.overlay.axes().x(placeOf(knot)) };
+    press = { knot, stops: stops(), id: down.pointerId, from: down.clientX, grip: down.clientX - lab.overlay.axes().x(placeOf(knot)) };
   });
 
   document.addEventListener("pointermove", (move) => {
     if (press?.id !== move.pointerId || !(press.moved ||= Math.abs(move.clientX - press.from) >= SLOP)) return;
-    lab.gesture.move({ action: "move_knot", ...press.knot, value: valueAt(pixelOf(move) - press.grip) }, press.stops);
+    lab.gesture.move({ action: "move_knot", ...press.knot, value: valueAt(move.clientX - press.grip) }, press.stops);
   });
 
   for (const type of ["pointerup", "pointercancel"]) {
@@ -62,8 +53,6 @@
       lab.send({ action: "add_knot", card: rail, value: valueAt(pixelOf(click)) });
     }
   });
-
-  const NUDGES = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10, Home: -1e4, End: 1e4 };
 
   async function takeBack() {
     const moves = keyMoves;

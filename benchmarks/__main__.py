@@ -16,6 +16,7 @@ NAMES = (
     "outliers",
     "doors",
     "clicks",
+    "classroom",
     "load",
     "crowding",
     "memory",

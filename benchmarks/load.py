@@ -1,7 +1,7 @@
-"""A class on loopback: the image's two workers and limits, with the load generator on the same cores.
+"""Others' frames during heavy work, and memory over many visits, on the image's two workers and limits.
 
-Each student opens a shared table of 300 rows with four models, keeps one frame in flight and asks for at
-most 60 a second. In the later rows each has a table of their own. Every loop is bounded in time.
+A student here has a table of 300 rows with four models, keeps one frame in flight and asks for at most 60 a
+second. Every loop is bounded in time.
 """
 
 import asyncio
@@ -11,7 +11,6 @@ import re
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -102,16 +101,13 @@ async def seated(server: Server, count: int, first: int = 0) -> list[Student]:
     return students
 
 
-async def dragging(frames: list[Callable[[float], Awaitable[None]]]) -> tuple[float, str]:
-    """The slowest student's rate, unless the 95th percentile is too slow, and the figures in words."""
+async def dragging(frames: list[Callable[[float], Awaitable[None]]]) -> str:
     delays = await asyncio.gather(*map(drag, frames, range(len(frames))))
     rates, late = [len(own) / SECONDS for own in delays], float(np.percentile(np.concatenate(delays), 95))
-    return min(rates) * (
-        late < 0.15
-    ), f"{np.mean(rates):.0f} a second (slowest {min(rates):.0f}), 95% within {duration(late)}"
+    return f"{np.mean(rates):.2g} a second (slowest {min(rates):.2g}), 95% within {duration(late)}"
 
 
-async def heavy(server: Server) -> tuple[float, str]:
+async def heavy(server: Server) -> str:
     """While 30 drag, one more uploads the largest table allowed and searches it for 8 knots."""
     students, content = await seated(server, 30), table(250_000, covariates=5).to_csv(index=False).encode()
 
@@ -127,7 +123,7 @@ async def heavy(server: Server) -> tuple[float, str]:
     return result
 
 
-async def everyone_searches(server: Server) -> tuple[float, tuple[float, str]]:
+async def everyone_searches(server: Server) -> tuple[float, str]:
     students, others = await seated(server, 30, 200), await seated(server, 5, 300)
 
     async def search(student: Student) -> float:
@@ -175,46 +171,19 @@ def memory(server: Server) -> float:
 
 
 def run() -> Iterator[Result]:
-    async def lab_class(server: Server, size: int) -> tuple[float, str]:
-        link = json.loads(
-            await (teacher := (await seated(server, 1))[0]).post("api/share", {"token": teacher.token})
+    with tempfile.TemporaryDirectory() as folder, serving(folder, GUNICORN, **CLASSROOM) as server:
+        asyncio.run(visits(ready(server), 0, 50))  # the workers have loaded their libraries
+        yield Result("30 dragging during the largest upload and search", asyncio.run(heavy(server)))
+        slowest, words = asyncio.run(everyone_searches(server))
+        yield Result(
+            "30 press Auto at once, each on their own table",
+            f"last answer after {duration(slowest)}; 5 others drag at {words}",
         )
-        students = [Student(server, j) for j in range(size)]
-        for student in students:
-            student.token = link["link"]
-        await asyncio.gather(*(student.edit("select_model", card=3) for student in students))
-        return await dragging([student.frame for student in students])
-
-    with tempfile.TemporaryDirectory() as folder:
-        table(300).to_parquet(path := Path(folder) / "table.parquet")
-        with serving(folder, [*GUNICORN, "benchmarks.baseline:server"], BASELINE_TABLE=str(path)) as plain:
-            ready(plain)
-            theirs = {
-                size: asyncio.run(dragging([Student(plain, j).plain_frame for j in range(size)]))[1]
-                for size in (30, 100)
-            }
-        with serving(folder, GUNICORN, **CLASSROOM) as server:
-            asyncio.run(visits(ready(server), 0, 50))  # the workers have loaded their libraries
-            for size, least in ((30, 40), (100, 15)):
-                rate, words = asyncio.run(lab_class(server, size))
-                yield Result(
-                    f"{size} students dragging",
-                    words,
-                    f"plain Dash: {theirs[size]}",
-                    f"{least} a second, 150 ms",
-                    rate >= least,
-                )
-            yield Result("30 dragging during the largest upload and search", asyncio.run(heavy(server))[1])
-            slowest, (_, words) = asyncio.run(everyone_searches(server))
-            yield Result(
-                "30 press Auto at once, each on their own table",
-                f"last answer after {duration(slowest)}; 5 others drag at {words}",
-            )
-            sizes = []
-            for first in range(0, 1000, 250):
-                asyncio.run(visits(server, 1000 + first, 250))
-                sizes.append(memory(server))
-            words = ", ".join(f"{size:,.0f}" for size in sizes) + " MB"
-            yield Result(
-                "Memory after 250, 500, 750 and 1,000 more visits", words, "", "under 2 GB", max(sizes) < 2000
-            )
+        sizes = []
+        for first in range(0, 1000, 250):
+            asyncio.run(visits(server, 1000 + first, 250))
+            sizes.append(memory(server))
+        words = ", ".join(f"{size:,.0f}" for size in sizes) + " MB"
+        yield Result(
+            "Memory after 250, 500, 750 and 1,000 more visits", words, "", "under 2 GB", max(sizes) < 2000
+        )

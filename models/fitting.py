@@ -14,16 +14,18 @@ from .shapes import SHAPES
 from .spec import Spec
 
 
-def fit_model(observations: Observations, spec: Spec, near: Fit | None = None) -> Fit:
-    """`near` is a similar fit, from which a GLM starts if it has the same rows."""
+def fit_model(observations: Observations, spec: Spec, held: Fit | None = None) -> Fit:
+    """`held` is the fit before a gesture, of which this is a frame."""
     shape = SHAPES[spec.model]
     if not shape.has_basis:
-        return DIRECT_FITS[spec.model](observations, spec)
+        fit = DIRECT_FITS[spec.model](observations, spec)
+        fit.held = held
+        return fit
     if spec.find_knots is not None:
         spec = search_knots(observations, spec)
     if shape.has_knots:
         spec = with_positions(observations, spec)
-    return fit_basis(observations, spec, near)
+    return fit_basis(observations, spec, near=held, held=held)
 
 
 def observations_for(observations: Observations, spec: Spec) -> Observations:

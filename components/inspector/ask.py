@@ -6,10 +6,9 @@ from typing import Any
 
 from dash import html
 
-from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.questions import PROBES, Kind, Question
-from knotlab.analysis.scheduling import run_job
+from knotlab.analysis.scheduling import LIVE_ROWS, run_job
 from knotlab.analysis.state import Analysis, Card
 from knotlab.analysis.titles import title_of
 from knotlab.errors import KnotlabError

@@ -1,5 +1,6 @@
 """The Fit tab: equation, coefficients, slopes and the regression summary."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,8 @@ import pandas as pd
 from dash import html
 
 from knotlab import formats
-from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.scheduling import run_job
+from knotlab.analysis.scheduling import LIVE_ROWS, run_job
 from knotlab.export.answers import plateau_sentences
 from knotlab.export.formulas import formulas
 from knotlab.export.notation import Notation
@@ -43,9 +43,10 @@ def figure_list(values: dict[str, float | None]) -> Any:
     return html.Dl(entries, className="figures")
 
 
-def trimmed(table: pd.DataFrame, tests: bool = True) -> pd.DataFrame:
-    """Without the columns that this fit leaves undefined."""
-    return table.drop(columns=[] if tests else ["p_value"]).dropna(axis=1, how="all")
+def trimmed(table: pd.DataFrame, without: Collection[str] = ()) -> pd.DataFrame:
+    """Also without the columns that this fit leaves undefined."""
+    defined = pd.notna(table.to_numpy(object)).any(axis=0)
+    return table.iloc[:, [j for j, name in enumerate(table) if defined[j] and name not in without]]
 
 
 class Pieces(Notation):
@@ -81,22 +82,24 @@ def formula_block(fit: Fit) -> Any:
     return section("As a formula", *lines) if lines else None
 
 
+def _unshown(tests: bool) -> list[str]:
+    return ["kind", "statistic", *PERCENT_COLUMNS, *([] if tests else ["p_value"])]
+
+
 def coefficient_table(fit: Fit, tests: bool = True) -> pd.DataFrame:
-    return trimmed(fit.terms().drop(columns="statistic"), tests)
+    return trimmed(fit.terms(), _unshown(tests))
 
 
 def slope_tables(fit: Fit, tests: bool = True) -> dict[str, pd.DataFrame]:
     if not (has_segments(fit) and (fit.spec.knots or fit.observations.axis.dated or fit.spec.separate)):
         return {}
-    table, unit = (
-        segments(fit).drop(columns=["statistic", *PERCENT_COLUMNS], errors="ignore"),
-        slope_unit(fit.observations)[0],
-    )
-    kinds = {"slope": f"Slope of each segment, per {unit}", "change": "Change of slope at each knot"}
+    table, unit = segments(fit).rename(columns={"segment": "where"}), slope_unit(fit.observations)[0]
+    kinds = table["kind"].to_numpy()
+    titles = {"slope": f"Slope of each segment, per {unit}", "change": "Change of slope at each knot"}
     return {
-        title: trimmed(part.drop(columns="kind").rename(columns={"segment": "where"}), tests)
-        for kind, title in kinds.items()
-        if len(part := table[table["kind"] == kind])
+        title: trimmed(table[kinds == kind], _unshown(tests))
+        for kind, title in titles.items()
+        if kind in kinds
     }
 
 
@@ -124,10 +127,10 @@ def live(lab: Lab) -> dict[str, Any]:
 
 
 def coefficient_block(fit: Fit, tests: bool) -> Any:
-    notes = []
+    table, notes = coefficient_table(fit, tests), []
     if fit.family.ratio and has_basis(fit) and not fit.design.basis.plain_terms:
         notes.append(f"This curve's terms have no {fit.family.ratio} of their own. The Ask tab gives one.")
-    if any("₊" in name for name in fit.terms()["term"]):
+    if any("₊" in name for name in table["term"]):
         notes.append("(…)₊ is a hinge: zero before its knot, and the distance from the knot after it.")
     if fit.observations.axis.dated:
         notes.append(f"Here {fit.observations.axis.name} counts days since 1970-01-01.")
@@ -141,7 +144,7 @@ def coefficient_block(fit: Fit, tests: bool) -> Any:
         notes.append(fit.errors_sentence)
     return section(
         "Coefficients",
-        grid("Coefficients", coefficient_table(fit, tests)),
+        grid("Coefficients", table),
         *map(note, notes),
         live=True,
     )

@@ -2,19 +2,21 @@
 
 import contextlib
 import hashlib
-import json
 import threading
 import time
+from collections.abc import Hashable
 from typing import Any
 
 import orjson
 from cachetools import TTLCache
 
-from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.scheduling import preview_fit
+from knotlab.analysis.scheduling import LIVE_ROWS, preview_fit, with_knot_at_its_best
 from knotlab.errors import KnotlabError
+from knotlab.lazy import cached_property
 from knotlab.limits import MB
+from knotlab.runtime import jobs
+from knotlab.storage.links import to_json
 
 from ..actions import EDITING, GESTURES, PROBING, call
 from ..blocks.hiding import RESULTS
@@ -29,47 +31,82 @@ from ..plot.scene import Drawing, compact, drawing
 from ..plot.sketch import sketch_of
 from ..plot.strip import live_strip
 
-BUDGET = 0.025  # seconds of a request, after which no further frame is begun
+BUDGET = 0.025  # seconds from a request's arrival, after which no further frame is fitted
 MOST_AHEAD = 32
 # Everyone on one link asks for the same frames. They expire, since one may show a figure as still to come.
-_shared: TTLCache[bytes, bytes] = TTLCache(16 * MB, ttl=30, getsizeof=len)
+_shared: TTLCache[Hashable, bytes] = TTLCache(16 * MB, ttl=30, getsizeof=lambda kept: len(kept) + 1000)
 _lock = threading.Lock()
 
 
+def _kept(key: Hashable) -> bytes | None:
+    with _lock:
+        return _shared.get(key)
+
+
+def _keep(key: Hashable, value: bytes) -> bytes:
+    with _lock, contextlib.suppress(ValueError):  # too large to keep
+        _shared[key] = value
+    return value
+
+
+def _digest(*parts: object) -> bytes:
+    return hashlib.sha256(repr(parts).encode()).digest()
+
+
 class Frames:
-    """Of the analysis that `token` stands for, as JSON. `lab` is proof that this browser may see it."""
+    """Of one gesture on the analysis that `token` stands for. `lab` is proof that this browser may see it."""
 
-    def __init__(self, lab: Lab, token: str, screen: Screen) -> None:
-        self.lab, self.screen = lab, screen
-        _ = (
-            lab.table,
-            lab.fits,
-        )  # here, since inside a frame's task they would reserve the memory of a whole view
-        self.key = hashlib.sha256(repr((token, screen.window)).encode()).digest()
+    def __init__(self, lab: Lab, token: str, screen: Screen, event: Event) -> None:
+        self.lab, self.screen, self.event = lab, screen, event
+        self.own_key = _digest(token, screen.window, event | {"value": None})
 
-    def at(self, event: Event, details: bool = False) -> bytes:
-        key = hashlib.sha256(self.key + json.dumps([event, details]).encode()).digest()
-        with _lock:
-            frame = _shared.get(key)
-        if frame is None:
-            makers = dict.fromkeys(PROBING, self._of_probe) | dict.fromkeys(EDITING, self._of_point)
-            make = makers.get(str(event.get("action")), self._of_model)
-            frame = orjson.dumps(make(event, details), option=orjson.OPT_SERIALIZE_NUMPY)
-            with _lock, contextlib.suppress(ValueError):  # too large to keep
-                _shared[key] = frame
-        return frame
+    def at(self, value: Any, details: bool = False) -> bytes:
+        """As JSON."""
+        if kept := _kept(key := self._key_at(value, details)):
+            return kept
+        makers = dict.fromkeys(PROBING, self._of_probe) | dict.fromkeys(EDITING, self._of_point)
+        make = makers.get(str(self.event.get("action")), self._of_model)
+        with jobs.patience(0) as waited:
+            frame = orjson.dumps(
+                make(Event(self.event, value=value), details), option=orjson.OPT_SERIALIZE_NUMPY
+            )
+        return frame if waited.pending else _keep(key, frame)
 
-    def ahead(self, event: Event, values: list[float], began: float) -> list[Any]:
-        """For the first of these values, as many as the budget allows."""
+    def ahead(self, values: list[float], arrived: float) -> list[Any]:
+        """For each value its frame, its refusal, or None if there was no time to fit it."""
         frames: list[Any] = []
         for value in values[:MOST_AHEAD]:
-            if time.perf_counter() - began > BUDGET:
-                break
             try:
-                frames.append(orjson.Fragment(self.at(Event(event | {"value": value}))))
+                in_time = time.perf_counter() < arrived + BUDGET
+                frame = self.at(value) if in_time else _kept(self._key_at(value, False))
+                frames.append(frame and orjson.Fragment(frame))
             except KnotlabError as refusal:
                 frames.append({"error": str(refusal)})
         return frames
+
+    def _key_at(self, value: Any, details: bool) -> Hashable:
+        unmoved = value == self.event.get("knot")  # and so perhaps not yet chosen
+        return (
+            self.own_key if unmoved else self._key,
+            value if isinstance(value, int | float) else repr(value),
+            details,
+        )
+
+    @cached_property
+    def _key(self) -> bytes:
+        return _kept(self.own_key) or _keep(self.own_key, self._key_from_anywhere() or self.own_key)
+
+    def _key_from_anywhere(self) -> bytes | None:
+        """For a knot whose frames are the same wherever its drag began, so that a class shares them."""
+        lab, event = self.lab, self.event
+        if event.get("action") != "move_knot":
+            return None
+        rows = lab.observations(lab.analysis.card(call(GESTURES, lab, event).id).spec)
+        at_the_edge = call(GESTURES, lab, event | {"value": float(rows.x[0])})
+        if with_knot_at_its_best(lab, at_the_edge) is None:
+            return None
+        analysis = lab.analysis.with_card(at_the_edge).with_view(selected=at_the_edge.id)
+        return _digest(to_json(analysis), self.screen.window, event.get("direction"))
 
     def _of_probe(self, event: Event, details: bool) -> dict[str, Any]:
         lab = self.lab.viewing(call(PROBING, self.lab, event))

@@ -11,9 +11,8 @@ import orjson
 from flask import Blueprint, Response, request
 from pydantic import TypeAdapter, ValidationError
 
-from knotlab.analysis.comparison import LIVE_ROWS
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.scheduling import fitted_lab
+from knotlab.analysis.scheduling import LIVE_ROWS, fitted_lab
 from knotlab.data import store
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.limits import LIMITS, MB
@@ -94,12 +93,15 @@ def frame() -> Response:
     began, posted, turn = time.perf_counter(), Posted.read(), own_turn()
     lab = posted.lab()
     if not lab.is_fitted or (lab.fits and len(lab.selection.used) > LIVE_ROWS):
-        turn.close()
-    frames = Frames(fitted_lab(lab), posted.token, posted.screen)
+        turn.end()
+    frames = Frames(fitted_lab(lab), posted.token, posted.screen, posted.event)
     with jobs.frame_task(posted.browser):
-        first = frames.at(posted.event, posted.details)
-        ahead = frames.ahead(posted.event, posted.ahead, began)
-    more = orjson.dumps({"ahead": ahead, "ms": 1000 * (time.perf_counter() - began)})
+        first = frames.at(posted.event.get("value"), posted.details)
+        first_ms = 1000 * (time.perf_counter() - began)
+        ahead = frames.ahead(posted.ahead, turn.arrived)
+    more = orjson.dumps(
+        {"ahead": ahead, "first_ms": first_ms, "ms": 1000 * (time.perf_counter() - turn.arrived)}
+    )
     return Response(b"%s,%s" % (first[:-1], more[1:]), mimetype="application/json")  # the two objects as one
 
 

@@ -20,11 +20,10 @@ from knotlab.runtime.jobs import Pending
 
 from .lab import Lab
 from .ranking import TIE, inflation, predicts_worse, scores
-from .scheduling import cached_result, run_job
+from .scheduling import LIVE_ROWS, cached_result, run_job
 from .state import Card
 from .titles import title_of
 
-LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
 VALIDATED_ROWS = 50_000  # past this, cross-validation waits to be asked for
 FAR_CLOSER = 100  # in AICc
 LUCK = "such a lead can be luck when the misses are uneven or come in runs"

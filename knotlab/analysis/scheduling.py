@@ -5,7 +5,10 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from knotlab.errors import KnotlabError
+from knotlab.models.fits import Fit
 from knotlab.models.fitting import fit_model
+from knotlab.models.rules import checked
+from knotlab.models.search.refits import needs_refits
 from knotlab.models.spec import Spec
 from knotlab.runtime import jobs
 from knotlab.runtime.cache import RESULTS
@@ -16,6 +19,7 @@ from .lab import Lab
 from .state import Card
 
 T = TypeVar("T")
+LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
 
 
 def run_job(lab: Lab, name: Hashable, spec: Spec, compute: Callable[[], T], size: int = 0) -> T:
@@ -38,6 +42,23 @@ def cached_result(lab: Lab, name: Hashable, spec: Spec) -> Any:
     return RESULTS.peek((name, lab.key, spec))
 
 
+def with_knot_at_its_best(lab: Lab, card: Card) -> Fit | None:
+    """Where `card` has one knot moved and a search is instant: the fit with that knot in its best place.
+
+    A drag judges the noise from it, so that neither a bad start nor any other changes what a position shows.
+    """
+    before, spec = lab.analysis.card(card.id).spec, card.spec
+    rows, others = lab.observations(before), tuple(k for k in spec.knots or () if k in (before.knots or ()))
+    one_moved = len(others) + 1 == len(spec.knots or ()) == len(before.knots or ())
+    plain = rows.family.least_squares and rows.groups == 1 and not (spec.estimator or needs_refits(spec))
+    if not (one_moved and plain and rows.n <= LIVE_ROWS and spec.intervention is None and not spec.jumps):
+        return None
+    try:
+        return lab.fit(checked(spec.search_spec(1, keep=others)))
+    except KnotlabError:
+        return None
+
+
 def preview_fit(lab: Lab, card: Card) -> Lab:
     """The lab with a card as an unfinished gesture has changed it."""
     before, spec = lab.fit(lab.analysis.card(card.id).spec), card.spec
@@ -45,20 +66,20 @@ def preview_fit(lab: Lab, card: Card) -> Lab:
         spec = replace(
             before.resolved_spec.with_knots(spec.knots or ()), knots_from=spec.knots_from, fixed=spec.fixed
         )
+    held = with_knot_at_its_best(lab, card) or before
     reserve(footprint.of_frame(before.observations, spec))
-    fit = fit_model(before.observations, spec, before)
-    fit.held = before.held or before
-    return lab.with_preview(card, fit)
+    return lab.with_preview(card, fit_model(before.observations, spec, held=held))
 
 
 def fitted_lab(lab: Lab) -> Lab:
     """`lab` with its models fitted, for a frame. Where they have yet to be, that is deferred to a job.
 
-    The job's lab holds its fits, so a later frame is answered even if the cache cannot keep them.
+    The lab then holds them, so a frame reserves no memory for them, and is answered even if the cache cannot
+    keep them.
     """
 
     def fit_all() -> Lab:
-        _ = lab.fits
+        _ = lab.table, lab.fits
         return lab
 
-    return lab if lab.is_fitted else jobs.run_request(("fits", lab.analysis), fit_all, lab.browser)
+    return fit_all() if lab.is_fitted else jobs.run_request(("fits", lab.analysis), fit_all, lab.browser)

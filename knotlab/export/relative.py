@@ -3,7 +3,7 @@
 import pandas as pd
 
 from knotlab.models.fits import Fit
-from knotlab.models.inference.scales import PERCENT_COLUMNS, RATIO_COLUMNS, term_ratios
+from knotlab.models.inference.scales import PERCENT_COLUMNS, RATIO_COLUMNS, is_logarithmic, term_ratios
 from knotlab.models.inference.slopes import has_segments, segments
 
 from .answers import per_unit
@@ -11,6 +11,8 @@ from .answers import per_unit
 
 def relative_tables(fit: Fit) -> dict[str, pd.DataFrame]:
     """Ratios and percentages, each with its interval."""
+    if not is_logarithmic(fit):
+        return {}
     found = {}
     if fit.family.ratio:
         ratios, axis = term_ratios(fit)[["term", *RATIO_COLUMNS]], fit.observations.axis

@@ -103,9 +103,9 @@ def frame_task(browser: str) -> Iterator[None]:
         if time.monotonic() - task.started > FRAME_SECONDS:
             raise _Stopped
 
-    task = scheduler.Task(browser, check)
+    task = scheduler.Task(browser, check, leaves_garbage=False)
     try:
-        with scheduler.running(task), patience(0):
+        with scheduler.running(task):
             yield
     except _Stopped:
         raise TooSlowError("This model is too slow to follow the pointer. Let go to fit it.") from None

@@ -37,6 +37,7 @@ class Task:
     browser: str
     check: Callable[[], None]  # raises to stop the task
     background: bool = False  # it goes on after its request has been answered
+    leaves_garbage: bool = True  # a frame's fit is in no cycle, and is freed at once
     done: float = 0.0  # the fraction that it last reported
     seconds: float = 0.0  # of processor time
     reserved: int = 0  # bytes
@@ -72,7 +73,8 @@ def running(task: Task) -> Iterator[None]:
         with _lock:
             _account(task)
             _tasks.discard(task)
-            _released += _release(task)
+            held = _release(task)
+            _released += held if task.leaves_garbage else 0
             _choose()
 
 

@@ -16,11 +16,10 @@ from ..shapes import SHAPES
 from ..shapes.base import Basis
 from ..solvers.least_squares import r_factor, r_factor_of_blocks
 from ..spec import Spec
-from .compression import Tree, leaf_size
+from .compression import PairTree, RowTree, is_worth_a_tree
 from .own_knots import SHARED, OwnKnots, group_of, owners_of
 
 INTERCEPT = "(Intercept)"
-FEWEST_LEAVES = 16  # below this, the real rows are as quick as stand-ins
 
 
 @dataclass(frozen=True)
@@ -120,16 +119,29 @@ class Design:
 
     def reduce(self, curve: Callable[[Points], Array]) -> Array:
         """The same with any `curve` whose columns have the basis's degree between the knots."""
-        obs, degree = self.observations, self.basis.degree
+        obs, degree = self.observations, self._tree_degree
         breaks = np.union1d(self.basis.breaks, self.knots) if self.own else self.basis.breaks
-        if degree is not None:
-            degree = max(degree, 3)  # one tree serves every common shape
-            leaf = leaf_size((degree + 1) * obs.groups + obs.z.shape[1] + 1)
-            if obs.n >= leaf * max(FEWEST_LEAVES, 2 * len(breaks)):
-                tree = obs.cached(("tree", degree), lambda: Tree(obs, degree))
-                return r_factor(tree.rows(obs, curve, breaks))
+        if degree and is_worth_a_tree(obs.n, (degree + 1) * obs.groups + obs.z.shape[1] + 1, breaks):
+            tree = obs.cached(("tree", degree), lambda: RowTree(obs, degree))
+            return r_factor(tree.rows(obs, curve, breaks))
         blocks = obs.blocks(self.width)
         return r_factor_of_blocks(obs.weighted_rows(curve(obs.points(block)), block) for block in blocks)
+
+    def reduce_pairs(self, curve: Callable[[Points], Array], gap: float) -> Array:
+        """The same for each row beside the one before it in time, among those that are `gap` apart."""
+        obs, degree, breaks = self.observations, self._tree_degree, self.basis.breaks
+        later, order = obs.timeline.rows_by_gap[gap], obs.timeline.order
+        one_curve = order is None and obs.groups == 1 and not obs.timeline.new_series.any()
+        if degree and one_curve and is_worth_a_tree(len(later), 2 * (degree + obs.z.shape[1] + 2), breaks):
+            tree = obs.cached(("pairs", degree, gap), lambda: PairTree(obs, degree, later))
+            return r_factor(tree.rows(obs, curve, breaks))
+        pair = (later, later - 1) if order is None else (order[later], order[later - 1])
+        return r_factor(np.hstack([obs.weighted_rows(curve(obs.points(rows)), rows) for rows in pair]))
+
+    @property
+    def _tree_degree(self) -> int | None:
+        """One tree serves every common shape."""
+        return None if self.basis.degree is None else max(self.basis.degree, 3)
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -164,13 +176,13 @@ class Design:
         """The upper-triangular matrix from solved coefficients to those of `names`, in the user's units."""
         obs, start = self.observations, self.curve_width
         matrix = np.eye(self.width)
-        matrix[: self.basis_width, : self.basis_width] = np.kron(
-            np.eye(obs.groups), self.basis.reported(obs.axis)
-        )
+        block, size = self.basis.reported(obs.axis), self.basis.size
+        for first in range(0, self.basis_width, size):
+            matrix[first : first + size, first : first + size] = block
         matrix[0, start:] = -obs.centre
-        for part in self.parts[1:]:
-            if part.penalty is not None:  # a smooth stays centred
-                matrix[0, part.columns] = 0
+        for term, own in zip(obs.terms, obs.slices, strict=True):
+            if term.penalty is not None:  # a smooth stays centred
+                matrix[0, start + own.start : start + own.stop] = 0
         return matrix
 
     @cached_property

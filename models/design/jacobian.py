@@ -21,9 +21,9 @@ class Jacobian:
         self.design, self.curve_coef = design, coef[: design.curve_width]
         self.free_knots = [j for j in estimated if design.basis.continuous or not design.jumps_at[j]]
         obs, knots = design.observations, design.knots
-        room = np.diff([obs.low, *np.sort(knots), obs.high])
         self._moved = []
         for j in self.free_knots:
+            room = np.diff([obs.low, *np.sort(knots), obs.high])
             # Stepping back counts a row on the knot to the segment on its right.
             step = KNOT_STEP * (obs.high - obs.low if design.own else min(room[j], room[j + 1]))
             self._moved.append(
@@ -40,9 +40,11 @@ class Jacobian:
     def _changes(self, points: Points, curve: Array) -> list[Array]:
         return [(curve - moved.curve(points)) @ self.curve_coef / step for moved, step in self._moved]
 
-    def reduced(self) -> Array:
-        """The R factor of the weighted [Jacobian, y], without reading the rows."""
+    def reduced(self, reduce: Callable[[Callable[[Points], Array]], Array]) -> Array:
+        """The R factor of the weighted [Jacobian, y], given a way to `reduce` any curve."""
         design = self.design
+        if not self.free_knots:
+            return reduce(design.curve)
 
         def with_changes(points: Points) -> Array:
             curve = design.curve(points)
@@ -51,7 +53,7 @@ class Jacobian:
         order = list(range(design.width + len(self.free_knots) + 1))
         knots = slice(design.curve_width, design.curve_width + len(self.free_knots))
         order = order[: knots.start] + order[knots.stop : -1] + order[knots] + order[-1:]
-        return r_factor(design.reduce(with_changes)[:, order])
+        return r_factor(reduce(with_changes)[:, order])
 
 
 # Linear combinations of the coefficients, one to a row, as a function of a model's columns. That way they can

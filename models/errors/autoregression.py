@@ -1,5 +1,6 @@
 """AR(1) errors by the exact profile likelihood, with correlation φ^gap between neighbouring rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from knotlab.errors import KnotlabError
 
 from ..arrays import Array
 from ..design.design import Design
+from ..observations import Points
 from ..observations.series import Timeline
 from ..solvers.least_squares import Solution, Solver, r_factor
 from ..spec.parameters import Parameter
@@ -38,12 +40,36 @@ class Autoregression:
 
     @property
     def log_determinant(self) -> float:
-        """Of the correlation matrix."""
-        return float(np.log1p(-((self.phi**self.gaps) ** 2)).sum())
+        return log_determinant(self.phi, self.gaps)
 
 
 def _innovations(now: Array, before: Array, rho: Array) -> Array:
     return ((now.T - rho * before.T) / np.sqrt(1 - rho**2)).T
+
+
+def log_determinant(phi: float, gaps: Array, counts: Array | int = 1) -> float:
+    """Of the correlation matrix, where each gap occurs `counts` times."""
+    return float((counts * np.log1p(-((phi**gaps) ** 2))).sum())
+
+
+class Pairs:
+    """The weighted [curve, covariates, y] of each row and of the one before it, to be whitened at any φ."""
+
+    def __init__(self, design: Design, curve: Callable[[Points], Array]) -> None:
+        obs, timeline = design.observations, design.observations.timeline
+        sizes = timeline.gap_counts[0]
+        if len(sizes) > FEW_GAPS:
+            rows = timeline.arranged(obs.weighted_rows(curve(obs.points()), slice(None)))
+            self.first, self.now, self.before, self.gaps = rows[:1], rows[1:], rows[:-1], timeline.gaps
+            return
+        # Rows with one gap share one R factor, whatever φ is.
+        first = slice(1) if timeline.order is None else timeline.order[:1]
+        self.first = obs.weighted_rows(curve(obs.points(first)), first)
+        pairs = np.vstack([design.reduce_pairs(curve, gap) for gap in sizes.tolist()])
+        (self.now, self.before), self.gaps = np.hsplit(pairs, 2), np.repeat(sizes, pairs.shape[1])
+
+    def r_factor(self, phi: float) -> Array:
+        return r_factor(np.vstack([self.first, _innovations(self.now, self.before, phi**self.gaps)]))
 
 
 class PhiProfile:
@@ -59,23 +85,15 @@ class PhiProfile:
                 f"AR(1) errors need a series with one row for each {name}{within}, "
                 f"and some values of {name} repeat. Name the subjects or groups, or filter to one series."
             )
-        matrix, steps = self.timeline.arranged(design.weighted_rows()), self.timeline.gaps
-        self.first, self.now, self.before, self.spacing = matrix[:1], matrix[1:], matrix[:-1], steps
-        self.sizes, self.counts = np.unique(steps, return_counts=True)
-        if len(self.sizes) <= FEW_GAPS:  # rows with one gap share one R factor, whatever φ is
-            both = np.hstack([self.now, self.before])
-            pairs = np.vstack([r_factor(both[steps == gap]) for gap in self.sizes])
-            self.now, self.before = np.hsplit(pairs, 2)
-            self.spacing = np.repeat(self.sizes, pairs.shape[1])
+        self.pairs, sizes = Pairs(design, design.curve), self.timeline.gap_counts[0]
         # A negative φ has no fractional powers.
-        self.lowest = -LARGEST_PHI if (self.sizes == self.sizes.round()).all() else 0.0
+        self.lowest = -LARGEST_PHI if (sizes == sizes.round()).all() else 0.0
 
     def solved(self, phi: float) -> Solution:
-        white = _innovations(self.now, self.before, phi**self.spacing)
-        return self.solver(r_factor(np.vstack([self.first, white])))
+        return self.solver(self.pairs.r_factor(phi))
 
     def deviance(self, phi: float, solution: Solution, reml: bool) -> float:
-        correlation = self.counts @ np.log1p(-((phi**self.sizes) ** 2))
+        correlation = log_determinant(phi, *self.timeline.gap_counts)
         if solution.score is not None:
             return solution.score + correlation
         fitness = (self.n - reml * solution.edf) * np.log(max(solution.rss, 1e-300))

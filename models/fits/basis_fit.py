@@ -37,9 +37,11 @@ class BasisFit(Fit):
     autoregression: Autoregression | None = None
     overdispersed = False  # whether a GLM's scale is estimated after all
 
-    def __init__(self, observations: Observations, spec: Spec, near: Fit | None = None) -> None:
+    def __init__(
+        self, observations: Observations, spec: Spec, near: Fit | None = None, held: Fit | None = None
+    ) -> None:
         """`near` is a similar fit, from which an iterative one starts if it has the same rows."""
-        self.observations, self.spec = observations, spec
+        self.observations, self.spec, self.held = observations, spec, held
         self.design = design = Design(observations, spec)
         self.estimator = estimator_of(spec)
         if observations.n < design.width and not self.estimator.penalised:
@@ -93,14 +95,9 @@ class BasisFit(Fit):
         spreads = (matrix @ self.solution.cov_factor for _, matrix in self.design.blocks())
         return np.concatenate([np.einsum("ij,ij->i", s, s) for s in spreads]) * self.working_weights
 
-    @cached_property
-    def rss(self) -> float:
-        return self.solution.rss if self._solves_the_rows else super().rss
-
     @property
-    def _solves_the_rows(self) -> bool:
-        """Whether the solved problem is that of the weighted rows, and not a working or whitened one."""
-        return self.family.least_squares and not self.autoregression
+    def rss(self) -> float:
+        return self.solution.rss
 
     @property
     def dispersion(self) -> float:
@@ -205,11 +202,17 @@ class BasisFit(Fit):
 
     def contrasts(self, contrast: Contrast, level: float = 0.95) -> pd.DataFrame:
         """estimate, se, statistic, p_value, lower and upper, for combinations of the solved coefficients."""
+        return pd.DataFrame(self.contrast_columns(contrast, level))
+
+    def contrast_columns(
+        self, contrast: Contrast, level: float = 0.95, tested: bool | Array = True
+    ) -> dict[str, Array]:
+        """The same as arrays. Rows that are not `tested` have no statistic or p-value."""
         if self.held and has_basis(self.held):
             found = self.uncertainty.held_interval(contrast, self.held.uncertainty, level)
         else:
             found = self.uncertainty.interval(contrast, level)
-        return found.table(self.estimator.tests and not self.exact)
+        return found.columns(tested & (self.estimator.tests and not self.exact))
 
     @property
     def _shown(self) -> Array:
@@ -221,15 +224,18 @@ class BasisFit(Fit):
 
     def terms(self) -> pd.DataFrame:
         """Aliased terms are NaN."""
+        return self._terms.copy()
+
+    @cached_property
+    def _terms(self) -> pd.DataFrame:
         design, shown = self.design, self._shown
-        table = self.contrasts(lambda columns: columns.design.reported[shown])
-        table.loc[np.isin(shown, self.solution.zeroed), "estimate"] = 0.0
-        table.loc[np.isin(shown, self.solution.aliased)] = np.nan
-        if self.spec.estimated:  # whether the curve changes at a chosen knot is the break test's to say
-            at_knots = design.knot_columns[shown]
-            table.loc[at_knots, ["statistic", "p_value"]] = np.nan
-        table.insert(0, "term", [design.names[j] for j in shown])
-        return table
+        # Whether the curve changes at a chosen knot is the break test's to say.
+        tested = ~design.knot_columns[shown] if self.spec.estimated else True
+        columns = self.contrast_columns(lambda columns: columns.design.reported[shown], tested=tested)
+        columns["estimate"] = np.where(np.isin(shown, self.solution.zeroed), 0.0, columns["estimate"])
+        aliased = np.isin(shown, self.solution.aliased)
+        columns = {name: np.where(aliased, np.nan, values) for name, values in columns.items()}
+        return pd.DataFrame({"term": [design.names[j] for j in shown], **columns})
 
     def vcov(self) -> pd.DataFrame:
         """The covariance of `terms()`, whose `se` is the root of its diagonal."""

@@ -178,7 +178,7 @@ class Fit(ABC):
 
     # Likelihood
 
-    @cached_property
+    @property
     def rss(self) -> float:
         return self.observations.mean_square(self.residuals) * self.observations.total_weight
 

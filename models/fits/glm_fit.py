@@ -4,11 +4,13 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from knotlab import formats
 from knotlab.lazy import cached_property
 
 from ..arrays import Array
-from ..design.irls import intercept_only, irls
+from ..design.irls import POOLED_FROM, ROUGH, TOLERANCE, intercept_only, irls
 from ..observations import Points
 from ..observations.families import overdispersed
 from ..solvers.least_squares import Solution, Solver
@@ -24,7 +26,8 @@ class GlmFit(BasisFit):
 
     def _first_solution(self, near: Fit | None) -> Solution:
         start = near.eta if near and near.observations is self.observations else None
-        solution, self.eta = irls(self.design, self.solver, start)
+        rough = self.held and self.n >= POOLED_FROM  # where each pass holds up a gesture
+        solution, self.eta = irls(self.design, self.solver, start, tolerance=ROUGH if rough else TOLERANCE)
         return solution
 
     def solved_by(self, solver: Solver) -> Solution:
@@ -50,18 +53,30 @@ class GlmFit(BasisFit):
     def working_residuals(self) -> Array:
         return self.residuals / self.family.variance(self.fitted)
 
-    def _deviance(self, mu: Array) -> float:
-        obs = self.observations
-        return float(obs.family.glm.deviance(obs.y, mu, var_weights=1.0 if obs.w is None else obs.w))
+    def _misfits(self, eta: Array) -> Array:
+        """The deviance and the weighted sum of squares, in one pass."""
+        obs, total = self.observations, np.zeros(2)
+        for at in obs.blocks(self.design.width):
+            y, mu, w = obs.y[at], self.family.mean(eta[at]), 1.0 if obs.w is None else obs.w[at]
+            total += self.family.glm.deviance(y, mu, w), (miss := y - mu) @ (w * miss)
+        return total
 
     @cached_property
+    def _own_misfits(self) -> list[float]:
+        return self._misfits(self.eta).tolist()
+
+    @property
     def deviance(self) -> float:
-        return self._deviance(self.fitted)
+        return self._own_misfits[0]
+
+    @property
+    def rss(self) -> float:
+        return self._own_misfits[1]
 
     @property
     def null_deviance(self) -> float:
         return self.observations.cached(
-            "null deviance", lambda: self._deviance(self.response(intercept_only(self.design)))
+            "null deviance", lambda: float(self._misfits(intercept_only(self.design))[0])
         )
 
     @cached_property

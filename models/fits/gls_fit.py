@@ -8,7 +8,7 @@ from knotlab.lazy import cached_property
 
 from ..arrays import Array
 from ..errors import ERRORS
-from ..errors.autoregression import CRITERION, Autoregression, log_information
+from ..errors.autoregression import CRITERION, Autoregression, log_determinant, log_information
 from ..solvers.least_squares import Solution, Solver
 from .basis_fit import BasisFit
 from .fit import Fit
@@ -32,6 +32,11 @@ class GlsFit(BasisFit):
         return self._solved(solver)[0]
 
     @cached_property
+    def rss(self) -> float:
+        """Of the rows as they are, and not whitened."""
+        return float(np.square(self.design.reduced @ np.append(self.solution.coef, -1)).sum())
+
+    @cached_property
     def leverage(self) -> Array:
         white = self.autoregression.whiten(self.design.weighted_rows()[:, :-1])
         return np.square(white @ self.solution.cov_factor).sum(axis=1)
@@ -51,7 +56,7 @@ class GlsFit(BasisFit):
         if self.restricted:  # of the reported columns, as nlme's is
             units = np.log(np.abs(np.delete(self.design.reported.diagonal(), solution.aliased))).sum()
             loglik -= log_information(solution) / 2 - units
-        return loglik - self.autoregression.log_determinant / 2
+        return loglik - log_determinant(self.phi, *self.observations.timeline.gap_counts) / 2
 
     @property
     def parameters(self) -> float:

@@ -64,11 +64,15 @@ class Interval:
         }
         return replace(self, **ends)
 
-    def table(self, tests: bool = True) -> pd.DataFrame:
+    def columns(self, tests: bool | Array = True) -> dict[str, Array]:
+        """Of a table. `tests` says whether the rows, or which of them, have a valid test."""
         known = np.where((self.se > 0) & tests, 1, np.nan)
         columns = {"estimate": self.estimate, "se": self.se}
         columns |= {"statistic": ratio_of(self.estimate, self.se) * known, "p_value": self.p_value * known}
-        return pd.DataFrame(columns | {"lower": self.lower, "upper": self.upper})
+        return columns | {"lower": self.lower, "upper": self.upper}
+
+    def table(self, tests: bool = True) -> pd.DataFrame:
+        return pd.DataFrame(self.columns(tests))
 
 
 def averaged(given: Interval, weights: Array, estimates: Array, ses: Array, level: float) -> Interval:

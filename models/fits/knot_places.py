@@ -92,7 +92,8 @@ def united(given: Interval, places: list[Place], contrast: Contrast, sd: Array, 
     for j, place in enumerate(places):
         matrix = contrast(place.jacobian)
         estimates[j] = matrix @ place.solution.coef[: matrix.shape[1]]
-        ses[j] = lengths(matrix, place.solution.cov_factor) * sd
+        ses[j] = lengths(matrix, place.solution.cov_factor)
+    ses *= sd
     rises, critical = np.array([[place.rise] for place in places]), t_critical(given.df, level) ** 2
 
     most = np.array([[place.luck] for place in places])

@@ -5,7 +5,7 @@ from the data, and for knots that were. Nothing here is computed until an interv
 """
 
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from knotlab.lazy import cached_property
 
 from ..arrays import Array
 from ..design.design import Design
+from ..design.irls import POOLED_FROM
 from ..design.jacobian import Contrast, Jacobian
 from ..errors import ERRORS, meat_of
-from ..errors.autoregression import Autoregression
+from ..errors.autoregression import Autoregression, Pairs
 from ..errors.linearisation import Linearisation, Meat
 from ..errors.modelled import df_of
 from ..errors.new_rows import NewRows
@@ -23,7 +24,7 @@ from ..errors.noise import Noise
 from ..estimators.base import Estimator
 from ..observations import Observations, Points
 from ..observations.observations import Rows
-from ..solvers.least_squares import Solution, Solver, r_factor, r_factor_of_blocks, solve
+from ..solvers.least_squares import Solution, Solver, r_factor_of_blocks, solve
 from ..spec import Spec
 from .covariance import Covariance, lengths
 from .intervals import Interval, averaged, ratio_of, t_critical
@@ -44,6 +45,7 @@ class Solved(Protocol):
     estimator: Estimator
     free_solver: Solver
     solution: Solution
+    held: Any
 
     @property
     def autoregression(self) -> Autoregression | None: ...
@@ -71,7 +73,9 @@ class Solved(Protocol):
 class Uncertainty:
     def __init__(self, fit: Solved, suspected: bool = False) -> None:
         self.fit, self.obs, self.suspected = fit, fit.observations, suspected
-        free_knots = fit.spec.estimated if fit.estimator.searches else ()
+        # In a gesture, a GLM's band is not worth another pass over very many rows.
+        hurried = fit.held and not self.obs.family.least_squares and self.obs.n >= POOLED_FROM
+        free_knots = fit.spec.estimated if fit.estimator.searches and not hurried else ()
         self.jacobian = Jacobian(fit.design, fit.solution.coef, free_knots)
 
     @cached_property
@@ -101,15 +105,15 @@ class Uncertainty:
     def _reduced(self, jacobian: Jacobian) -> Array:
         """The R factor of the weighted [Jacobian, working response]."""
         design, autoregression = jacobian.design, self.fit.autoregression
-        if design.observations.family.least_squares and not autoregression:
-            return jacobian.reduced() if jacobian.free_knots else design.reduced
+        if autoregression:
+            return jacobian.reduced(lambda curve: Pairs(design, curve).r_factor(autoregression.phi))
+        if design.observations.family.least_squares:
+            return jacobian.reduced(design.reduce) if jacobian.free_knots else design.reduced
 
         def block(rows: slice) -> Array:
             response = self._working.target[rows] * np.sqrt(self.fit.working_weights[rows])
             return np.column_stack([self._weighted(jacobian, rows), response])
 
-        if autoregression:
-            return r_factor(autoregression.whiten(block(slice(None))))
         return r_factor_of_blocks(map(block, self.obs.blocks(design.width)))
 
     # The noise

@@ -11,7 +11,7 @@ from knotlab.errors import KnotlabError
 
 from ..arrays import Array
 from ..design.jacobian import Jacobian
-from ..fits import Band, Fit, has_basis
+from ..fits import Band, BasisFit, Fit, has_basis
 from ..observations import Observations
 from ..observations.axis import DAYS_IN_YEAR
 from .scales import PERCENT_COLUMNS, is_logarithmic, with_percents
@@ -34,16 +34,17 @@ def has_segments(fit: Fit) -> bool:
 def _rise(columns: Jacobian, start: Array, stop: Array, level: int) -> Array:
     """The contrasts that give the slope from each t in `start` to that in `stop`."""
     obs = columns.design.observations
-    points = obs.along(obs.axis.inverse_transform(start), level)
-    before, after = (columns(replace(points, t=t)) for t in (start, stop))
-    return (after - before) / (stop - start)[:, None] * slope_unit(obs)[1]
+    t = np.concatenate([start, stop])
+    matrix = columns(replace(obs.along(np.full(len(t), obs.x[-1]), level), t=t))
+    return (matrix[len(start) :] - matrix[: len(start)]) / (stop - start)[:, None] * slope_unit(obs)[1]
 
 
 def _slopes_and_changes(level: int, columns: Jacobian) -> Array:
     design, obs = columns.design, columns.design.observations
     edges = np.array([obs.low, *design.knots[design.on_curve(level)], obs.high])
-    slopes = _rise(columns, edges[:-1] + np.diff(edges) / 3, edges[1:] - np.diff(edges) / 3, level)
-    return np.vstack([slopes, np.diff(slopes, axis=0)])
+    third = (edges[1:] - edges[:-1]) / 3
+    slopes = _rise(columns, edges[:-1] + third, edges[1:] - third, level)
+    return np.concatenate([slopes, slopes[1:] - slopes[:-1]])
 
 
 def segments(fit: Fit) -> pd.DataFrame:
@@ -53,23 +54,22 @@ def segments(fit: Fit) -> pd.DataFrame:
     """
     if not (has_basis(fit) and has_segments(fit)):
         raise KnotlabError(f"A {fit.spec.model} model has no straight segments. Fit a piecewise one.")
+    return fit.remembered("segments", lambda: _segments(fit)).copy()
+
+
+def _segments(fit: BasisFit) -> pd.DataFrame:
     obs, axis = fit.observations, fit.observations.axis
-    tables = []
+    curves = []
     for level in range(obs.groups):
         knots = np.array(fit.spec.knots or ())[fit.design.on_curve(level)]
         shown = [axis.show(x) for x in (obs.x[0], *knots, obs.x[-1])]
-        kinds = ["slope"] * (len(knots) + 1) + ["change"] * len(knots)
-        places = [f"{low} to {high}" for low, high in pairwise(shown)] + [
-            f"at {knot}" for knot in shown[1:-1]
-        ]
-        table = fit.contrasts(partial(_slopes_and_changes, level))
-        if fit.spec.estimated:  # the break test is the valid one
-            table.loc[len(knots) + 1 :, ["statistic", "p_value"]] = np.nan
+        kinds = np.repeat(["slope", "change"], [len(knots) + 1, len(knots)])
+        places = [*(f"{low} to {high}" for low, high in pairwise(shown)), *(f"at {k}" for k in shown[1:-1])]
         group = f"{obs.group.levels[level]}: " if obs.group and obs.groups > 1 else ""
-        table.insert(0, "segment", [group + place for place in places])
-        table.insert(0, "kind", kinds)
-        tables.append(table)
-    table = pd.concat(tables, ignore_index=True)
+        tested = kinds == "slope" if fit.spec.estimated else True  # a change is the break test's to judge
+        columns = fit.contrast_columns(partial(_slopes_and_changes, level), tested=tested)
+        curves.append({"kind": kinds, "segment": np.array([group + place for place in places]), **columns})
+    table = pd.DataFrame({name: np.concatenate([curve[name] for curve in curves]) for name in curves[0]})
     if is_logarithmic(fit) and not axis.log:
         table = with_percents(table)
         table.loc[table["kind"] != "slope", PERCENT_COLUMNS] = np.nan

@@ -63,6 +63,16 @@ class Timeline:
         steps[~self.new_series] = _in_steps(np.diff(self.times)[~self.new_series])
         return steps
 
+    @cached_property
+    def gap_counts(self) -> tuple[Array, Array]:
+        """The different gaps, and how often each occurs."""
+        return np.unique(self.gaps, return_counts=True)
+
+    @cached_property
+    def rows_by_gap(self) -> dict[float, Array]:
+        """The rows, in the order of time, that follow another by each gap. Ask only where gaps are few."""
+        return {gap: 1 + np.flatnonzero(self.gaps == gap) for gap in self.gap_counts[0].tolist()}
+
     def arranged(self, values: Array) -> Array:
         """From the order of x to that of time."""
         return values if self.order is None else values[self.order]

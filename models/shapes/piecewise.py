@@ -18,8 +18,8 @@ class PiecewiseBasis(Basis):
 
     def __init__(self, knots: Array, flat: str | None = None, jump: bool | Array = False) -> None:
         """`jump` is for every knot, or for each."""
-        self.breaks, self.continuous, self.flat_end = knots, not np.any(jump), flat
-        self.jumps_at = np.broadcast_to(jump, len(knots))
+        self.breaks, self.flat_end, self.jumps_at = knots, flat, np.full(len(knots), jump, dtype=bool)
+        self.continuous = not (jump if isinstance(jump, bool) else jump.any())
         self.capped = flat == "last" and len(knots) > 0
         self.sloped = flat is None or self.capped
         self.knot_terms = 2 if flat is None else 1

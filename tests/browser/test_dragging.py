@@ -165,7 +165,10 @@ def test_frames_fetched_on_hover_are_drawn_without_waiting_for_the_server(lab):
     with lab.page.expect_response("**/api/frame") as fetched:
         lab.handle().hover()
     asked = fetched.value.request.post_data_json
-    stop = [asked["event"]["value"], *asked["ahead"]][: 1 + len(fetched.value.json()["ahead"])][-1]
+    fitted = [
+        stop for stop, frame in zip(asked["ahead"], fetched.value.json()["ahead"], strict=True) if frame
+    ]
+    stop = [asked["event"]["value"], *fitted][-1]
     lab.page.route("**/api/frame", lambda route: None)  # no further frame is ever answered
     lab.drag(100, release=False).page.mouse.move(lab.pixel(stop)[0], lab.centre()[1])
     wait_until(lambda: lab.figure("Piecewise", "R²") == hinge_r2(stop))
