@@ -33,7 +33,8 @@
     g.sweep.listener = (details) => requestAnimationFrame(() => g === gesture && (details && showDetails(details), showNearest(g)));
     lab.sweep.follow(g.sweep, g.last);
     showNearest(g);
-    if (g.last.action === "move_knot") (lab.screen.hand = [g.last.card, g.last.index]), lab.ask("strip");
+    const { action, card, index } = g.last, { selected, hand } = lab.overlay.scene();
+    if (action === "move_knot" && (card !== selected || index !== hand)) (lab.screen.hand = [card, index]), lab.ask("strip");
   }
 
   lab.gesture = {

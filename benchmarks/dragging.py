@@ -1,6 +1,6 @@
 """A steady drag in Chromium, beside the plain Dash baseline.
 
-The real pointer moves 60 times a second, if the page lets it. A fit counts once it has been drawn. At every
+The real pointer moves once for each frame that the page draws. A fit counts once it has been drawn. At every
 frame of the screen, the delay is the age of the last pointer event, plus the time that the pointer needs for
 the distance between it and the fit on show.
 """
@@ -95,7 +95,6 @@ def swung(lab: Driver, selector: str) -> tuple[float, float]:
     began = time.perf_counter()
     while (now := time.perf_counter() - began) < SECONDS:
         mouse.move(x + swing * (abs((SPEED * now / SWING + 3) % 4 - 2) - 1), y)
-        time.sleep(max(began + now + 1 / 62 - time.perf_counter(), 0))
     fits, delays = lab.page.evaluate("recorded()")
     mouse.up()
     return fits / SECONDS, float(np.percentile(delays, 95))

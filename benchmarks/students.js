@@ -41,7 +41,7 @@ async function student({ cookie, token, knot }) {
     lab.sweep.follow(sweep, event);
     await pause(HOVER);
     sweep.listener = () => {};
-    const strip = update(["strip"], { screen: { hand: [3, 0] } }), began = performance.now();
+    const began = performance.now();
     const span = HIGH - LOW, start = random() < 0.5 ? knot - LOW : 2 * span - (knot - LOW), length = plan.drag * (0.9 + 0.2 * random());
     let shown = null, fits = 0;
     function move(now) {
@@ -56,12 +56,11 @@ async function student({ cookie, token, knot }) {
     moving.delete(move);
     lab.sweep.close();
     found.rates.push((1000 * fits) / (performance.now() - began));
-    return { event, strip };
+    return event;
   }
 
-  async function release({ event, strip }) {
+  async function release(event) {
     const began = performance.now();
-    await strip;
     let panels = await update(plan.panels, { event }), settled = null;
     for (;;) {
       if (Object.values(panels).every(({ digest }) => digest)) settled ??= performance.now() - began;
