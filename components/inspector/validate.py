@@ -188,8 +188,8 @@ def path(lab: Lab, card: Card, fit: Fit) -> list[Any]:
         )
         for j, (name, sizes) in enumerate(zip(found.names[:60], found.standardized.T, strict=False))
     ]
-    reach = [np.nanmin(found.standardized), np.nanmax(found.standardized)]
-    traces.append(figures.line([found.current] * 2, reach, palette.POINT, "dash", 1.5))
+    extent = [np.nanmin(found.standardized), np.nanmax(found.standardized)]
+    traces.append(figures.line([found.current] * 2, extent, palette.POINT, "dash", 1.5))
     penalty = found.setting == "alpha"
     figure = figures.figure(
         traces,

@@ -115,14 +115,14 @@ def residual_strip(fit: Fit) -> Strip:
         lambda: np.sort(np.random.default_rng(0).choice(rows.n, min(rows.n, MOST_RESIDUALS), replace=False)),
     )
     residuals = rows.y[at] - fit.family.mean(fit.linear_mean(rows.points(at)))
-    reach = max(np.abs(_ends(residuals))) if not fit.exact else 1.0
+    largest = max(np.abs(_ends(residuals))) if not fit.exact else 1.0
     which = f"{len(at)} rows, chosen at random," if len(at) < rows.n else "each point"
     scale = " (log scale)" if fit.spec.log_y else ""
     return Strip(
         f"How far {which} lie{'' if len(at) < rows.n else 's'} above or below the curve{scale}.",
         rows.axis.drawn(rows.x[at]),
         residuals,
-        (-reach, reach),
+        (-largest, largest),
         "sticks",
     )
 

@@ -27,7 +27,7 @@ from .titles import title_of
 VALIDATED_ROWS = 50_000  # past this, cross-validation waits to be asked for
 FAR_CLOSER = 100  # in AICc
 LUCK = "such a lead can be luck when the misses are uneven or come in runs"
-TOO_LARGE = "has too many parameters to be ranked on so few rows"
+TOO_LARGE = "has too many parameters for the rows"
 R2_SHOWN = 1e-4  # the last decimal of R² in the table
 
 
@@ -91,8 +91,10 @@ def compare(lab: Lab, live: bool = False) -> Comparison:
         verdict if entries[1:] else "Add another model to compare with this one.",
         _disagreement(best, ranked) if best and weighted and not live else "",
         _at_best_places(anchor),
-        *(f"{e.title} {e.unranked}." for e in entries if e.unranked and (ranked or e.unranked != TOO_LARGE)),
+        *(f"{e.title} {e.unranked}." for e in entries if e.unranked not in ("", TOO_LARGE)),
     ]
+    if ranked and (large := [entry.title for entry in entries if entry.unranked == TOO_LARGE]):
+        sentences.append(f"There are too few rows to rank {formats.listing(large)}.")
     if not weighted:
         sentences.append("The models' weights differ, so the misses count all rows equally.")
     if any(entry.fit.spec.log_y for entry in entries):

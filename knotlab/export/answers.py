@@ -207,9 +207,9 @@ def _place(fit: Fit, solution: Solution) -> str:
         return shown(solution.estimate)
     if all(map(math.isinf, ends)):
         return f"{shown(solution.estimate)} (95% CI: anywhere in the data)"
-    lower = shown(solution.lower) if math.isfinite(solution.lower) else "below the data"
+    lower = shown(solution.lower) if math.isfinite(solution.lower) else "from below the data"
     upper = shown(solution.upper) if math.isfinite(solution.upper) else "beyond the data"
-    return f"{shown(solution.estimate)} (95% CI {'from ' * math.isinf(solution.lower)}{lower} to {upper})"
+    return f"{shown(solution.estimate)} (95% CI {lower} to {upper})"
 
 
 def _places_of(fit: Fit, found: list[Solution]) -> str:

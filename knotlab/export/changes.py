@@ -100,7 +100,7 @@ class ChangeReport:
         found, sentences = self.found, []
         curved = self.gradual if found.changes else self.fit.design.basis.size > 2
         if found.wanders and (found.changes or curved):
-            sentences.append(f"Apart from that, {self.y} wanders like a random walk.")
+            sentences.append(f"Apart from that, {self.y} stays above or below the curve for long stretches.")
         elif found.may_wander and not curved:
             sentences.append("A series that only wanders like a random walk sometimes looks like this too.")
         if self._swings and self.obs.looks_timed and not self.fit.spec.season:

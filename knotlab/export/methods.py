@@ -55,8 +55,7 @@ class Breaks:
             f"Breakpoint{f' of {point.group}' if point.group else ''} "
             f"at {axis.name} = {axis.show(point.estimate)}; "
             f"95% confidence set {self._set(point)}. Method: {point.method}."
-            + " It rests on the limit of the fewest points in a segment."
-            * point.on_limit
+            + (" It rests on the limit of the fewest points in a segment." if point.on_limit else "")
             for point in self.points
         ]
         if found and self.fit.spec.knots_from == "dragged":
@@ -157,7 +156,7 @@ def _estimation(fit: Fit) -> list[str]:
         plain = (
             "least squares" if fit.family.least_squares and not fit.autoregression else "maximum likelihood"
         )
-        found.append(f"It was fitted by {'restricted ' * fit.restricted}{plain}.")
+        found.append(f"It was fitted by {'restricted ' if fit.restricted else ''}{plain}.")
     else:
         edf = formats.number(fit.edf, 3)
         found.append(f"The estimator was {estimator.label}, which left {edf} effective parameters.")
@@ -172,9 +171,8 @@ def _estimation(fit: Fit) -> list[str]:
         else:
             chosen = each.of(spec) is None
             text = formats.listing(map(formats.number, np.atleast_1d(value)), most=20)
-            found.append(
-                f"{each.label}: {text}{', chosen by cross-validation' * (chosen and estimator.has_path)}."
-            )
+            how = ", chosen by cross-validation" if chosen and estimator.has_path else ""
+            found.append(f"{each.label}: {text}{how}.")
     return [*found, *fit.choices_sentences, *_errors(fit)]
 
 

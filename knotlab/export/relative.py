@@ -23,7 +23,7 @@ def relative_tables(fit: Fit) -> dict[str, pd.DataFrame]:
         found[f"{fit.family.ratio.capitalize()} for one unit of each term"] = ratios
     if has_segments(fit) and "percent" in (table := segments(fit)):
         table = table.rename(columns={"segment": "where"})
-        found[f"Percent change{' in the odds' * fit.family.has_event} per {per_unit(fit)}"] = table[
+        found[f"Percent change{' in the odds' if fit.family.has_event else ''} per {per_unit(fit)}"] = table[
             ["where", *PERCENT_COLUMNS]
         ]
     tables = {title: table.dropna(subset=table.columns[1]) for title, table in found.items()}

@@ -17,11 +17,13 @@ from .count_path import KnotCountPath
 # Margins of the criterion, by simulation. With no change, SURE is taken to be passed in 1% of runs, and
 # each further TAIL makes that e times rarer.
 SURE, HOPELESS, TAIL = 8.0, -5.0, 3.0
-# A long random walk, whose φ is WALK or more without knots, gives sloping lines margins of up to BEYOND_WALK.
+# A long random walk, whose φ is WALK or more without knots, gives several bends margins of up to BEYOND_WALK.
+# One bend is not held to that, since real ones in correlated noise would be missed.
 WALK, BEYOND_WALK = 0.96, 16.0
 SMOOTH = 4.0  # the margin in AIC by which a polynomial must beat breaks for the change to be called smooth
 LEVEL = 0.02  # of the test of one more knot
-STRICT = 0.001  # the same where the knot before failed, since missing knots may have hidden it
+AFTER_FAILURE = 0.005  # the same where the knot before failed, as it does on an S-shaped curve
+STRICT = 0.001  # of strong evidence
 MOST_TESTED = 10
 PATIENCE = 2  # counts that are tested past the best BIC
 
@@ -66,7 +68,7 @@ def _detect(path: KnotCountPath) -> Detection:
     margin, count = proposal.margin, len(proposal.best.knots)
     if proposal.coarse:
         found = margin > 0
-    elif proposal.null.phi >= WALK and proposal.best.problem.sloped:
+    elif count > 1 and proposal.null.phi >= WALK and proposal.best.problem.sloped:
         found = margin >= BEYOND_WALK
     elif margin >= _sure(path):
         found = True
@@ -99,7 +101,7 @@ def _tested_count(path: KnotCountPath) -> int:
             break
     chosen = 0
     for count in range(1, best + 1):
-        if path.evidence(count).p_value <= (LEVEL if chosen == count - 1 else STRICT):
+        if path.evidence(count).p_value <= (LEVEL if chosen == count - 1 else AFTER_FAILURE):
             chosen = count
     return chosen
 

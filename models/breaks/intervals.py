@@ -197,8 +197,8 @@ class ConfidenceSet:
             for _ in range(3):  # each round narrows the crossing 32 times
                 steps = inner[:, None] + (outer - inner)[:, None] * np.linspace(0, 1, 33)
                 within = excess(steps.ravel(), self.profile.errors(steps.ravel())).reshape(steps.shape) <= 0
-                reach = np.where(within[:, :-1], np.arange(32), 0).max(axis=1)
-                inner, outer = steps[np.arange(len(steps)), reach], steps[np.arange(len(steps)), reach + 1]
+                step = np.where(within[:, :-1], np.arange(32), 0).max(axis=1)
+                inner, outer = steps[np.arange(len(steps)), step], steps[np.arange(len(steps)), step + 1]
         else:  # every place in a gap is the same model
             values = self.profile.rule.values
             inner = values[values.searchsorted(inner, "right") - (np.arange(len(inner)) < len(first))]

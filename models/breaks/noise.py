@@ -45,8 +45,8 @@ def _influence(profile: Profile, bins: BinnedSeries, low: float, high: float) ->
     fit = profile.fit
     if not profile.sums.continuous:  # the rows in between, and enough neighbours to judge their variance
         first, last = np.sort(bins.t).searchsorted([low, high])
-        reach = np.sort(bins.t).take([first - bins.size // 8 - 1, last + bins.size // 8], mode="clip")
-        return ((bins.t >= reach[0]) & (bins.t <= reach[1])).astype(float)
+        ends = np.sort(bins.t).take([first - bins.size // 8 - 1, last + bins.size // 8], mode="clip")
+        return ((bins.t >= ends[0]) & (bins.t <= ends[1])).astype(float)
     curve = bins.curve(fit.design.basis(bins.t)) @ fit.solution.coef[: fit.design.curve_width]
     misfits = []
     for end in _rival_places(profile, low, high):
@@ -88,9 +88,9 @@ def _serial(fit: BasisFit, bins: BinnedSeries, parameters: int) -> float:
     ratio = (1 + phi) / (1 - phi)
     # Correlated errors leave less in the residuals, since the fit takes more of them.
     variance = series @ series / max(bins.size - parameters * ratio, df_resid / 2)
-    if reach := bins.errors.reach(fit.spec, fit.n):
+    if most_lag := bins.errors.reach(fit.spec, fit.n):
         # Bartlett's weights, on what AR(1) leaves (Andrews and Monahan, 1992)
-        white, lag = bins.whiten(series, phi), min(reach * bins.size // fit.n, bins.size - 1)
+        white, lag = bins.whiten(series, phi), min(most_lag * bins.size // fit.n, bins.size - 1)
         lagged = sum((1 - j / (lag + 1)) * (white[j:] @ white[:-j]) for j in range(1, lag + 1))
         ratio *= max(1 + 2 * lagged / (white @ white), 1)
     assumed = fit.dispersion * ((1 + fit.phi) / (1 - fit.phi) if fit.autoregression else 1)

@@ -63,10 +63,9 @@ def _variance(fit: Fit) -> Iterator[Finding]:
     if high < UNEVEN_SPREAD * low or noise.spread_p_value > SIGNIFICANT:
         return
     allowed = by_subject(fit.spec) or (ERRORS[fit.spec.errors].uneven != "never" and not _is_whitened(fit))
-    text = (
-        f"The spread of {obs.y_label} changes with {noise.uneven_in[0]}, by a factor of about "
-        f"{formats.number(high / low, 2)}. "
-    ) + ("Intervals and tests allow for that." if allowed else "These errors assume that it does not.")
+    factor = f"about {formats.number(high / low, 2)}" if high < 100 * low else "over 100"
+    text = f"The spread of {obs.y_label} changes with {noise.uneven_in[0]}, by a factor of {factor}. "
+    text += "Intervals and tests allow for that." if allowed else "These errors assume that it does not."
     remedies = [] if allowed else [_automatic_errors(fit)]
     if not fit.spec.log_y and obs.y.min() > 0 and np.cov(sd, fit.eta[noise.sample.rows])[0, 1] > 0:
         remedies.append(Remedy(f"Model log({obs.y_name})", {"log_y": True, "penalties": None}))

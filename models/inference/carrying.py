@@ -77,8 +77,8 @@ def carried_forward(fit: BasisFit, last: pd.DataFrame, future: pd.DataFrame, lev
     relative_weight = 1.0 if weights is None else weights[0] / mean_weight
     local = np.ones(steps)
     if not (fit.autoregression or fit.exact):  # the errors beside lags may be uneven, as any other model's
-        reach = fit.new_row_reach(points, np.full(steps, mean_weight), level).mean(axis=0)
-        local = np.square(reach / t_critical(fit.interval_df, level) / fit.sigma)
+        half_width = fit.new_row_reach(points, np.full(steps, mean_weight), level).mean(axis=0)
+        local = np.square(half_width / t_critical(fit.interval_df, level) / fit.sigma)
 
     def path(case: Scenario) -> tuple[Array, Array, Array]:
         """The mean of each step, its standard error, and that of a new row."""

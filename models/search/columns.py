@@ -69,9 +69,9 @@ class Columns:
         for j, power in enumerate(inner.powers):
             product = shifted(self.tails[..., None], distance, power)
             if self.rim:
-                reach = (self.rim[1][:, :, None] - inner.at[:, None, :]) * self.side[:, :, None]
-                covered = (reach > 0) | ((reach == 0) & (self.side[:, :, None] < 0))
-                product = product + self.rim[0][..., None] * (covered * reach**power)
+                beyond = (self.rim[1][:, :, None] - inner.at[:, None, :]) * self.side[:, :, None]
+                covered = (beyond > 0) | ((beyond == 0) & (self.side[:, :, None] < 0))
+                product = product + self.rim[0][..., None] * (covered * beyond**power)
             products[:, :, j] = product
         return products
 

@@ -17,9 +17,9 @@ HOPE = 5  # a set is given up when this many more of its last improvement would 
 
 
 @cache
-def _offsets(reach: int, dense: int) -> Array:
-    """Every whole number up to `dense` and ever fewer up to `reach`, with both signs."""
-    far = dense * 1.4 ** np.arange(1, np.log(max(reach / dense, 1)) / np.log(1.4) + 1)
+def _offsets(radius: int, dense: int) -> Array:
+    """Every whole number up to `dense` and ever fewer up to `radius`, with both signs."""
+    far = dense * 1.4 ** np.arange(1, np.log(max(radius / dense, 1)) / np.log(1.4) + 1)
     steps = np.append(np.arange(1, dense + 1), far.round().astype(int))
     return np.concatenate([-steps[::-1], [0], steps])
 
@@ -69,7 +69,7 @@ def _nudges(sums: RunningSums, sets: Array) -> Array:
     return sets[:, None, :] + steps
 
 
-def _slides(sums: RunningSums, rule: SegmentRule, sets: Array, reach: int) -> Array:
+def _slides(sums: RunningSums, rule: SegmentRule, sets: Array, radius: int) -> Array:
     """Runs of knots as close as the rule allows, moved together. NaN where a set has no such run."""
     count, values = sets.shape[1], rule.values
     ranks = values.searchsorted(sets, "right") - 1
@@ -78,7 +78,7 @@ def _slides(sums: RunningSums, rule: SegmentRule, sets: Array, reach: int) -> Ar
     together = np.triu(chain[:, :, None] == chain[:, None, :], 1)
     first, last = np.nonzero(together.any(axis=0))
     moving = (first[:, None] <= np.arange(count)) & (np.arange(count) <= last[:, None])
-    places = values.take(ranks[:, None, None, :] + _offsets(reach, 4)[:, None], mode="clip")
+    places = values.take(ranks[:, None, None, :] + _offsets(radius, 4)[:, None], mode="clip")
     if not rule.continuous:
         places = sums.middles.take(sums.middles.searchsorted(places), mode="clip")
     slid = np.where(moving[:, None, :], places, sets[:, None, None, :])
@@ -125,13 +125,13 @@ def polish(
 ) -> tuple[Array, Array]:
     """The sets and their errors, best first. A set stops once it cannot catch `rivals` others, or `goal`."""
     sets, errors = sets.copy(), rss_of_sets(sums, sets)
-    reach, active = len(rule.values) // 40, np.flatnonzero(np.isfinite(errors))
+    radius, active = len(rule.values) // 40, np.flatnonzero(np.isfinite(errors))
     for _ in range(MOST_ROUNDS):
         if not len(active):
             break
         own, error = sets[active], errors[active]
-        moves = _moves(sums, rule, own, sums.cells.searchsorted(own)[..., None] + _offsets(reach, 6))
-        proposals = [moves, _slides(sums, rule, own, reach)]
+        moves = _moves(sums, rule, own, sums.cells.searchsorted(own)[..., None] + _offsets(radius, 6))
+        proposals = [moves, _slides(sums, rule, own, radius)]
         if sums.differentiable:
             proposals.append(_gauss_newton(sums, rule, own, LENGTHS[1:3] if sums.degree == 1 else LENGTHS))
         elif sums.continuous:

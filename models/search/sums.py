@@ -160,8 +160,8 @@ class RunningSums:
         products = np.array([shifted(loads, distance, power) for power in powers])
         explained, score = products[:, :, :-1], products[:, :, -1]
         if self.natural:
-            reach = np.where(right, self.high - at, at - self.low)
-            shares = np.stack([reach, np.full(at.shape, 1 / 3)][: len(powers)]) / (self.high - self.low)
+            length = np.where(right, self.high - at, at - self.low)
+            shares = np.stack([length, np.full(at.shape, 1 / 3)][: len(powers)]) / (self.high - self.low)
             cubics = np.moveaxis(self.cubics[right.astype(int)], (2, 3), (0, 1))
             rest = explained[:, :, explained.shape[2] - self.added :] - shares[:, None, None] * cubics
             explained = np.concatenate([explained, rest], axis=2)

@@ -31,12 +31,12 @@ def local_scale(y: Array, weights: Array) -> Array:
     sizes = np.pad(np.abs(pseudo_residuals(y, weights)), 1, mode="edge")
     if not np.median(sizes):
         return np.ones(len(y))
-    reach = min(round(len(y) ** 0.65), len(y) - 1)
-    kernel = reach + 1 - np.abs(np.arange(-reach, reach + 1.0))
-    mass = np.convolve(np.ones(len(y)), kernel)[reach:-reach]
+    half_width = min(round(len(y) ** 0.65), len(y) - 1)
+    kernel = half_width + 1 - np.abs(np.arange(-half_width, half_width + 1.0))
+    mass = np.convolve(np.ones(len(y)), kernel)[half_width:-half_width]
     scale = np.full(len(y), np.median(sizes))
     for _ in range(3):  # a jump or a wild value counts for no more than a large ordinary one
-        scale = np.convolve(np.minimum(sizes, 3 * scale), kernel)[reach:-reach] / mass
+        scale = np.convolve(np.minimum(sizes, 3 * scale), kernel)[half_width:-half_width] / mass
     logs = np.log(np.maximum(scale / scale.mean(), QUIETEST))
     chance = 1.2 * np.square(kernel).sum() / kernel.sum() ** 2
     return np.exp((logs - logs.mean()) * max(1 - chance / max(logs.var(), 1e-12), 0))

@@ -38,7 +38,7 @@ def test_a_curve_with_a_parameter_for_each_row_is_not_best():
     found = comparison(page_on(x=np.arange(6) + 0.5, y=noise(6)).do("add_model", value="bspline"))
     spline = found.entries[-1]
     assert spline.fit.exact and found.best is not spline
-    assert "B-spline has too many parameters" in found.sentence
+    assert re.search("too few rows to rank .*B-spline", found.sentence)
 
 
 def test_the_strong_changes_of_a_short_series_are_not_put_down_to_luck():

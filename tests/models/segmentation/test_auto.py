@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 from scipy import signal, stats
 
 import knotlab
@@ -129,3 +130,10 @@ def test_joinpoints_example_has_its_three_joinpoints():
     fit = knotlab.fit(frame, "year", "rate", "piecewise", log_y=True, se="se", find_knots="auto")
     assert fit.summary()["knots"] == pytest.approx([1985, 1995, 1998], abs=1)
     assert fit.break_test()["p_value"] < 0.05
+
+
+def test_a_bend_in_strongly_correlated_noise_is_not_taken_for_a_random_walk():
+    x = np.arange(200)
+    for noise in lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=(10, 200))):
+        table = {"x": x, "y": 0.3 * np.maximum(x - 120, 0) + noise}
+        assert knotlab.fit(table, "x", "y", "piecewise", find_knots="auto").summary()["knots"]
