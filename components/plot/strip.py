@@ -63,11 +63,12 @@ def knot_strip(lab: Lab, card: Card, fit: BasisFit, index: int) -> Strip:
     error, label, depth = found.error, found.label, 1 + NOTABLE / max(fit.df_residual, 1)
     if label == "RSS":  # as the comparison shows it
         error, label, depth = (
-            np.sqrt(np.maximum(error, 0) / fit.observations.total_weight),
+            np.sqrt(np.maximum(error, 0) / found.total_weight),
             "Typical miss",
             depth**0.5,
         )
-    caption = f"{label[:1].upper()}{label[1:]} for each place of knot {index + 1}."
+    owner = dict(card.spec.owners).get((card.spec.knots or ())[index])
+    caption = f"{label}{f' in {owner}' if owner else ''} for each place of knot {index + 1}."
     sets: list[tuple[float, float]] = []
     if (card.spec.knots or ())[index] not in card.spec.given_knots:
         with contextlib.suppress(Pending, KnotlabError):

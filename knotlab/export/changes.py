@@ -36,7 +36,8 @@ class ChangeReport:
         if self.gradual and not (len(changes) == 1 and changes[0].jumps):
             places = formats.listing(map(self.place, changes), most=5)
             return f"{self.y} bends gradually with {self.x}, turning around {places}."
-        clearest = max(changes, key=lambda change: change.margin)
+        # Neighbours that can stand in for each other have the same margin, so then the surest place wins.
+        clearest = max(changes, key=lambda each: (np.round(each.margin), each.place.lower - each.place.upper))
         sentence = f"{self.size(clearest)} around {self.place(clearest)}, {self._probably(clearest)}."
         if len(changes) > 1:
             return f"{self._count()} The clearest: {sentence[0].lower()}{sentence[1:]}"

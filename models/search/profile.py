@@ -35,6 +35,7 @@ class Landscape:
     low: float  # the first and last x that the rule allows any knot
     high: float
     label: str  # what `error` is
+    total_weight: float  # of the rows that it is summed over: one group's, for that group's own knot
 
 
 class Profile:
@@ -137,7 +138,7 @@ def landscape(fit: BasisFit, index: int, points: int = 300) -> Landscape:
     low, high = to_x(obs, np.clip(profile.rule.span, obs.low, obs.high)).tolist()
     label = "Deviance" if not fit.family.least_squares else "Whitened RSS" if fit.autoregression else "RSS"
     errors = np.where(np.isfinite(errors), np.maximum(errors, 0), np.nan)
-    return Landscape(to_x(obs, at), errors, profile.rule.allows(at), low, high, label)
+    return Landscape(to_x(obs, at), errors, profile.rule.allows(at), low, high, label, obs.total_weight)
 
 
 def _without(fit: BasisFit, index: int) -> Spec:
@@ -152,9 +153,8 @@ def _landscape_by_refits(fit: BasisFit, index: int) -> Landscape:
     at = np.array(sorted(one.losses))
     losses = np.array([one.losses[t] for t in at.tolist()])
     low, high = to_x(obs, np.clip(one.rule.span, obs.low, obs.high)).tolist()
-    return Landscape(
-        to_x(obs, at), np.where(np.isfinite(losses), losses, np.nan), one.rule.allows(at), low, high, "Loss"
-    )
+    losses = np.where(np.isfinite(losses), losses, np.nan)
+    return Landscape(to_x(obs, at), losses, one.rule.allows(at), low, high, "Loss", obs.total_weight)
 
 
 def best_place(fit: BasisFit, index: int) -> float:

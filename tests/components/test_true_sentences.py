@@ -132,3 +132,12 @@ def test_a_copied_equation_declares_edited_points():
     )
     copies = [event["text"] for event in events if event.get("do") == "copy"]
     assert len(copies) == 3 and all("Edited by hand" in text for text in copies)
+
+
+def test_the_strip_of_a_groups_knot_gives_that_groups_miss():
+    page = sample("fertiliser")
+    strip, fit = page.views()["strip"], page.lab.selected[1]
+    obs = fit.observations
+    loam = fit.residuals[obs.group_codes == obs.group.levels.index("loam")]
+    assert strip["caption"].startswith("Typical miss in loam")
+    assert strip["scale"][0] == pytest.approx(np.sqrt(np.mean(loam**2)), rel=1e-4)

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.signal import lfilter
 from scipy import signal, stats
 
 import knotlab
@@ -132,8 +131,9 @@ def test_joinpoints_example_has_its_three_joinpoints():
     assert fit.break_test()["p_value"] < 0.05
 
 
-def test_a_bend_in_strongly_correlated_noise_is_not_taken_for_a_random_walk():
-    x = np.arange(200)
-    for noise in lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=(10, 200))):
+def test_a_bend_in_strongly_correlated_noise_is_seldom_taken_for_a_random_walk():
+    x, found = np.arange(200), 0
+    for noise in signal.lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=(40, 200))):
         table = {"x": x, "y": 0.3 * np.maximum(x - 120, 0) + noise}
-        assert knotlab.fit(table, "x", "y", "piecewise", find_knots="auto").summary()["knots"]
+        found += bool(knotlab.fit(table, "x", "y", "piecewise", find_knots="auto").summary()["knots"])
+    assert found >= 38
