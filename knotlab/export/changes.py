@@ -34,8 +34,9 @@ class ChangeReport:
             )
             return f"The slope changes for {places}."
         if self.gradual and not (len(changes) == 1 and changes[0].jumps):
-            places = formats.listing(map(self.place, changes), most=5)
-            return f"{self.y} bends gradually with {self.x}, turning around {places}."
+            firm = [each for each in changes if each.evidence != "weak"]
+            places = formats.listing(map(self.place, firm or changes), most=5)
+            return f"{self.y} bends gradually with {self.x}, mostly around {places}."
         # Neighbours that can stand in for each other have the same margin, so then the surest place wins.
         clearest = max(changes, key=lambda each: (np.round(each.margin), each.place.lower - each.place.upper))
         sentence = f"{self.size(clearest)} around {self.place(clearest)}, {self._probably(clearest)}."
