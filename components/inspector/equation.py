@@ -86,8 +86,19 @@ def _unshown(tests: bool) -> list[str]:
     return ["kind", "statistic", *PERCENT_COLUMNS, *([] if tests else ["p_value"])]
 
 
+def _terms_move(fit: Fit) -> bool:
+    """A spline's terms are other functions once its knots move, so intervals over those moves say nothing."""
+    return has_basis(fit) and bool(fit.spec.estimated) and not fit.design.basis.plain_terms
+
+
 def coefficient_table(fit: Fit, tests: bool = True) -> pd.DataFrame:
-    return trimmed(fit.terms(), _unshown(tests))
+    table = fit.terms()
+    if _terms_move(fit):
+        assert has_basis(fit)
+        table = table.copy()
+        moving = table["term"].isin(fit.design.names[: fit.design.curve_width])
+        table.loc[moving, ["se", "p_value", "lower", "upper"]] = np.nan
+    return trimmed(table, _unshown(tests))
 
 
 def slope_tables(fit: Fit, tests: bool = True) -> dict[str, pd.DataFrame]:
@@ -136,6 +147,8 @@ def coefficient_block(fit: Fit, tests: bool) -> Any:
         notes.append(f"Here {fit.observations.axis.name} counts days since 1970-01-01.")
     if not estimator_of(fit.spec).tests:
         notes.append("This estimator has no valid p-values, so none are shown.")
+    elif _terms_move(fit):
+        notes.append("The curve's terms change with its knots, so see the band or the Ask tab for intervals.")
     elif fit.spec.estimated:
         notes.append(
             "Intervals allow for the knots having been chosen from the data. The Break tab tests them."
@@ -153,6 +166,7 @@ def coefficient_block(fit: Fit, tests: bool) -> Any:
 def summary_parts(lab: Lab, fit: Fit) -> list[Any]:
     names = SUMMARY + (("rss",) if fit.family.least_squares else ("deviance", "null_deviance", "dispersion"))
     values = {name: fit.summary().value(name) for name in names}
+    values |= {name: round(values[name], 12) for name in ("r2", "adj_r2")}  # a level's is 0, and not 4e-16
     if fit.family.has_event:
         scores = run_job(
             lab, "scores", fit.spec, lambda: held_out_scores(fit, fit.observations.frame), 16 * fit.n

@@ -15,6 +15,7 @@ from ..design.compression import chebyshev_points
 from ..fits import BasisFit, Fit, has_basis
 from ..observations.terms import Term
 
+ROUNDING = 1e-13  # of a piece's height: a term that adds less is rounding error
 FULL_PRECISION = 17
 
 
@@ -102,7 +103,7 @@ def _pieces(fit: BasisFit, level: int, constant: float, digits: int) -> list[Pie
         series = Chebyshev.fit(
             t, design.curve(replace(points, t=t)) @ coef + constant, len(unit) - 1, domain=[low, high]
         )
-        return series.trim(1e-13 * np.abs(series.coef).max())
+        return series.trim(ROUNDING * np.abs(series.coef).max())
 
     series = [through(low, high) for low, high in pairwise(edges)]
     # A natural spline does not continue its end piece beyond the data, so that stretch is a piece too.
@@ -129,14 +130,14 @@ def _piece(fit: BasisFit, series: Chebyshev, low: float, high: float, digits: in
         round_date(t + axis.origin, stop - start) if axis.dated else round(t + axis.origin, 1 - size)
         for t in (start, (start + stop) / 2)
     )
-    t = np.linspace(start, stop, 25)
+    t, dust = np.linspace(start, stop, 25), ROUNDING * np.abs(series.coef).max()
     for centre, scale in [*([] if axis.dated else [(0.0, 1.0)]), (first, 1.0), (middle, 10.0**size)]:
         powers = series.convert(
             kind=Polynomial, domain=np.array([-scale, scale]) + (centre - axis.origin)
         ).coef
-        piece = Piece(
-            low, high, tuple(_rounded(b, digits) for b in np.asarray(powers, float).tolist()), centre, scale
-        )
+        farthest = max(abs(end + axis.origin - centre) for end in (start, stop)) / scale
+        kept = (b if abs(b) * farthest**j > dust else 0.0 for j, b in enumerate(map(float, powers)))
+        piece = Piece(low, high, tuple(_rounded(b, digits) for b in kept), centre, scale)
         if np.abs(piece(t + axis.origin) - series(t)).max() <= tolerance:
             break
     return piece

@@ -141,3 +141,18 @@ def test_the_strip_of_a_groups_knot_gives_that_groups_miss():
     loam = fit.residuals[obs.group_codes == obs.group.levels.index("loam")]
     assert strip["caption"].startswith("Typical miss in loam")
     assert strip["scale"][0] == pytest.approx(np.sqrt(np.mean(loam**2)), rel=1e-4)
+
+
+def test_no_rounding_error_is_shown_as_a_figure():
+    page = sample("nile").do("add_model", value="natural")
+    assert not re.search(r"e−1\d", text_of(details(page, "fit")))
+    page = sample("quantity_sales").do("add_model", value="step")
+    page.do("find_knots", card=page.lab.analysis.selected.id, value="auto")
+    assert not re.search(r"e−1\d", text_of(details(page, "fit")))
+
+
+def test_a_spline_with_searched_knots_has_no_intervals_for_its_terms():
+    page = sample("wave")
+    assert "95% from" in table(details(page, "fit"), "Coefficients")["B1(x)"]
+    page.do("find_knots", card=page.lab.analysis.selected.id)
+    assert list(table(details(page, "fit"), "Coefficients")["B1(x)"]) == ["Term", "Estimate"]
