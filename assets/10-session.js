@@ -54,8 +54,10 @@ window.knotlab = {};
   lab.reflect = function () {
     const busy = edits.length || lab.expected || namesOf((panel) => panel.wanted || panel.outdated).length || flying?.asked;
     const state = lab.gesture.active() ? "dragging" : busy ? "busy" : namesOf((panel) => panel.pending).length ? "pending" : "idle";
-    for (const part of document.querySelectorAll(".steady")) { // a longer sentence must not resize the plot in mid-drag
-      part.style.height = state === "dragging" ? part.style.height || `${part.getBoundingClientRect().height}px` : "";
+    // A sentence of another length would resize the plot. In a drag none may, and after it only a longer one.
+    for (const part of document.querySelectorAll(".steady")) {
+      if (state !== "dragging") part.style.height = "";
+      else part.style.height ||= part.style.minHeight = `${part.getBoundingClientRect().height}px`;
     }
     if (document.body.dataset.state !== state) document.body.dataset.state = state;
     byId("undo").disabled = !history.past.length;
@@ -148,6 +150,7 @@ window.knotlab = {};
 
   function finish(reply) {
     const edit = edits.shift();
+    if (!edit.released) document.querySelectorAll(".steady").forEach(({ style }) => (style.minHeight = ""));
     if (reply.error) lab.say(reply.error, { choices: reply.choices });
     else if (!edit.quiet) lab.say(reply.notice, { kind: "notice" });
     if (edit.travel) {
@@ -178,6 +181,7 @@ window.knotlab = {};
     if (reveal) byId(reveal).scrollIntoView({ behavior: "smooth", block: "nearest" });
     return reply;
   };
+  lab.release = (event) => enqueue({ event, released: true });
   lab.settled = () => edits.at(-1)?.finished ?? Promise.resolve();
   const travel = (from, to) => enqueue({ get travel() { return [history[from], history[to]]; } });
   lab.commands.undo = () => travel("past", "future");

@@ -67,8 +67,8 @@
       const { last, good } = gesture;
       gesture = null;
       lab.sweep.close();
-      const reply = await lab.send(last);
-      if (reply.error && good) await lab.send(good), lab.say(reply.error);
+      const reply = await lab.release(last);
+      if (reply.error && good) await lab.release(good), lab.say(reply.error);
       return reply;
     },
 

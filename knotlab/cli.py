@@ -219,6 +219,7 @@ def run_serve(words: Sequence[str]) -> None:
         offer(api.read(path, **pop_read_options(arguments)), os.path.basename(path), first=True)
     server, address = listening(arguments["host"], arguments["port"])
     print(f"knotlab is at {address}  (Ctrl+C stops it)", flush=True)
+    gc.freeze()  # or the collector would go through every library's objects, and a drag would stutter
     server.run()
 
 

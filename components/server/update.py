@@ -51,7 +51,12 @@ class Drawn:
 
     digest: str | None = None
     pending: bool = True  # slow work is under way, so the page asks again
-    view: Any = None
+    view: bytes = b"null"  # as JSON
+
+    @classmethod
+    def of(cls, view: Any, pending: bool = False) -> "Drawn":
+        text = orjson.dumps(view, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS)
+        return cls(hashlib.blake2b(text, digest_size=8).hexdigest(), pending, text)
 
 
 REQUEST = TypeAdapter(Request)
@@ -107,8 +112,7 @@ def drawn(panel: Panel, token: str, screen: Screen, visitor: str, wait: float, u
         return Drawn()
     except KnotlabError as error:
         view, pending = panel.fallback(error), False
-    text = orjson.dumps(view, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS)
-    return Drawn(hashlib.blake2b(text, digest_size=8).hexdigest(), pending, orjson.loads(text))
+    return Drawn.of(view, pending)
 
 
 def _plain(part: Any) -> Any:
@@ -134,21 +138,19 @@ def update(request: Request, visitor: str) -> tuple[dict[str, Any], dict[str, An
                     found = drawn(panel, token, request.screen, visitor, wait, until)
             except Exception as fault:  # one panel's fault leaves the others working
                 log_fault(fault)
-                found = Drawn(
-                    "fault",
-                    False,
+                found = Drawn.of(
                     note(FAULT, "problem")
                     if panel.prop == "children"
-                    else panel.fallback(KnotlabError(FAULT)),
+                    else panel.fallback(KnotlabError(FAULT))
                 )
                 reply["fault"] = FAULT
             about = reply["panels"][panel.name] = {"digest": found.digest, "pending": found.pending}
             if found.digest in (None, request.panels[panel.name]):
                 continue
             if panel.prop:
-                contents[panel.name] = found.view
+                contents[panel.name] = orjson.loads(found.view)
             else:
-                about["view"] = found.view
+                about["view"] = orjson.loads(found.view)
     return reply, contents
 
 

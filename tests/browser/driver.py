@@ -18,7 +18,7 @@ class Driver:
 
     def _logged(self, message):
         """Plotly misplaces a title whose chart is removed while it is being drawn, which nobody sees."""
-        misplaced = "assets/" not in message.location.get("url", "") and 'length, "-Infinity"' in message.text
+        misplaced = "plotly" in message.location.get("url", "") and 'length, "-Infinity"' in message.text
         if message.type == "error" and not misplaced:
             self.problems.append(message.text)
 
