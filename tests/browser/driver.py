@@ -103,7 +103,9 @@ class Driver:
         )
 
     def click_point(self, x, y):
-        self.page.mouse.move(x, y, steps=2)
+        """Plotly clicks the point that it last hovered over, so the pointer must pass no other."""
+        self.page.mouse.move(x + 1, y)
+        self.page.mouse.move(x, y)
         self.page.wait_for_selector(".hovertext", state="attached")
         self.page.mouse.click(x, y)
 
