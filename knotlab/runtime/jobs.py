@@ -23,6 +23,7 @@ from knotlab.limits import LIMITS
 
 from . import scheduler
 from .cache import RESULTS
+from .turns import Turn
 
 T = TypeVar("T")
 # A job is abandoned after half its age without a request, within these seconds: with several workers, the
@@ -32,8 +33,6 @@ FRAME_SECONDS = 3
 PATIENCE = 0.2  # seconds that a request's job waits for shared jobs, in all
 REQUEST_WAIT = 0.35  # seconds that a request waits for its own job, which is longer
 CROWDED = 300  # jobs in a worker, beyond which a browser has two of each kind
-# Threads that share the interpreter's lock slow each other down, so only a few requests are served at a time.
-_DOOR = threading.Semaphore(3)
 
 _threads = futures.ThreadPoolExecutor(10_000, "job")  # made as needed, so that no job waits for a thread
 _jobs: dict[Hashable, "Job"] = {}
@@ -120,7 +119,7 @@ def serving(browser: str) -> Iterator[None]:
     with ExitStack() as place:
         with _lock:
             _at_door[browser] += 1
-        place.enter_context(_DOOR)
+        place.enter_context(Turn())
         with _lock:
             _at_door.subtract([browser])
             if not _at_door[browser]:

@@ -6,7 +6,7 @@ import pytest
 
 from knotlab import KnotlabError
 from knotlab.limits import LIMITS, MB
-from knotlab.runtime import jobs, scheduler
+from knotlab.runtime import jobs, scheduler, turns
 from knotlab.runtime.cache import SMALLEST, Cache
 from tests.runtime.work import Work
 from tests.servers import wait_until
@@ -52,14 +52,15 @@ def test_a_job_that_nobody_asks_for_stops(start, monkeypatch, state):
 
 
 def test_a_job_is_not_abandoned_while_its_browser_waits_at_the_door(start, monkeypatch):
-    monkeypatch.setattr(jobs, "_DOOR", door := threading.Semaphore(0))
+    monkeypatch.setattr(turns, "LONGEST_TURN", 60)
     work = start("a")
+    earlier = turns.Turn().__enter__()
     waiting = threading.Thread(target=jobs.run_request, args=("poll", int, "a", 60))
     waiting.start()
     wait_until(lambda: "a" in jobs._at_door)
     jobs._jobs[work].asked -= 61
     wait_until(lambda: work.ended.is_set() or work.task.seconds > 0.1)
-    door.release()
+    earlier.end()
     waiting.join()
     assert not work.ended.is_set()
 
