@@ -2,12 +2,12 @@
    They lie on stops that are the same on every screen, so the server shares them among a class. */
 (function (lab) {
   const MOST_IN_FLIGHT = 6, MOST_AHEAD = 24, TIMEOUT = 8000, FRAME = 14, RETRY = 250;
-  const DETAILS = 150, DETAILS_SHARE = 0.04; // the frames that also redraw the inspector: ms between them, and their share of the time
+  const DETAILS = 200, DETAILS_SHARE = 0.04; // the frames that also redraw the inspector: ms between them, and their share of the time
   const REST = 60; // ms after which a still pointer gets the frame of its very position
   const NEAR = 25; // ms: with round trips this short, so does one that creeps between two stops
   const SLOW = 12; // ms for one frame, above which none is fitted ahead
   const SPEED = 0.15; // stops that a pointer is expected to pass in a millisecond
-  let roundTrip = NEAR;
+  let roundTrip = NEAR, travel = 0; // ms for a request, and the network's part of that
 
   function nearestStop(stops, value) {
     const next = stops.findIndex((stop) => stop >= value), j = next < 0 ? stops.length - 1 : next;
@@ -25,9 +25,11 @@
     return wanted[0]?.[0] <= reach ? wanted.slice(0, MOST_AHEAD).map(([, stop]) => stop) : [];
   }
 
-  /* Extra requests only help while the delay is the network's, so they are spaced by the server's own time. */
+  /* Extra requests only help while the delay is the network's, so they are spaced by the server's own time.
+     Nearby there are none, which also keeps a browser on one connection, and so with the worker that has its fits. */
   function pump(s) {
-    if (s.closed || s.flying >= MOST_IN_FLIGHT) return;
+    const full = () => s.flying >= (travel < NEAR ? 1 : MOST_IN_FLIGHT);
+    if (s.closed || full()) return;
     clearTimeout(s.timer);
     const now = performance.now(), wait = (time) => void (s.timer = setTimeout(pump, time, s));
     if (s.flying && now < s.sent + s.spacing) return wait(s.sent + s.spacing - now);
@@ -36,7 +38,7 @@
     const values = missing(s);
     if (behind && !s.detailing && (now >= s.detailsDue || now - s.moved >= DETAILS)) request(s, [first], true);
     const unasked = [...new Set(s.listener ? [first, ...values] : values)].filter((value) => !s.asked.has(value));
-    if (unasked.length) request(s, unasked, false);
+    if (unasked.length && !full()) request(s, unasked, false);
     if (behind || (s.listener && !exact)) wait(REST);
     else if (unasked.length) wait(s.spacing);
   }
@@ -55,6 +57,7 @@
       const { ahead: more = [], ms = 0, first_ms: firstMs = 0, ...frame } = reply, taken = performance.now() - sent;
       [frame, ...more].forEach((each, j) => each && s.frames.set(values[j], { ...each, value: values[j], number }));
       roundTrip += (taken - roundTrip) / 3;
+      travel = Math.min(taken - ms, travel + (taken - ms) / 3); // it falls at once, since a busy moment is no distance
       if (details) {
         s.detailsDue = sent + Math.max(DETAILS, 2 * taken, ms / DETAILS_SHARE);
         s.hasDetails = !frame.live || Object.keys(frame.live.details ?? {}).length > 0;

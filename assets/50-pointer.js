@@ -101,6 +101,7 @@
   function follow(plot) {
     plot.on("plotly_hover", ({ points: [point] }) => lab.sketch.hover(point.customdata));
     plot.on("plotly_unhover", () => lab.sketch.hover(null));
+    plot.on("plotly_doubleclick", lab.commands.home); // Plotly's own reset may go back to an earlier table's ranges
     plot.on("plotly_relayouting", lab.overlay.draw);
     plot.on("plotly_afterplot", () => {
       const a = lab.overlay.axes(), seen = () => String([lab.screen.window, lab.screen.heights]), before = seen();

@@ -15,6 +15,7 @@ import playwright
 import psutil
 
 from knotlab.components.page import PANELS
+from knotlab.storage.links import from_token
 from tests.servers import GUNICORN, Server, dash_update, serving
 
 from .load import CLASSROOM, Student, dragging, ready, seated
@@ -38,10 +39,12 @@ async def prepared(server: Server, size: int, own_tables: bool) -> list[Student]
         for student in batch:
             student.token = student.token or link
         await asyncio.gather(*(student.edit("select_model", card=3) for student in batch))
-        await asyncio.gather(*(student.panels() for student in batch))
-        await asyncio.gather(*(student.frame(5) for student in batch))
         students += batch
     return students
+
+
+def knot_of(student: Student) -> float:
+    return from_token(student.token, f"{student.number:032}").card(3).spec.knots[0]
 
 
 def processor_seconds(server: Server) -> float:
@@ -56,12 +59,16 @@ def lesson(size: int, own_tables: bool, pace: dict[str, int]) -> Result:
             "panels": [panel.name for panel in PANELS],
             "update": dash_update(PANELS),
         }
-        plan["students"] = [{"cookie": f"{s.number:032}", "token": s.token, "knot": s.knot} for s in students]
-        before, command = processor_seconds(server), [NODE, Path(__file__).with_name("students.js")]
-        played = subprocess.run(
-            command, input=json.dumps(plan).encode(), stdout=subprocess.PIPE, timeout=240, check=True
-        )
-        found = json.loads(played.stdout)
+        plan["students"] = [
+            {"cookie": f"{s.number:032}", "token": s.token, "knot": knot_of(s)} for s in students
+        ]
+        plan["arrival"] = 100 * size  # ms over which they open the page, before the measurement
+        (Path(folder) / "plan.json").write_text(json.dumps(plan))
+        command = [NODE, Path(__file__).with_name("students.js"), Path(folder) / "plan.json"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as played:
+            assert played.stdout and played.stdout.readline() == "begun\n"
+            before = processor_seconds(server)
+            found = json.loads(played.stdout.read())
         cost = (processor_seconds(server) - before) / len(found["rates"])
     rate = np.mean(found["rates"])
     delay, settled, complete = (np.percentile(found[name], 95) for name in ("delays", "settled", "complete"))

@@ -1,14 +1,15 @@
-/* A class for benchmarks/classroom.py, which gives its plan on standard input. Each student runs the page's own
+/* A class for benchmarks/classroom.py, which names a file with its plan. Each student runs the page's own
    assets/28-sweep.js, with a pointer that moves 60 times a second, and asks for panels as assets/10-session.js does. */
 const fs = require("fs"), http = require("http");
-const plan = JSON.parse(fs.readFileSync(0, "utf8"));
+const plan = JSON.parse(fs.readFileSync(process.argv[2], "utf8"));
 const install = new Function("window", fs.readFileSync(`${__dirname}/../assets/28-sweep.js`, "utf8"));
 const STOPS = Array.from({ length: 199 }, (_, j) => (j + 1) / 20);
 const SPEED = 4.6, LOW = 2.7, HIGH = 7.3; // 300 pixels a second over 300 pixels, in the units of x
 const HOVER = 300, POLL = 120;
 const pause = (time) => new Promise((done) => setTimeout(done, time));
 const moving = new Set(), found = { rates: [], delays: [], settled: [], complete: [] };
-let seed = 1;
+let seed = 1, arrived = 0, begin;
+const begun = new Promise((done) => (begin = () => (console.log("begun"), done())));
 const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
 
 function poster(cookie) {
@@ -69,10 +70,13 @@ async function student({ cookie, token, knot }) {
       await pause(POLL);
       panels = await update(slow);
     }
-    found.settled.push(settled), found.complete.push(performance.now() - began);
-    knot = event.value;
+    if (event) found.settled.push(settled), found.complete.push(performance.now() - began), (knot = event.value);
   }
 
+  await pause(plan.arrival * random());
+  await release(undefined);
+  if (++arrived === plan.students.length) begin();
+  await begun;
   const end = performance.now() + plan.seconds * 1000;
   await pause(random() * (plan.drag + plan.pause));
   while (performance.now() < end) await release(await drag()), await pause(Math.max(1, Math.min(plan.pause - HOVER, end - performance.now() + 1)));
@@ -85,4 +89,5 @@ let ticks = 0;
   ticks = Math.max(ticks + 1, Math.ceil(now * 0.06));
   setTimeout(tick, Math.max(1, ticks / 0.06 - performance.now()));
 })();
+setTimeout(() => process.exit(1), 240000);
 Promise.all(plan.students.map(student)).then(() => process.stdout.write(JSON.stringify(found), () => process.exit()));

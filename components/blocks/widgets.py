@@ -14,7 +14,7 @@ from dash.development.base_component import Component
 from knotlab import formats
 from knotlab.glossary import GLOSSARY, label
 
-PLOT_CONFIG: Any = {"displayModeBar": False, "responsive": True, "doubleClick": "reset", "showTips": False}
+PLOT_CONFIG: Any = {"displayModeBar": False, "responsive": True, "doubleClick": False, "showTips": False}
 SEARCHED_FROM = 12  # options in a menu
 MOST_CHIPS = 8
 

@@ -75,7 +75,7 @@ def changed(lab: Lab, spec: Spec, name: str, value: Value, change: Change = None
     elif name == "through":
         setting = setting and typed_point(lab, str(setting))
     elif name not in parameters:
-        raise KnotlabError(OUT_OF_DATE)
+        raise KnotlabError("The model changed meanwhile, and has no such setting. Choose again.")
     elif setting is not None and parameters[name].positions:
         setting = tuple(axis_of(frame[a.x]).position(each.rstrip(",;")) for each in str(setting).split())
     elif setting is not None:

@@ -9,7 +9,7 @@ from dash import html
 from knotlab import formats
 from knotlab.analysis.knots import knot_name, rounded, searched, with_knots
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.scheduling import run_job
+from knotlab.analysis.scheduling import MOST_SEARCHED, run_job
 from knotlab.analysis.state import Analysis, Card
 from knotlab.errors import KnotlabError
 from knotlab.limits import LIMITS
@@ -25,7 +25,6 @@ from knotlab.models.spec.parameters import Parameter
 from ..blocks.events import Edit, with_fitted
 from ..blocks.widgets import Event, button, event, field, icon, row, select, slider, switch, text_box
 
-MOST_SEARCHED = 8
 HARRELL = "Place the inner and outer knots as medical papers do for a restricted cubic spline"
 KNOT_COUNT = Parameter("The number of knots", "Number of knots", "whole", 0, LIMITS.knots)
 
@@ -135,6 +134,8 @@ def find_knots(lab: Lab, card: int, value: int | Literal["auto"] | None = None) 
         count = len(answer.spec.knots or ()) - len(found.locked)
         supported = formats.count(count, "knot") if count else "no knot"
         notice = f"For this model, the data support {supported}."
+        if not count and SHAPES[found.spec.model].df_without_knots(found.spec) == 0:
+            notice += " It cannot slope, so y may still change gradually. Find changes allows for that."
     return Edit(with_fitted(lab, answer), notice)
 
 

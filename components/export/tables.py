@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from knotlab.analysis.breaks import changes
-from knotlab.analysis.comparison import VALIDATED_ROWS, held_out, validated
+from knotlab.analysis.comparison import held_out, validated, validation_waits
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.predictions import forecast_of, inputs, predicted
 from knotlab.analysis.scheduling import run_job
@@ -26,7 +26,7 @@ SCORES = ("mse", "rmse", "mae", "r2", "log_loss", "auc")
 
 
 def slow_work_wanted(lab: Lab) -> bool:
-    return lab.selected[1].n <= VALIDATED_ROWS or lab.view.validate
+    return not validation_waits(lab, lab.selected[1])
 
 
 def summary(lab: Lab) -> pd.DataFrame:

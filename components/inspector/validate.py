@@ -8,7 +8,7 @@ import pandas as pd
 from dash import html
 
 from knotlab import formats
-from knotlab.analysis.comparison import VALIDATED_ROWS, held_out, validated
+from knotlab.analysis.comparison import held_out, validated, validation_waits
 from knotlab.analysis.knots import on_other_rows, with_fitting_knots
 from knotlab.analysis.lab import Lab
 from knotlab.analysis.scheduling import run_job
@@ -203,10 +203,10 @@ def path(lab: Lab, card: Card, fit: Fit) -> list[Any]:
 def view(lab: Lab) -> list[Any]:
     fit = lab.selected[1]
     blocks = [test_set(lab)]
-    if fit.n > VALIDATED_ROWS and not lab.view.validate:
+    if validation_waits(lab, fit):
         start = button("Cross-validate", event("show", name="validate", value=True), "primary")
         blocks.append(
-            section("Cross-validation", html.P(f"With {fit.n:,} rows this may take a while."), start)
+            section("Cross-validation", html.P("With so many rows or knots, this may take a while."), start)
         )
     else:
         blocks += [

@@ -11,7 +11,7 @@ import numpy as np
 from knotlab import formats
 from knotlab.analysis.breaks import intervals
 from knotlab.analysis.lab import Lab
-from knotlab.analysis.scheduling import run_job
+from knotlab.analysis.scheduling import is_dear_to_search, run_job
 from knotlab.analysis.state import Card
 from knotlab.errors import KnotlabError
 from knotlab.export.notation import Notation
@@ -70,7 +70,7 @@ def knot_strip(lab: Lab, card: Card, fit: BasisFit, index: int) -> Strip:
     owner = dict(card.spec.owners).get((card.spec.knots or ())[index])
     caption = f"{label}{f' in {owner}' if owner else ''} for each place of knot {index + 1}."
     sets: list[tuple[float, float]] = []
-    if (card.spec.knots or ())[index] not in card.spec.given_knots:
+    if (card.spec.knots or ())[index] not in card.spec.given_knots and not is_dear_to_search(card.spec):
         with contextlib.suppress(Pending, KnotlabError):
             sets = [
                 piece for each in intervals(lab, card, fit) if each.index == index for piece in each.pieces

@@ -20,6 +20,8 @@ from knotlab.analysis.setup import first_analysis
 from knotlab.errors import OUT_OF_DATE, KnotlabError
 from knotlab.runtime import jobs
 from knotlab.runtime.jobs import REQUEST_WAIT, Pending
+from knotlab.runtime.scheduler import INSTANT
+from knotlab.runtime.turns import is_crowded
 from knotlab.storage.links import from_token, to_token
 from knotlab.storage.opening import bring_up_to_date
 
@@ -131,7 +133,7 @@ def update(request: Request, visitor: str) -> tuple[dict[str, Any], dict[str, An
     ):  # a link that does not open
         return reply, contents
     until = time.monotonic() + REQUEST_WAIT
-    with jobs.patience(PANEL_PATIENCE):
+    with jobs.patience(INSTANT if is_crowded() else PANEL_PATIENCE):
         for panel in (panel for panel in PANELS if panel.name in request.panels):
             try:
                 with jobs.time_left() as wait:

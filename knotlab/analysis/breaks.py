@@ -13,6 +13,7 @@ from knotlab.models.rules import break_test_refusal, checked
 from knotlab.models.search.placing import refined
 from knotlab.models.spec import Spec
 
+from . import footprint
 from .lab import Lab
 from .scheduling import run_job
 from .state import Card
@@ -31,7 +32,7 @@ def optimum(lab: Lab) -> Fit:
             return found
         return refined(searchable(fit))
 
-    return run_job(lab, "optimum", card.spec, best)
+    return run_job(lab, "optimum", card.spec, best, size=footprint.kept_by_fit(fit))
 
 
 def intervals(lab: Lab, card: Card, fit: Fit) -> list[Breakpoint]:

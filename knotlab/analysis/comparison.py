@@ -20,7 +20,7 @@ from knotlab.runtime.jobs import Pending
 
 from .lab import Lab
 from .ranking import TIE, inflation, predicts_worse, scores
-from .scheduling import LIVE_ROWS, cached_result, run_job
+from .scheduling import LIVE_ROWS, cached_result, is_dear_to_search, run_job
 from .state import Card
 from .titles import title_of
 
@@ -189,8 +189,14 @@ def held_out(lab: Lab, card: Card) -> Scores:
     return held_out_scores(lab.fit(card.spec), lab.selection.test)
 
 
+def validation_waits(lab: Lab, fit: Fit) -> bool:
+    """Whether cross-validation is so slow that it has yet to be asked for."""
+    slow = fit.n > VALIDATED_ROWS or (bool(fit.spec.estimated) and is_dear_to_search(fit.spec))
+    return slow and not lab.view.validate
+
+
 def _validation(lab: Lab, entry: Entry, weighted: bool, live: bool) -> dict[str, float | None]:
-    if entry.fit.n > VALIDATED_ROWS and not lab.view.validate:
+    if validation_waits(lab, entry.fit):
         return {"cv": math.nan}
     try:
         found: Any = (

@@ -8,6 +8,9 @@ import pandas as pd
 
 from knotlab.limits import LIMITS
 from knotlab.models.errors import ERRORS
+from knotlab.models.errors.linearisation import KEPT_CELLS
+from knotlab.models.errors.spread import MOST_CASES
+from knotlab.models.fits import Fit
 from knotlab.models.observations import Observations
 from knotlab.models.observations.axis import is_quantity
 from knotlab.models.search.refits import needs_refits
@@ -52,6 +55,22 @@ def of_job(rows: Observations, spec: Spec) -> int:
     """The dearest are a knot's landscape, above all with separate curves, and cross-validation."""
     curve = max(_curve_width(spec), 8) * (2 * rows.groups if rows.groups > 1 else 1)
     return FLOAT * rows.n * (60 + 6 * curve + 8 * rows.z.shape[1])
+
+
+def kept_by_rows(rows: Observations) -> int:
+    """In the cache, with the stand-in rows and searches that its fits leave there."""
+    return 30_000 + 400 * min(rows.n, 1200) + 64 * rows.n + 2 * rows.z.nbytes
+
+
+def kept_by_fit(fit: Fit) -> int:
+    """In the cache, once its intervals are read: the checks of the noise, and its knots' other places."""
+    rows, width = (
+        fit.observations,
+        _curve_width(fit.spec) * fit.observations.groups + fit.observations.z.shape[1],
+    )
+    cells = 4 * rows.n * width if rows.n * width <= KEPT_CELLS else MOST_CASES * width
+    places = len(fit.spec.estimated) * (170_000 + 300 * width**2)
+    return 15_000 + 60 * rows.n + 100 * min(rows.n, MOST_CASES) + FLOAT * cells + places
 
 
 def _curve_width(spec: Spec) -> int:

@@ -19,7 +19,6 @@ from .rows import Selection, row_needs
 from .state import Analysis, Card, View
 from .tables import frame_bytes, identity, table_of
 
-FIT_BYTES = 40  # for each row: what a fit comes to hold once its residuals and leverages are read
 FRAME_BYTES = 20_000_000
 
 
@@ -71,7 +70,7 @@ class Lab:
             return Observations(self.selection.training, self.analysis.x, self.analysis.y, spec)
 
         def size(rows: Observations) -> int:
-            return 2 * rows.z.nbytes + 64 * rows.n + frame_bytes(rows.frame)
+            return footprint.kept_by_rows(rows) + frame_bytes(rows.frame)
 
         if (variables := variables_of(spec)) not in self._observations:
             self._observations[variables] = self._cache.get(
@@ -92,7 +91,7 @@ class Lab:
                         fit.linear(rows.points(slice(1)))
                 return fit
 
-            fit = self._cache.get(("fit", self.key, spec), compute, lambda fit: FIT_BYTES * fit.n)
+            fit = self._cache.get(("fit", self.key, spec), compute, footprint.kept_by_fit)
             reserve(errors if is_small(errors) else footprint.of_view(rows.n))
             self._fits[spec] = fit
         return self._fits[spec]

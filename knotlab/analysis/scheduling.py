@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from knotlab.errors import KnotlabError
@@ -19,7 +20,14 @@ from .lab import Lab
 from .state import Card
 
 T = TypeVar("T")
+_checked = lru_cache(1024)(checked)  # every frame of a drag asks about one spec
+MOST_SEARCHED = 8  # knots
 LIVE_ROWS = 3000  # up to here, the figures that need every row follow a drag
+
+
+def is_dear_to_search(spec: Spec) -> bool:
+    """Whether so many knots were placed by hand that searching for them all waits to be asked for."""
+    return spec.knots_from != "searched" and spec.count_beside(spec.given_knots) > MOST_SEARCHED
 
 
 def run_job(lab: Lab, name: Hashable, spec: Spec, compute: Callable[[], T], size: int = 0) -> T:
@@ -54,7 +62,7 @@ def with_knot_at_its_best(lab: Lab, card: Card) -> Fit | None:
     if not (one_moved and plain and rows.n <= LIVE_ROWS and spec.intervention is None and not spec.jumps):
         return None
     try:
-        return lab.fit(checked(spec.search_spec(1, keep=others)))
+        return lab.fit(_checked(spec.search_spec(1, keep=others)))
     except KnotlabError:
         return None
 

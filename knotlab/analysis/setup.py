@@ -163,6 +163,8 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
         x, y = default_columns(frame, source.name)
     x, y = column_named(frame, x), column_named(frame, y)
     binary = not is_quantity(frame[y]) or suggested_family(frame[y]) == "binomial"
+    # An x with so few values left no room for knots, so on another the models get their usual ones.
+    no_room = x != analysis.x and analysis.x in frame and frame[analysis.x].nunique() < 3
 
     def carried(card: Card) -> Card:
         spec = card.spec.renamed(lambda name: name if name in frame and name not in (x, y) else None)
@@ -172,7 +174,7 @@ def carried_over(analysis: Analysis, browser: str, source: Source | None = None,
         spec = with_family(spec, spec.family)  # its estimator may have needed a column that is gone
         if x == analysis.x:
             return replace(card, spec=spec)
-        count = None if spec.knots is None else spec.count_beside(())
+        count = None if spec.knots is None or (no_room and not spec.knots) else spec.count_beside(())
         spec = with_placeholders(
             spec.updated(
                 knots=None,

@@ -14,7 +14,7 @@ from knotlab.limits import LIMITS, MB
 from .scheduler import holding
 
 T = TypeVar("T")
-SMALLEST = 100_000  # what an entry counts for at least, with its key
+SMALLEST = 20_000  # what an entry counts for at least, with its key
 
 
 class Cache:

@@ -20,6 +20,8 @@ from cachetools import TTLCache
 from knotlab.limits import LIMITS, MB
 from knotlab.models import progress
 
+from .turns import is_crowded
+
 # In seconds of processor time. A frame or a panel is instant, and a search of a class's table is cheap.
 INSTANT, CHEAP = 0.03, 0.5
 SLICE = 0.25  # how far a browser runs ahead of another before they swap
@@ -190,9 +192,10 @@ def _choose() -> list[Task]:
     """The tasks that may run besides the instant ones. Any that is paused is woken."""
     now = time.monotonic()
     active = [task for task in _tasks if not task.idle and (task.paused or now - task.seen < SILENCE)]
-    cheap = [task for task in active if INSTANT <= task.seconds < CHEAP]
-    dear = [task for task in active if task.seconds >= CHEAP]
-    if len(dear) < len(active) and now % PERIOD >= PERIOD * DEAR_SHARE:
+    crowded = is_crowded()  # then requests come before all that nobody is waiting for
+    dear = [task for task in active if task.seconds >= (INSTANT if crowded and task.background else CHEAP)]
+    cheap = [task for task in active if task.seconds >= INSTANT and task not in dear]
+    if (crowded or len(dear) < len(active)) and now % PERIOD >= PERIOD * DEAR_SHARE:
         dear = []
     use = {browser: _recent_use(browser) // SLICE for browser in {task.browser for task in cheap + dear}}
 

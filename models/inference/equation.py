@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
+from numpy.polynomial.chebyshev import chebvander
 
 from ..arrays import Array
 from ..design.compression import chebyshev_points
@@ -97,20 +98,20 @@ def _pieces(fit: BasisFit, level: int, constant: float, digits: int) -> list[Pie
         knots = obs.axis.inverse_transform(inner)
     edges, bounds = [obs.low, *inner, obs.high], [float(obs.x[0]), *knots.tolist(), float(obs.x[-1])]
     points = obs.along(np.full(len(unit), obs.x[-1]), level)
+    interpolation = np.linalg.inv(chebvander(unit, len(unit) - 1))
 
     def through(low: float, high: float) -> Chebyshev:
         t = (low + high) / 2 + (high - low) / 2 * unit
-        series = Chebyshev.fit(
-            t, design.curve(replace(points, t=t)) @ coef + constant, len(unit) - 1, domain=[low, high]
-        )
-        return series.trim(ROUNDING * np.abs(series.coef).max())
+        found = interpolation @ (design.curve(replace(points, t=t)) @ coef + constant)
+        size = np.flatnonzero(np.abs(found) > ROUNDING * np.abs(found).max()).max(initial=0) + 1
+        return Chebyshev(found[:size], domain=[low, high])
 
     series = [through(low, high) for low, high in pairwise(edges)]
     # A natural spline does not continue its end piece beyond the data, so that stretch is a piece too.
     for end, outward in ((0, -1), (-1, 1)):
         reach = abs(edges[end] - edges[end - outward])
-        beyond = through(*sorted([edges[end], edges[end] + outward * reach]))
-        if beyond.degree() < series[end].degree() and basis.degree == 3 and beyond.degree() <= 1:
+        beyond = through(*sorted([edges[end], edges[end] + outward * reach])) if basis.degree == 3 else None
+        if beyond is not None and beyond.degree() < series[end].degree() and beyond.degree() <= 1:
             series.insert(len(series) * -end, beyond)
             bounds.insert(len(bounds) * -end, outward * math.inf)
         else:

@@ -156,3 +156,18 @@ def test_a_spline_with_searched_knots_has_no_intervals_for_its_terms():
     assert "95% from" in table(details(page, "fit"), "Coefficients")["B1(x)"]
     page.do("find_knots", card=page.lab.analysis.selected.id)
     assert list(table(details(page, "fit"), "Coefficients")["B1(x)"]) == ["Term", "Estimate"]
+
+
+def test_knots_that_a_yes_no_x_had_no_room_for_come_back_with_another_x():
+    rows = "".join(f"{j % 2},{j * j % 17},{j}\n" for j in range(40))
+    page = Client().upload(f"low,y,age\n{rows}".encode())
+    page.do("set_column", axis="x", value="low").do("set_column", axis="x", value="age")
+    assert len(page.lab.analysis.card(3).spec.knots) == 1
+
+
+def test_many_dragged_knots_are_cross_validated_only_when_asked():
+    page = Client().do("open_sample", value="hinge").do("place_knots", card=3, placement="even", value=9)
+    page.do("move_knot", **page.knot(3), value=page.knot(3)["knot"] + 0.01)
+    views = page.do("show", name="tab", value="validate").views()
+    assert table(views, "Comparison of the models")["Piecewise"]["On new data"] == "–"
+    assert "Cross-validate" in text_of(views["details"])
