@@ -7,6 +7,7 @@ import sys
 NAMES = (
     "fitting",
     "dragging",
+    "serving",
     "probes",
     "teaching",
     "search",

@@ -24,7 +24,7 @@ from .timing import Result
 
 NODE = Path(playwright.__file__).parent / "driver" / "node"
 SIZES = (30, 100, 300)
-BUSY = {"drag": 3000, "pause": 3000, "seconds": 24}
+BUSY = {"drag": 3000, "pause": 3000, "seconds": 18}
 ORDINARY = {"drag": 2000, "pause": 28_000, "seconds": 60}
 
 
@@ -62,7 +62,7 @@ def lesson(size: int, own_tables: bool, pace: dict[str, int]) -> Result:
         plan["students"] = [
             {"cookie": f"{s.number:032}", "token": s.token, "knot": knot_of(s)} for s in students
         ]
-        plan["arrival"] = 100 * size  # ms over which they open the page, before the measurement
+        plan["arrival"] = 50 * size  # ms over which they open the page, before the measurement
         (Path(folder) / "plan.json").write_text(json.dumps(plan))
         command = [NODE, Path(__file__).with_name("students.js"), Path(folder) / "plan.json"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as played:

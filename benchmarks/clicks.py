@@ -15,6 +15,7 @@ from .tables import table
 from .timing import Result, duration
 
 EXPORTS = ("Plot as PNG", "Report", "R script", "Fitted values", "Excel workbook", "Save this analysis")
+TRANSFERRED = "performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"
 # From the first sign of work to the frame after each state is reached. Progress shows from 250 ms.
 WATCH = """() => {
     const body = document.body, times = window.times = {};
@@ -82,6 +83,8 @@ def run() -> Iterator[Result]:
                 lab.page.wait_for_selector("[data-knot]")
 
             yield waited("First paint, cold server and browser", first_paint)
+            size = lab.settle().page.evaluate(TRANSFERRED) / 1e6
+            yield Result("A first visit loads", f"{size:.2f} MB", "", "1 MB", size <= 1)
             yield waited("First paint, again", first_paint)
             if (house := SHARED / "reference/data/house_sales.csv").exists():
 

@@ -1,4 +1,4 @@
-"""What a few students' heaviest work does to the others, and how large a class one container serves.
+"""What a few students' heaviest work does to the others.
 
 The server has the image's two workers and limits, on loopback. Every loop is bounded in time.
 """
@@ -25,12 +25,11 @@ from knotlab.settings import SETTINGS
 from knotlab.storage.links import from_token, to_token
 from tests.servers import GUNICORN, Server, serving
 
-from .load import CLASSROOM, Student, memory, ready, seated, visits
+from .load import CLASSROOM, Student, memory, ready, visits
 from .tables import table
 from .timing import Result, duration, seconds
 
 SECONDS = 8
-FRAMES = 10
 LARGEST = 250_000
 _numbers = itertools.count(10_000)
 Load = Callable[[], Awaitable[None]]
@@ -154,40 +153,6 @@ def until_idle(server: Server) -> None:
             return
 
 
-def processor_time(server: Server) -> float:
-    return sum(sum(worker.cpu_times()[:2]) for worker in psutil.Process(server.process.pid).children())
-
-
-async def whole_class(server: Server, size: int) -> list[Result]:
-    """On a table of 300 rows with four models, all drag a knot at the same moment, and then all let go."""
-    (teacher,) = await seated(server, 1, next(_numbers))
-    await teacher.panels()
-    link = json.loads(await teacher.post("api/share", {"token": teacher.token}))["link"]
-    students = [Student(server, next(_numbers)) for _ in range(size)]
-    await teacher.frame(5)
-    for student in students:
-        student.token, student.knot = link, teacher.knot
-
-    async def drag(student: Student) -> None:
-        for step in range(FRAMES):
-            await student.frame(2 + step / 2 + student.number % 1000 / 1000)
-
-    async def let_go(student: Student) -> None:
-        await student.edit("move_knot", card=3, knot=student.knot, value=2 + student.number % 1000 / 200)
-        await student.panels()
-
-    results = []
-    for name, work, count in ((f"drag {FRAMES} frames", drag, FRAMES), ("let go", let_go, 1)):
-        began, before = time.perf_counter(), processor_time(server)
-        await asyncio.wait_for(asyncio.gather(*map(work, students)), 120)
-        each = duration((processor_time(server) - before) / size / count)
-        words = f"all done in {duration(time.perf_counter() - began)}; {each} of processor each"
-        results.append(Result(f"{size} students {name} at once", f"{words}; {memory(server):,.0f} MB"))
-    for student in students:
-        student.stream[1].close()
-    return results
-
-
 def upload_among(count: int) -> Result:
     def save(number: int) -> None:
         store.save(io.BytesIO(b"1,2\n"), 4, "t.csv", str(number))
@@ -207,6 +172,4 @@ def run() -> Iterator[Result]:
     yield upload_among(6000)
     with tempfile.TemporaryDirectory() as folder, serving(folder, GUNICORN, **CLASSROOM) as server:
         asyncio.run(visits(ready(server), 0, 20))
-        for size in (10, 100, 300):
-            yield from asyncio.run(whole_class(server, size))
         yield from asyncio.run(heavy_cases(server))
