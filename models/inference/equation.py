@@ -132,6 +132,7 @@ def _piece(fit: BasisFit, series: Chebyshev, low: float, high: float, digits: in
         for t in (start, (start + stop) / 2)
     )
     t, dust = np.linspace(start, stop, 25), ROUNDING * np.abs(series.coef).max()
+    tolerance = max(tolerance, 4 * np.spacing(np.abs(series.coef).sum()))  # no form is closer than rounding
     for centre, scale in [*([] if axis.dated else [(0.0, 1.0)]), (first, 1.0), (middle, 10.0**size)]:
         powers = series.convert(
             kind=Polynomial, domain=np.array([-scale, scale]) + (centre - axis.origin)
