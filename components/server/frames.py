@@ -99,7 +99,7 @@ class Frames:
     def _key_from_anywhere(self) -> bytes | None:
         """For a knot whose frames are the same wherever its drag began, so that a class shares them."""
         lab, event = self.lab, self.event
-        if event.get("action") != "move_knot":
+        if event.get("action") != "move_knot" or lab.view.snap:  # a value may snap back to where it began
             return None
         rows = lab.observations(lab.analysis.card(call(GESTURES, lab, event).id).spec)
         at_the_edge = call(GESTURES, lab, event | {"value": float(rows.x[0])})
