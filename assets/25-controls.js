@@ -45,7 +45,11 @@
   function slid(control, track) {
     const { scale, index } = control.dataset, { knot, ...event } = eventOf(control), [low, high, step] = [track.min, track.max, track.step].map(Number);
     const valueOf = (place) => (scale === "log" ? Number(Math.exp(place).toPrecision(index ? 5 : 3)) : Number(place.toPrecision(15)));
-    const onTrack = (far, gap) => (step ? Math.min(high, low + step * Math.round(far / step)) : scale === "log" ? low + far : lab.positions.rounded((d) => low + d, far, { pixels: gap, inside: [low, high] }));
+    function onTrack(far, gap) {
+      if (step) return Math.min(high, low + step * Math.round(far / step));
+      if (scale === "log") return low + far;
+      return lab.positions.rounded((distance) => low + distance, far, { pixels: gap, inside: [low, high] });
+    }
     const stops = lab.gesture.active() ? null : lab.positions.stops(high - low, (far, gap) => valueOf(onTrack(far, gap)));
     return [{ ...event, value: valueOf(Number(track.value)), ...(index && { index: Number(index) }) }, stops];
   }

@@ -46,9 +46,8 @@ class Block:
         return r_factor(rows.T, overwrite=True)
 
 
-def _blocks(design: Design, weights: Array | None = None) -> Iterator[tuple[slice, Block]]:
+def _blocks(design: Design, weights: Array | None) -> Iterator[tuple[slice, Block]]:
     obs = design.observations
-    weights = obs.w if weights is None else weights
     for at, x in design.blocks():
         own = None if weights is None else weights[at]
         yield at, Block(np.asfortranarray(x), obs.y[at], own, obs.points(at).offset)
@@ -56,8 +55,8 @@ def _blocks(design: Design, weights: Array | None = None) -> Iterator[tuple[slic
 
 def working_r_factor(design: Design, eta: Array) -> Array:
     """The R factor of the least-squares problem at `eta`."""
-    family = design.observations.family
-    return r_factor_of_blocks(block.r_factor(family, eta[at]) for at, block in _blocks(design))
+    obs = design.observations
+    return r_factor_of_blocks(block.r_factor(obs.family, eta[at]) for at, block in _blocks(design, obs.w))
 
 
 def pooled_start(design: Design) -> Array | None:
@@ -100,7 +99,8 @@ def irls(
     iteration, which tells it from convergence.
     """
     obs, family = design.observations, design.observations.family.glm
-    prior = next((each for each in (weights, obs.w) if each is not None), 1.0)
+    weights = obs.w if weights is None else weights
+    prior = 1.0 if weights is None else weights
     if obs.family.on_boundary(obs.y):
         raise SeparationError(
             f"{obs.y_name} is the same in every row, so nothing can be estimated. Add rows."

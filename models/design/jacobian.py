@@ -21,9 +21,11 @@ class Jacobian:
         self.design, self.curve_coef = design, coef[: design.curve_width]
         self.free_knots = [j for j in estimated if design.basis.continuous or not design.jumps_at[j]]
         obs, knots = design.observations, design.knots
-        self._moved = []
+        self._moved: list[tuple[Design, float]] = []
+        if not self.free_knots:
+            return
+        room = np.diff([obs.low, *np.sort(knots), obs.high])
         for j in self.free_knots:
-            room = np.diff([obs.low, *np.sort(knots), obs.high])
             # Stepping back counts a row on the knot to the segment on its right.
             step = KNOT_STEP * (obs.high - obs.low if design.own else min(room[j], room[j + 1]))
             self._moved.append(

@@ -34,14 +34,10 @@ def automatic(noise: Noise) -> Meat | None:
 
 def explain(noise: Noise) -> str:
     obs, spec, seen = noise.observations, noise.fit.spec, []
-    misfit = _is_correlated(noise) and (
-        noise.misshapen or noise.wanders
-    )  # which passes for uneven spread too
-    if (
-        noise.uneven_in
-        and not misfit
-        and ((clear := noise.spread_p_value < CLEAR) or not _is_correlated(noise))
-    ):
+    # A curve that misses a pattern passes for uneven spread too.
+    misfit = _is_correlated(noise) and (noise.misshapen or noise.wanders)
+    clear = noise.spread_p_value < CLEAR
+    if noise.uneven_in and not misfit and (clear or not _is_correlated(noise)):
         seen.append(
             f"the spread of {obs.y_label} {'changes' if clear else 'may change'} with {noise.uneven_in[0]}"
         )

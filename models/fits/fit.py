@@ -180,7 +180,8 @@ class Fit(ABC):
 
     @property
     def rss(self) -> float:
-        return self.observations.mean_square(self.residuals) * self.observations.total_weight
+        obs = self.observations
+        return self.remembered("rss", lambda: obs.mean_square(self.residuals) * obs.total_weight)
 
     @property
     def deviance(self) -> float:
